@@ -1,0 +1,150 @@
+use std::fmt;
+use std::time::Duration;
+
+use ring::digest::{self, SHA256};
+
+use crate::Secret;
+
+/// A hash of everything that earned an entry, in hex.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct KeyId(String);
+
+impl KeyId {
+    /// Accepts only what [`KeyId`]'s `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_hex = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        (text.len() == 64 && text.bytes().all(is_hex)).then(|| Self(text.to_owned()))
+    }
+
+    /// A hash of this key and `bytes`.
+    pub(super) fn hash_with(&self, bytes: &[u8]) -> Self {
+        let mut hash = digest::Context::new(&SHA256);
+        hash.update(self.0.as_bytes());
+        hash.update(bytes);
+        Self(hex::encode(hash.finish()))
+    }
+}
+
+impl fmt::Display for KeyId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// When an entry may be fetched again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Renewal {
+    /// Near its end, and also when a client seems to have had its token rejected.
+    AlsoWhenRejected,
+    /// Near its end.
+    WhenDue,
+    /// As late as can be, because a fetch may ask a person.
+    AsksAPerson,
+    /// Never, because what earned it has lapsed. It is served to its end.
+    Impossible,
+}
+
+/// How far the key can vouch for the identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reuse {
+    /// Fully: the entry is good until it ends.
+    UntilExpiry,
+    /// The identity could change unseen, so the entry is good for this long at most.
+    AtMost(Duration),
+    /// Not at all: nothing is kept unless the user passed `--cache-for`.
+    OnlyIfAsked,
+}
+
+/// Names a cache entry, and carries its rules.
+#[derive(Clone, Debug)]
+pub struct Key {
+    pub(super) id: KeyId,
+    pub(super) provider: &'static str,
+    pub(super) identity: String,
+    pub(super) renewal: Renewal,
+    pub(super) reuse: Reuse,
+}
+
+impl Key {
+    /// Starts a key for one `kind` of entry. Add everything that earns the entry.
+    pub fn of(provider: &'static str, kind: &str) -> KeyBuilder {
+        let hash = digest::Context::new(&SHA256);
+        KeyBuilder { provider, hash }.with(provider, kind)
+    }
+
+    pub fn id(&self) -> &KeyId {
+        &self.id
+    }
+
+    pub fn renewal(self, renewal: Renewal) -> Self {
+        Self { renewal, ..self }
+    }
+
+    pub fn reuse(self, reuse: Reuse) -> Self {
+        Self { reuse, ..self }
+    }
+}
+
+#[derive(Clone)]
+pub struct KeyBuilder {
+    provider: &'static str,
+    hash: digest::Context,
+}
+
+impl KeyBuilder {
+    pub fn with(mut self, name: &str, value: impl AsRef<[u8]>) -> Self {
+        // Lengths keep ("ab", "c") apart from ("a", "bc").
+        for field in [name.as_bytes(), value.as_ref()] {
+            self.hash.update(&(field.len() as u64).to_be_bytes());
+            self.hash.update(field);
+        }
+        self
+    }
+
+    pub fn with_optional(self, name: &str, value: Option<impl AsRef<[u8]>>) -> Self {
+        match value {
+            Some(value) => self.with(name, value),
+            None => self,
+        }
+    }
+
+    /// For secrets that a machine chose. A hash does not hide one that a person chose.
+    pub fn with_secret(self, name: &str, value: &Secret) -> Self {
+        self.with(name, value.expose())
+    }
+
+    /// Ends the key. `identity` is what `cache list` shows, and is no part of the hash.
+    pub fn describing(self, identity: impl fmt::Display) -> Key {
+        Key {
+            id: KeyId(hex::encode(self.hash.finish())),
+            provider: self.provider,
+            identity: identity.to_string(),
+            renewal: Renewal::WhenDue,
+            reuse: Reuse::UntilExpiry,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn moving_a_boundary_between_fields_changes_the_key(text in "[ab]{2,8}", a in 0..3usize, b in 0..3usize) {
+            let key = |cut| {
+                let (name, value) = text.split_at(cut);
+                Key::of("test", "kind").with(name, value).describing("").id
+            };
+            prop_assert_eq!(key(a) == key(b), a == b);
+        }
+    }
+}

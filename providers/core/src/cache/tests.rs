@@ -1,0 +1,258 @@
+//! The rules of time, on a clock that the tests turn.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::io;
+
+use chrono::TimeDelta;
+
+use super::*;
+use crate::{Clock, Context, Env, Error, ErrorKind, Result, Timestamp, Uptime};
+
+/// Without a part, it is the note of the last caller.
+type FileName = (KeyId, Option<Part>);
+
+#[derive(Default)]
+struct Bench {
+    files: RefCell<HashMap<FileName, Vec<u8>>>,
+    wall: Cell<i64>,
+    uptime: Cell<u64>,
+    host: Cell<&'static str>,
+    fetches: Cell<u32>,
+    life: Cell<i64>,
+    failure: Cell<Option<ErrorKind>>,
+    env: Env,
+}
+
+impl Clock for Bench {
+    fn now(&self) -> Timestamp {
+        Timestamp::UNIX_EPOCH + TimeDelta::seconds(self.wall.get())
+    }
+
+    fn uptime(&self) -> Uptime {
+        Uptime {
+            host: self.host.get().to_owned(),
+            seconds: self.uptime.get(),
+        }
+    }
+}
+
+impl Store for Bench {
+    fn read(&self, key: &KeyId, part: Part) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.files.borrow().get(&(key.clone(), Some(part))).cloned())
+    }
+
+    fn write(&self, key: &KeyId, part: Part, bytes: &[u8]) -> io::Result<()> {
+        self.files
+            .borrow_mut()
+            .insert((key.clone(), Some(part)), bytes.into());
+        Ok(())
+    }
+
+    fn remove(&self, key: &KeyId, part: Part) -> io::Result<()> {
+        self.files.borrow_mut().remove(&(key.clone(), Some(part)));
+        Ok(())
+    }
+
+    fn try_lock(&self, _: &KeyId) -> io::Result<Option<Lock>> {
+        Ok(Some(Box::new(())))
+    }
+
+    fn swap_caller(&self, key: &KeyId, note: &[u8]) -> io::Result<Vec<u8>> {
+        Ok(self
+            .files
+            .borrow_mut()
+            .insert((key.clone(), None), note.into())
+            .unwrap_or_default())
+    }
+}
+
+fn key() -> Key {
+    Key::of("test", "kind").describing("someone")
+}
+
+impl Bench {
+    /// A source whose values last `life` seconds.
+    fn new(life: i64) -> Self {
+        let bench = Self::default();
+        bench.life.set(life);
+        bench
+    }
+
+    fn pass(&self, seconds: u32) -> &Self {
+        self.wall.update(|wall| wall + i64::from(seconds));
+        self.uptime.update(|uptime| uptime + u64::from(seconds));
+        self
+    }
+
+    fn context(&self, caller: Caller<'static>) -> Context<'_> {
+        Context {
+            clock: self,
+            cache: Cache {
+                store: Some(self),
+                caller,
+                ..Cache::default()
+            },
+            ..Context::new(&self.env)
+        }
+    }
+
+    fn fetch(&self) -> Result<Fetched<u32>> {
+        self.fetches.update(|count| count + 1);
+        match self.failure.get() {
+            Some(kind) => Err(Error::new(kind, "no", "none")),
+            None => Ok(Fetched::Store(Expiring {
+                value: self.fetches.get(),
+                expires_at: self.now() + TimeDelta::seconds(self.life.get()),
+            })),
+        }
+    }
+
+    /// The number of the fetch whose value is served.
+    fn get_as(&self, caller: Caller<'static>, key: &Key) -> Option<u32> {
+        Some(
+            self.context(caller)
+                .cached(key, |_| self.fetch())
+                .ok()?
+                .value,
+        )
+    }
+
+    fn get(&self, key: &Key) -> Option<u32> {
+        self.get_as(Caller::Unknown, key)
+    }
+}
+
+#[test]
+fn a_served_value_always_has_over_five_minutes_left() {
+    for life in [420, 900, 3600, 86_400] {
+        let bench = Bench::new(life);
+        for _ in 0..1000 {
+            bench.pass(u32::try_from(life / 300).unwrap());
+            let served = bench
+                .context(Caller::Unknown)
+                .cached(&key(), |_| bench.fetch())
+                .unwrap();
+            assert!(
+                served.with_safety_margin(bench.now()).expires_at - bench.now()
+                    > TimeDelta::minutes(5)
+            );
+        }
+        assert!(bench.fetches.get() <= 17, "{life}: {}", bench.fetches.get());
+    }
+}
+
+#[test]
+fn a_source_of_short_lives_is_asked_once_a_minute() {
+    let bench = Bench::new(240);
+    assert_eq!(
+        [0, 59, 1, 59].map(|wait| bench.pass(wait).get(&key())),
+        [1, 1, 2, 2].map(Some)
+    );
+}
+
+#[test]
+fn an_outage_is_ridden_out_until_the_value_ends() {
+    let bench = Bench::new(3600);
+    bench.get(&key());
+    bench.failure.set(Some(ErrorKind::Unavailable));
+    assert_eq!(
+        [3000, 1, 58].map(|wait| bench.pass(wait).get(&key())),
+        [Some(1); 3]
+    );
+    assert_eq!(bench.fetches.get(), 2);
+    assert_eq!(bench.pass(540).get(&key()), Some(1));
+    assert_eq!(bench.pass(1).get(&key()), None);
+}
+
+#[test]
+fn a_refusal_is_never_papered_over() {
+    for refusal in [ErrorKind::Refused, ErrorKind::SignedOut] {
+        let bench = Bench::new(3600);
+        bench.get(&key());
+        bench.failure.set(Some(refusal));
+        assert_eq!(bench.pass(3000).get(&key()), None);
+        bench.failure.set(Some(ErrorKind::Unavailable));
+        assert_eq!(bench.pass(1).get(&key()), None);
+    }
+}
+
+#[test]
+fn a_limit_on_reuse_holds_even_in_an_outage() {
+    let (bench, key) = (
+        Bench::new(86_400),
+        key().reuse(Reuse::AtMost(Duration::from_mins(5))),
+    );
+    assert_eq!(
+        [0, 299].map(|wait| bench.pass(wait).get(&key)),
+        [Some(1); 2]
+    );
+    bench.failure.set(Some(ErrorKind::Unavailable));
+    assert_eq!(bench.pass(1).get(&key), None);
+}
+
+#[test]
+fn a_clock_set_back_does_not_stretch_a_life() {
+    for (passed, set_back) in [(0, 60), (3000, 2400), (7200, 7000)] {
+        let bench = Bench::new(3600);
+        bench.get(&key());
+        bench.pass(passed).wall.update(|wall| wall - set_back);
+        bench.failure.set(Some(ErrorKind::Unavailable));
+        assert_eq!(bench.get(&key()), None);
+    }
+}
+
+#[test]
+fn a_restart_or_another_machine_is_no_clock_change() {
+    let bench = Bench::new(3600);
+    bench.pass(5000).get(&key());
+    bench.pass(600).uptime.set(30);
+    assert_eq!(bench.get(&key()), Some(1));
+    bench.host.set("another");
+    bench.uptime.set(1_000_000);
+    assert_eq!(bench.get(&key()), Some(1));
+}
+
+#[test]
+fn a_quick_repeat_renews_at_most_once_a_minute() {
+    let (bench, key) = (Bench::new(3600), key().renewal(Renewal::AlsoWhenRejected));
+    let ask = |wait, client: &'static str| {
+        bench
+            .pass(wait)
+            .get_as(Caller::Client(client.as_bytes()), &key)
+            .unwrap()
+    };
+    assert_eq!([ask(0, "a"), ask(1, "b"), ask(11, "b")], [1, 1, 1]);
+    assert_eq!(
+        [ask(1, "b"), ask(1, "b"), ask(55, "b"), ask(5, "b")],
+        [2, 2, 2, 3]
+    );
+
+    bench.failure.set(Some(ErrorKind::Refused));
+    assert_eq!([ask(61, "b"), ask(1, "b"), ask(1, "b")], [3, 3, 3]);
+    assert_eq!(bench.fetches.get(), 4);
+}
+
+#[test]
+fn a_renewal_on_a_repeat_asks_nobody_and_reaches_down_a_chain() {
+    let bench = Bench::new(3600);
+    let [inner, outer] = ["inner", "outer"].map(|kind| {
+        Key::of("test", kind)
+            .describing("")
+            .renewal(Renewal::AlsoWhenRejected)
+    });
+    let cx = Context {
+        prompt: crate::Prompt::Always,
+        ..bench.context(Caller::Client(b"a"))
+    };
+    let ask = || {
+        let chain = |cx: &Context| {
+            let value = cx
+                .cached(&inner, |_| bench.fetch())?
+                .map(|number| (number, cx.person().is_some()));
+            Ok(Fetched::Store(value))
+        };
+        cx.cached(&outer, chain).unwrap().value
+    };
+    assert_eq!([ask(), ask()], [(1, true), (2, false)]);
+}

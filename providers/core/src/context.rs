@@ -1,0 +1,58 @@
+use std::fmt;
+use std::time::Duration;
+
+use crate::cache::Cache;
+use crate::{Clock, Deadline, Env, Prompt, SystemClock, Timestamp};
+
+/// A provider's one way to the world outside the process.
+///
+/// Files, HTTP, child processes, prompts and the cache are methods on it, each in its own module.
+#[derive(Clone)]
+pub struct Context<'a> {
+    pub env: &'a Env,
+    pub clock: &'a dyn Clock,
+    pub deadline: Deadline,
+    pub prompt: Prompt,
+    pub cache: Cache<'a>,
+    /// The cluster's address, if the client told it (`provideClusterInfo`).
+    pub cluster_address: Option<&'a str>,
+    /// The arguments that repeat this run in a terminal, without any secret.
+    pub rerun_args: &'a [String],
+    /// Where the lines of `--verbose` go.
+    pub log: Option<&'a dyn Fn(fmt::Arguments<'_>)>,
+}
+
+impl<'a> Context<'a> {
+    /// A context that has no cache, asks nobody and logs nothing.
+    pub fn new(env: &'a Env) -> Self {
+        Self {
+            env,
+            clock: &SystemClock,
+            deadline: Deadline::new(None),
+            prompt: Prompt::Never,
+            cache: Cache::default(),
+            cluster_address: None,
+            rerun_args: &[],
+            log: None,
+        }
+    }
+
+    /// This context, with a deadline no further off than `limit`.
+    pub fn within(&self, limit: Duration) -> Self {
+        Self {
+            deadline: self.deadline.at_most(limit),
+            ..self.clone()
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// Explains a step to whoever passed `--verbose`.
+    pub fn note(&self, line: fmt::Arguments<'_>) {
+        if let Some(log) = self.log {
+            log(line);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Changing files whose loss would cost a person a sign-in.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use crate::deadline::timed_out;
+use crate::{Context, Error, Result};
+
+/// Proof that no other kubecred is changing a file. Read the file again once you hold it.
+pub struct LockedFile {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Context<'_> {
+    /// Locks `path`, which need not exist. Success also shows that its directory can be
+    /// written, which is worth knowing before a refresh token is spent.
+    pub fn lock_file(&self, path: &Path) -> Result<LockedFile> {
+        // Replacing a link would cut it from its target.
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let cannot_lock = |error| cannot_write(&path, &error);
+        if let Some(directory) = path.parent() {
+            create_private_dir(directory).map_err(cannot_lock)?;
+            tempfile::tempfile_in(directory).map_err(cannot_lock)?;
+        }
+        let lock =
+            open_lock_file(&path.with_added_extension("kubecred-lock")).map_err(cannot_lock)?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(LockedFile { path, _lock: lock }),
+                Err(TryLockError::Error(error)) => return Err(cannot_lock(error)),
+                Err(TryLockError::WouldBlock) if self.deadline.remaining().is_zero() => {
+                    let awaited = format!("another kubecred to finish with {}", path.display());
+                    return Err(timed_out(&awaited));
+                }
+                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
+            }
+        }
+    }
+}
+
+impl LockedFile {
+    /// Replaces the contents in one step that survives a crash. Only the owner can read them.
+    pub fn replace(&self, bytes: &[u8]) -> Result<()> {
+        let write = || {
+            let directory = self.path.parent().unwrap_or(Path::new("."));
+            let mut file = tempfile::NamedTempFile::new_in(directory)?;
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            file.persist(&self.path)?;
+            Ok(())
+        };
+        write().map_err(|error| cannot_write(&self.path, &error))
+    }
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    Error::unusable(
+        format!("cannot write {}: {error}", path.display()),
+        "check that this user may write to its directory, and that the disk is not full",
+    )
+}
+
+/// Creates a directory and its parents, each for its owner alone from the start.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Opens or creates a small file that is changed in place, for its owner alone.
+pub fn open_lock_file(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+
+        use rustix::fs::OFlags;
+        let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK;
+        options.mode(0o600).custom_flags(flags.bits().cast_signed());
+    }
+    options.read(true).write(true).create(true).open(path)
+}

@@ -1,0 +1,134 @@
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result, Secret};
+
+/// The process environment, read once at the edge.
+///
+/// It has no `Debug`, because it holds secrets.
+#[derive(Clone, Default)]
+pub struct Env {
+    vars: Vec<(OsString, OsString)>,
+    home: Option<PathBuf>,
+}
+
+impl Env {
+    pub fn from_process() -> Self {
+        Self {
+            vars: std::env::vars_os().collect(),
+            home: std::env::home_dir(),
+        }
+    }
+
+    /// A variable exactly as set, even if empty.
+    pub fn raw(&self, name: &str) -> Option<&OsStr> {
+        self.vars
+            .iter()
+            .find(|(key, _)| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_os_str())
+    }
+
+    /// A variable without the spaces and line ends around it. An empty one counts as unset.
+    ///
+    /// One that is not UTF-8 is an error: to skip it could select another identity.
+    pub fn get(&self, name: &str) -> Result<Option<&str>> {
+        let Some(raw) = self.raw(name) else {
+            return Ok(None);
+        };
+        let text = raw.to_str().ok_or_else(|| {
+            Error::unusable(
+                format!("{name} is not valid UTF-8"),
+                format!("set {name} again, or unset it"),
+            )
+        })?;
+        Ok(Some(text.trim()).filter(|text| !text.is_empty()))
+    }
+
+    /// The first of `names` that is set.
+    pub fn first(&self, names: &[&str]) -> Result<Option<&str>> {
+        names
+            .iter()
+            .find_map(|name| self.get(name).transpose())
+            .transpose()
+    }
+
+    pub fn secret(&self, name: &str) -> Result<Option<Secret>> {
+        Ok(self.get(name)?.map(Secret::from))
+    }
+
+    pub fn path(&self, name: &str) -> Option<&Path> {
+        self.raw(name).filter(|raw| !raw.is_empty()).map(Path::new)
+    }
+
+    pub fn home(&self) -> Option<&Path> {
+        self.home.as_deref()
+    }
+
+    /// Expands a leading `~`, which kubectl passes on as it stands in the kubeconfig.
+    pub fn expand_home(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), self.home()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => path.to_owned(),
+        }
+    }
+
+    pub(crate) fn vars(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.vars.iter().map(|(key, value)| (&**key, &**value))
+    }
+
+    /// Masks the values of variables that are named like secrets, in what a child process said.
+    pub(crate) fn mask_secrets_in(&self, text: String) -> String {
+        const SHORTEST_SECRET: usize = 8;
+        self.vars()
+            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?.trim())))
+            .filter(|(name, value)| is_named_like_a_secret(name) && value.len() >= SHORTEST_SECRET)
+            .fold(text, |text, (_, value)| Secret::from(value).mask_in(&text))
+    }
+}
+
+fn is_named_like_a_secret(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    ["SECRET", "PASSWORD", "TOKEN", "_KEY", "_HEADER"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+}
+
+/// A made-up environment, whose home is its `HOME`.
+impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(vars: I) -> Self {
+        let vars = vars.into_iter().map(|(k, v)| (k.into(), v.into()));
+        let mut env = Self {
+            vars: vars.collect(),
+            home: None,
+        };
+        env.home = env.path("HOME").map(Path::to_owned);
+        env
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blank_variables_are_unset_and_others_are_trimmed() {
+        let env = Env::from_iter([("A", ""), ("B", " \r\n"), ("C", " c\r\n")]);
+        assert_eq!(env.first(&["A", "B", "C"]).unwrap(), Some("c"));
+        assert_eq!(env.raw("A"), Some(OsStr::new("")));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_variable_that_is_not_utf8_is_an_error_and_not_unset() {
+        use std::os::unix::ffi::OsStrExt;
+        let env = Env::from_iter([("A", OsStr::from_bytes(b"\xff"))]);
+        assert_eq!(env.get("A").unwrap_err().message(), "A is not valid UTF-8");
+    }
+
+    #[test]
+    fn only_a_leading_tilde_is_expanded() {
+        let env = Env::from_iter([("HOME", "/home/ada")]);
+        assert_eq!(env.expand_home("~/t".as_ref()), Path::new("/home/ada/t"));
+        assert_eq!(env.expand_home("a/~/t".as_ref()), Path::new("a/~/t"));
+    }
+}

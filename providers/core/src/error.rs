@@ -1,0 +1,154 @@
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Secret;
+use crate::text::one_line;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, sorted by what the user and the cache should do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorKind {
+    /// A fault in kubecred.
+    Internal,
+    /// Bad arguments.
+    Usage,
+    /// No credentials were found, or a file or setting is unusable.
+    Unusable,
+    /// The identity service refused.
+    Refused,
+    /// A person must sign in, but nothing says that what they earned before is void.
+    NeedsPerson,
+    /// The service has ended a person's sign-in.
+    SignedOut,
+    /// The service was unreachable or made no sense, or time ran out.
+    Unavailable,
+}
+
+impl ErrorKind {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Internal => 1,
+            Self::Usage => 2,
+            Self::Unusable => 3,
+            Self::Refused => 4,
+            Self::NeedsPerson | Self::SignedOut => 5,
+            Self::Unavailable => 6,
+        }
+    }
+}
+
+/// A cause in one line, and the fix for it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    hint: String,
+    /// Set where another attempt may succeed: the least time to wait before it.
+    #[serde(skip)]
+    retry_after: Option<Duration>,
+    /// The service did answer, though only to say that it could not help.
+    #[serde(skip)]
+    answered: bool,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            hint: hint.into(),
+            retry_after: None,
+            answered: false,
+        }
+    }
+
+    pub fn internal(message: impl Into<String>) -> Self {
+        let hint = "this is a fault in kubecred; please report it with the output of --verbose";
+        Self::new(ErrorKind::Internal, message, hint)
+    }
+
+    pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message, hint)
+    }
+
+    pub fn unusable(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unusable, message, hint)
+    }
+
+    pub fn refused(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, message, hint)
+    }
+
+    pub fn unavailable(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unavailable, message, hint)
+    }
+
+    /// Marks the error as worth another attempt, no sooner than `wait`.
+    pub fn retry_after(mut self, wait: Duration) -> Self {
+        self.retry_after = Some(wait);
+        self
+    }
+
+    /// Marks the error as worth another attempt.
+    pub fn transient(self) -> Self {
+        self.retry_after(Duration::ZERO)
+    }
+
+    pub(crate) fn answered(mut self) -> Self {
+        self.answered = true;
+        self
+    }
+
+    /// Whether nothing came back at all, as when no service is there.
+    pub fn is_silence(&self) -> bool {
+        self.kind == ErrorKind::Unavailable && !self.answered
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = hint.into();
+        self
+    }
+
+    /// Takes `secret` out of a message that quotes a service.
+    pub fn masking(mut self, secret: &Secret) -> Self {
+        self.message = secret.mask_in(&self.message);
+        self
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The cause, safe to print on a terminal.
+    pub fn message(&self) -> String {
+        one_line(&self.message)
+    }
+
+    /// The fix, safe to print on a terminal.
+    pub fn hint(&self) -> String {
+        one_line(&self.hint)
+    }
+
+    pub(crate) fn wait_before_retry(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
+    /// Finds our own error again after an SDK has wrapped it in its own.
+    pub fn find_in(error: &(dyn std::error::Error + 'static)) -> Option<Self> {
+        std::iter::successors(Some(error), |error| error.source())
+            .find_map(|error| error.downcast_ref())
+            .cloned()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,98 @@
+//! HTTP for every provider and SDK: one place for TLS, proxies, limits and deadlines.
+//!
+//! Nothing here is built until a provider fetches, which keeps it off the fast path.
+
+mod route;
+mod tls;
+mod transport;
+
+use std::path::PathBuf;
+
+pub use ::http::{Method, StatusCode, header};
+pub use route::{Reach, is_loopback, parse_url};
+pub use transport::Transport;
+pub use url::Url;
+
+use crate::{Context, Error, Result, Secret};
+
+pub type Request = ::http::Request<Vec<u8>>;
+pub type Response = ::http::Response<Vec<u8>>;
+
+/// Whom a request is for.
+#[derive(Clone, Debug)]
+pub struct Service {
+    /// What errors call it.
+    pub name: &'static str,
+    pub reach: Reach,
+    /// A PEM file of the only authorities to trust, from the cloud's own setting.
+    pub ca_file: Option<PathBuf>,
+}
+
+impl Service {
+    pub const fn new(name: &'static str, reach: Reach) -> Self {
+        Self {
+            name,
+            reach,
+            ca_file: None,
+        }
+    }
+
+    /// The error for a reply that came but cannot be used.
+    pub fn bad_reply(&self, problem: &str) -> Error {
+        Error::unavailable(
+            format!("the reply from {} makes no sense: {problem}", self.name),
+            "check the endpoint settings, and whether a proxy or a captive portal answers instead",
+        )
+        .answered()
+    }
+}
+
+/// Builds a request. Header values count as secrets, so errors do not show them.
+pub fn request(
+    method: Method,
+    url: &Url,
+    headers: &[(&str, &Secret)],
+    body: Vec<u8>,
+) -> Result<Request> {
+    let mut builder = ::http::Request::builder().method(method).uri(url.as_str());
+    for (name, value) in headers {
+        let mut value = header::HeaderValue::from_str(value.expose()).map_err(|_| {
+            Error::unusable(
+                format!("the value for the {name} header holds a line end or a control character"),
+                "check the variable or file that it comes from",
+            )
+        })?;
+        value.set_sensitive(true);
+        builder = builder.header(*name, value);
+    }
+    builder.body(body).map_err(|error| {
+        let hint = "check the endpoint settings";
+        Error::unusable(format!("cannot build a request: {error}"), hint)
+    })
+}
+
+impl Context<'_> {
+    /// Sends one request. See [`Transport::send`] for which replies become errors.
+    pub fn send(&self, service: &Service, request: Request) -> Result<Response> {
+        self.with_transport(service, async |transport| transport.send(request).await)
+    }
+
+    /// Runs an SDK call, which is to make its requests through the transport.
+    /// This is the only place where an async runtime starts.
+    pub fn with_transport<T>(
+        &self,
+        service: &Service,
+        call: impl AsyncFnOnce(Transport) -> Result<T>,
+    ) -> Result<T> {
+        self.note(format_args!("asking {}", service.name));
+        let transport = Transport::new(self, service)?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|error| Error::internal(format!("cannot start a runtime: {error}")))?;
+        let outcome = runtime.block_on(call(transport));
+        // Dropping the runtime would wait for a name look-up that hangs.
+        runtime.shutdown_background();
+        outcome
+    }
+}

@@ -1,0 +1,112 @@
+//! Where a credential may be sent, and whether through a proxy.
+
+use std::net::IpAddr;
+
+use url::{Host, Url};
+
+use crate::{Env, Error, Result};
+
+/// Where a service lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// Anywhere: HTTPS only, except to loopback, and through the user's proxy.
+    Remote,
+    /// A cloud's credential endpoint beside this machine: plain HTTP is allowed to
+    /// private addresses, and no proxy is used.
+    Local,
+}
+
+impl Reach {
+    pub(super) fn permits(self, url: &Url) -> bool {
+        match url.scheme() {
+            "https" => true,
+            "http" => is_loopback(url) || self == Self::Local && is_private(url),
+            _ => false,
+        }
+    }
+}
+
+/// Parses the address that a setting gives. The error does not repeat it: it may hold a password.
+pub fn parse_url(setting: &str, text: &str) -> Result<Url> {
+    let problem = match Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => return Ok(url),
+        Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => "it has no https://".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::unusable(
+        format!("{setting} is not a usable address: {problem}"),
+        format!("set {setting} to an address like https://host.example"),
+    ))
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    url.domain() == Some("localhost") || address(url).is_some_and(|ip| ip.is_loopback())
+}
+
+fn is_private(url: &Url) -> bool {
+    match address(url) {
+        Some(IpAddr::V4(ip)) => ip.is_link_local() || ip.is_private(),
+        Some(IpAddr::V6(ip)) => ip.is_unicast_link_local() || ip.is_unique_local(),
+        None => false,
+    }
+}
+
+fn address(url: &Url) -> Option<IpAddr> {
+    match url.host()? {
+        Host::Ipv4(ip) => Some(ip.into()),
+        Host::Ipv6(ip) => Some(ip.into()),
+        Host::Domain(_) => None,
+    }
+}
+
+/// The proxy for a service. As in Go, and so in kubectl, loopback is never proxied.
+pub(super) fn proxy(env: &Env, reach: Reach) -> Result<Option<reqwest::Proxy>> {
+    if reach == Reach::Local {
+        return Ok(None);
+    }
+    let Some(address) = env.first(&["HTTPS_PROXY", "https_proxy"])? else {
+        return Ok(None);
+    };
+    let address = if address.contains("://") {
+        address.to_owned()
+    } else {
+        format!("http://{address}")
+    };
+    let proxy = reqwest::Proxy::https(parse_url("HTTPS_PROXY", &address)?)
+        .map_err(|_| Error::unusable("HTTPS_PROXY is not a usable address", "correct it"))?;
+    let exempt = env.first(&["NO_PROXY", "no_proxy"])?.unwrap_or_default();
+    let exempt = format!("localhost,127.0.0.0/8,::1,{exempt}");
+    Ok(Some(proxy.no_proxy(reqwest::NoProxy::from_string(&exempt))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_http_is_for_loopback_and_local_endpoints_only() {
+        for (url, remote, local) in [
+            ("https://sts.example", true, true),
+            ("http://127.0.0.1:8080", true, true),
+            ("http://[::1]", true, true),
+            ("http://localhost:1", true, true),
+            ("http://172.16.0.2:8081", false, true),
+            ("http://[fd00:ec2::23]", false, true),
+            ("http://203.0.113.7", false, false),
+            ("http://localhost.example", false, false),
+            ("http://127.0.0.1@sts.example", false, false),
+            ("ftp://127.0.0.1", false, false),
+        ] {
+            let url = Url::parse(url).unwrap();
+            assert_eq!(Reach::Remote.permits(&url), remote, "{url}");
+            assert_eq!(Reach::Local.permits(&url), local, "{url}");
+        }
+    }
+
+    #[test]
+    fn local_endpoints_get_no_proxy() {
+        let env = Env::from_iter([("HTTPS_PROXY", "proxy.example:3128")]);
+        assert!(proxy(&env, Reach::Remote).unwrap().is_some());
+        assert!(proxy(&env, Reach::Local).unwrap().is_none());
+    }
+}

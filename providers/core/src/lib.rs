@@ -1,0 +1,34 @@
+//! The contract between kubecred and its providers.
+//!
+//! A provider implements [`Provider`] and [`Identity`]. All that it needs from outside the
+//! process comes through a [`Context`], which puts a deadline on every wait.
+//!
+//! This crate is a part of the `kubecred` binary and has no stable interface of its own.
+
+pub mod cache;
+mod child;
+mod clock;
+mod context;
+mod deadline;
+mod durable;
+mod env;
+mod error;
+pub mod host;
+pub mod http;
+pub mod jwt;
+mod prompt;
+mod provider;
+mod retry;
+mod secret;
+pub mod text;
+
+pub use child::{Child, ChildOutput};
+pub use clock::{Clock, SystemClock, Timestamp, Uptime, after};
+pub use context::Context;
+pub use deadline::Deadline;
+pub use durable::{LockedFile, create_private_dir, open_lock_file};
+pub use env::Env;
+pub use error::{Error, ErrorKind, Result};
+pub use prompt::{Person, Prompt};
+pub use provider::{Expiring, Identity, Provider, Token};
+pub use secret::Secret;

@@ -1,0 +1,232 @@
+//! Talking to a person, through the controlling terminal.
+//!
+//! The protocol's `interactive` field is no guide: Terraform sets it and hides stderr, and
+//! `kubectl apply -f -` clears it while a person is watching.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+
+use crate::text::{one_line, shell_word};
+use crate::{Context, Deadline, Error, ErrorKind, Result, Secret};
+
+/// Whether a person may be asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Prompt {
+    /// If this process is in the foreground of a terminal.
+    #[default]
+    Auto,
+    /// As `Auto`, and otherwise through stdin and stderr.
+    Always,
+    Never,
+}
+
+/// Somebody who can be asked.
+pub struct Person {
+    pub(crate) input: File,
+    pub(crate) output: File,
+    deadline: Deadline,
+}
+
+impl Context<'_> {
+    /// The person who ran this, if there is one and they may be asked.
+    pub fn person(&self) -> Option<Person> {
+        let (input, output) = match self.prompt {
+            Prompt::Auto => platform::terminal()?,
+            Prompt::Always => platform::terminal().or_else(platform::standard_streams)?,
+            Prompt::Never => return None,
+        };
+        Some(Person {
+            input,
+            output,
+            deadline: self.deadline.clone(),
+        })
+    }
+
+    /// The person, or else an error that names the command to run in a terminal.
+    /// `variables` are those that the command needs to arrive at the same identity.
+    pub fn person_for(&self, need: &str, variables: &[&str]) -> Result<Person> {
+        self.person().ok_or_else(|| {
+            let settings = variables.iter().filter_map(|name| {
+                let value = self.env.get(name).ok()??;
+                Some(format!("{name}={}", shell_word(value)))
+            });
+            let arguments = self.rerun_args.iter().map(|arg| shell_word(arg));
+            let words: Vec<_> = settings
+                .chain(["kubecred".to_owned()])
+                .chain(arguments)
+                .collect();
+            Error::new(
+                ErrorKind::NeedsPerson,
+                format!("{need}, and nobody can be asked here"),
+                format!("run this once in a terminal: {}", words.join(" ")),
+            )
+        })
+    }
+}
+
+impl Person {
+    pub fn tell(&self, line: &str) {
+        self.show(&format!("kubecred: {}\n", one_line(line)));
+    }
+
+    /// Asks for one line, which is not shown as it is typed.
+    pub fn ask_hidden(&self, question: &str) -> Result<Secret> {
+        let no_answer = |why: &str| {
+            Error::new(
+                ErrorKind::NeedsPerson,
+                format!("no answer to \"{question}\": {why}"),
+                "run the command again in a terminal, and answer the prompt",
+            )
+        };
+        let input = self
+            .input
+            .try_clone()
+            .map_err(|error| no_answer(&error.to_string()))?;
+
+        let hidden = platform::HiddenInput::new(&self.input);
+        self.show(&format!("{}: ", one_line(question)));
+        let answer = self.deadline.for_a_person(|deadline| {
+            let awaited = format!("an answer to \"{question}\"");
+            deadline.run_blocking(&awaited, move || platform::read_hidden(input))
+        });
+        drop(hidden);
+        self.show("\n");
+
+        match answer? {
+            Ok(line) if line.trim().is_empty() => Err(no_answer("it was left empty")),
+            Ok(line) => Ok(line.into()),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {
+                platform::interrupt_foreground();
+                Err(no_answer("it was cancelled"))
+            }
+            Err(error) => Err(no_answer(&error.to_string())),
+        }
+    }
+
+    fn show(&self, text: &str) {
+        // If the terminal has gone, the read that follows says so.
+        let _ = (&self.output).write_all(text.as_bytes());
+    }
+}
+
+const CTRL_C: u8 = 3;
+
+fn read_line(input: File) -> io::Result<String> {
+    const LONGEST: u64 = 64 << 10;
+    let mut line = Vec::new();
+    #[expect(
+        clippy::unbuffered_bytes,
+        reason = "what follows the line belongs to the next reader"
+    )]
+    for byte in input.take(LONGEST).bytes() {
+        match byte? {
+            b'\n' => break,
+            b'\r' => {}
+            CTRL_C => return Err(io::ErrorKind::Interrupted.into()),
+            byte => line.push(byte),
+        }
+    }
+    String::from_utf8(line).map_err(|_| io::Error::other("it is not UTF-8"))
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::fs::File;
+    use std::io;
+    use std::os::fd::AsFd;
+
+    use rustix::process::{Signal, getpgrp, kill_current_process_group};
+    use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
+
+    pub(super) use super::read_line as read_hidden;
+
+    pub(super) fn terminal() -> Option<(File, File)> {
+        let tty = File::options()
+            .read(true)
+            .write(true)
+            .open("/dev/tty")
+            .ok()?;
+        // A background process that reads its terminal is stopped, which is a silent hang.
+        (termios::tcgetpgrp(&tty).ok()? == getpgrp()).then_some((tty.try_clone().ok()?, tty))
+    }
+
+    pub(super) fn standard_streams() -> Option<(File, File)> {
+        let input = io::stdin().as_fd().try_clone_to_owned().ok()?;
+        let output = io::stderr().as_fd().try_clone_to_owned().ok()?;
+        Some((input.into(), output.into()))
+    }
+
+    /// Does what Ctrl-C would have done, had the prompt not taken it.
+    pub(super) fn interrupt_foreground() {
+        let _ = kill_current_process_group(Signal::INT);
+    }
+
+    /// Keeps echo off while it lives. Ctrl-C ends the line and not the process,
+    /// which would leave the terminal without echo.
+    pub(super) struct HiddenInput<'a> {
+        terminal: &'a File,
+        before: Termios,
+    }
+
+    impl<'a> HiddenInput<'a> {
+        pub(super) fn new(terminal: &'a File) -> Option<Self> {
+            let before = termios::tcgetattr(terminal).ok()?;
+            let mut hidden = before.clone();
+            hidden.local_modes -= LocalModes::ECHO | LocalModes::ISIG;
+            hidden.local_modes |= LocalModes::ICANON;
+            hidden.input_modes |= termios::InputModes::ICRNL;
+            hidden.special_codes[SpecialCodeIndex::VEOL] = super::CTRL_C;
+            termios::tcsetattr(terminal, OptionalActions::Now, &hidden).ok()?;
+            Some(Self { terminal, before })
+        }
+    }
+
+    impl Drop for HiddenInput<'_> {
+        fn drop(&mut self) {
+            // Flushing keeps half a secret from landing on the shell's command line.
+            let _ = termios::tcsetattr(self.terminal, OptionalActions::Flush, &self.before);
+        }
+    }
+}
+
+#[cfg(windows)]
+mod platform {
+    use std::fs::File;
+    use std::io::{self, IsTerminal};
+    use std::os::windows::io::AsHandle;
+
+    pub(super) fn terminal() -> Option<(File, File)> {
+        let open = |name| File::options().read(true).write(true).open(name).ok();
+        Some((open("CONIN$")?, open("CONOUT$")?))
+    }
+
+    pub(super) fn standard_streams() -> Option<(File, File)> {
+        let input = io::stdin().as_handle().try_clone_to_owned().ok()?;
+        let output = io::stderr().as_handle().try_clone_to_owned().ok()?;
+        Some((input.into(), output.into()))
+    }
+
+    pub(super) fn read_hidden(input: File) -> io::Result<String> {
+        if input.is_terminal() {
+            rpassword::read_password()
+        } else {
+            super::read_line(input)
+        }
+    }
+
+    /// The console has already sent Ctrl-C to every process on it.
+    pub(super) fn interrupt_foreground() {}
+
+    /// Here `read_hidden` turns echo off itself.
+    pub(super) struct HiddenInput;
+
+    impl HiddenInput {
+        pub(super) fn new(_: &File) -> Self {
+            Self
+        }
+    }
+
+    impl Drop for HiddenInput {
+        fn drop(&mut self) {}
+    }
+}

@@ -1,0 +1,176 @@
+//! Reading text as people and programs really write it, and making it safe to print.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::{Context, Error, Result};
+
+const CREDENTIAL_FILE_LIMIT: u64 = 4 << 20;
+
+impl Context<'_> {
+    /// Reads a credential, token or certificate file that must exist. `what` names it in errors.
+    pub fn read_text(&self, what: &str, path: &Path) -> Result<String> {
+        self.read_text_if_present(what, path)?.ok_or_else(|| {
+            Error::unusable(
+                format!("{what} {} does not exist", path.display()),
+                "check the path; a relative one starts at the directory that the client runs in",
+            )
+        })
+    }
+
+    /// Like [`Self::read_text`], for a file that may be absent. One that is there but cannot
+    /// be read is still an error.
+    pub fn read_text_if_present(&self, what: &str, path: &Path) -> Result<Option<String>> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        let named = || format!("{what} {}", path.display());
+        let read = match fs::metadata(path) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
+            // A pipe or a device can block for ever.
+            Ok(metadata) if !metadata.is_file() => {
+                let path = path.to_owned();
+                self.deadline
+                    .run_blocking(&named(), move || read_past_limit(&path, 0))?
+            }
+            metadata => metadata.and_then(|metadata| read_past_limit(path, metadata.len())),
+        };
+        let unusable = |problem: &str, hint| Error::unusable(format!("{}{problem}", named()), hint);
+        let bytes = read.map_err(|error| {
+            let hint = "check that it is a file, and that this user may read it";
+            unusable(&format!(" cannot be read: {error}"), hint)
+        })?;
+        if bytes.len() as u64 > CREDENTIAL_FILE_LIMIT {
+            let hint = "check that the path names the right file";
+            return Err(unusable(" is over the limit of 4 MiB", hint));
+        }
+        decode(bytes)
+            .map(Some)
+            .ok_or_else(|| unusable(" is not UTF-8 or UTF-16 text", "save it as UTF-8"))
+    }
+}
+
+/// Reads one byte more than the limit at most, so that the caller can tell that it was passed.
+fn read_past_limit(path: &Path, expected: u64) -> io::Result<Vec<u8>> {
+    let capacity = usize::try_from(expected.min(CREDENTIAL_FILE_LIMIT)).unwrap_or(0);
+    let mut bytes = Vec::with_capacity(capacity + 1);
+    File::open(path)?
+        .take(CREDENTIAL_FILE_LIMIT + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and turns line ends into `\n`.
+pub fn decode(bytes: Vec<u8>) -> Option<String> {
+    let text = match bytes.as_slice() {
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => decode_utf16(&bytes, u16::from_le_bytes)?,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => decode_utf16(&bytes, u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes).ok()?,
+    };
+    if !text.starts_with('\u{FEFF}') && !text.contains('\r') {
+        return Some(text);
+    }
+    let text = text.trim_start_matches('\u{FEFF}');
+    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (pairs, []) = bytes.as_chunks() else {
+        return None;
+    };
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .map(Result::ok)
+        .collect()
+}
+
+/// Parses JSON that may hold secrets. The error says what is wrong and quotes no value.
+pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
+    serde_json::from_slice(json).map_err(|error| {
+        let place = format!("line {}, column {}", error.line(), error.column());
+        let said = error.to_string();
+        if json.trim_ascii().is_empty() {
+            "it is empty".to_owned()
+        } else if let Some(rest) = said.strip_prefix("missing field `") {
+            format!("it has no `{}`", rest.split('`').next().unwrap_or(rest))
+        } else if error.is_data() {
+            format!("it has an unexpected value at {place}")
+        } else {
+            format!("it is not valid JSON ({place})")
+        }
+    })
+}
+
+/// Makes text from elsewhere fit for one line of a terminal: no escapes, and no endless length.
+pub fn one_line(text: &str) -> String {
+    const LONGEST: usize = 1000;
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let pieces: Vec<&str> = text.split(is_unsafe).filter(|p| !p.is_empty()).collect();
+    let mut line = pieces.join(" ").trim().to_owned();
+    if let Some((cut, _)) = line.char_indices().nth(LONGEST) {
+        line.truncate(cut);
+        line.push('…');
+    }
+    line
+}
+
+/// Quotes a word of a command that a hint asks the user to paste into a shell.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_saving_reads_alike() {
+        let windows = "aé\r\nb\r\n";
+        let marked = format!("\u{FEFF}{windows}");
+        let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| -> Vec<u8> {
+            text.encode_utf16().flat_map(unit).collect()
+        };
+        for bytes in [
+            windows.into(),
+            marked.clone().into(),
+            "aé\rb\r".into(),
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
+            utf16(windows, u16::to_le_bytes),
+            utf16(windows, u16::to_be_bytes),
+        ] {
+            assert_eq!(decode(bytes).as_deref(), Some("aé\nb\n"));
+        }
+    }
+
+    #[test]
+    fn broken_encodings_are_not_guessed_at() {
+        assert_eq!(decode(b"caf\xe9".into()), None);
+        assert_eq!(decode(b"\xff\xfea\0b".into()), None);
+    }
+
+    #[test]
+    fn json_errors_quote_no_value() {
+        let problem = parse_json::<u8>(br#""hunter2""#).unwrap_err();
+        assert_eq!(problem, "it has an unexpected value at line 1, column 9");
+    }
+
+    #[test]
+    fn shell_words_stay_text() {
+        assert_eq!(shell_word("arn:aws:iam::1:role/a"), "arn:aws:iam::1:role/a");
+        assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
+        assert_eq!(shell_word(""), "''");
+    }
+
+    #[test]
+    fn one_line_has_no_escapes_or_line_ends() {
+        assert_eq!(one_line("a\r\nb\x1b[2Jc\u{202E}d\n"), "a b [2Jc d");
+        assert_eq!(one_line(&"é".repeat(5000)).chars().count(), 1001);
+    }
+}
