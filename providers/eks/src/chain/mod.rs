@@ -1,0 +1,322 @@
+//! Which credentials apply. The first source that matches decides, and its failure is final.
+//!
+//! `cli` and `go` hold the two orders; this file holds the steps that they share.
+
+mod cli;
+mod go;
+
+use std::time::Duration;
+
+use kubecred_core::{Context, Error, Result};
+
+use crate::config::{Config, Profile};
+use crate::ini::Section;
+use crate::keys::{Keys, Signer, parse_time};
+use crate::sdk::{Api, Endpoint};
+use crate::source::{Container, Instance, Login, Opaque, Process, Root, Source, Sso, WebIdentity};
+use crate::{Dialect, Eks, Role, SessionName};
+
+/// A source, and the roles to assume from it in order.
+pub(crate) struct Chain {
+    pub(crate) source: Source,
+    pub(crate) roles: Vec<Role>,
+}
+
+impl Chain {
+    pub(crate) fn resolve<'a>(
+        cx: &'a Context<'a>,
+        request: &Eks,
+        config: &'a Config<'a>,
+        selected: &'a Profile<'a>,
+    ) -> Result<Self> {
+        let search = Search {
+            cx,
+            config,
+            selected,
+            dialect: request.dialect,
+            profile_from_flag: request.profile.is_some(),
+        };
+        if request.dialect.is_go() {
+            search.as_the_go_sdk()
+        } else {
+            search.as_the_cli()
+        }
+    }
+
+    fn then(mut self, role: Role) -> Self {
+        self.roles.push(role);
+        self
+    }
+}
+
+impl<S: Into<Source>> From<S> for Chain {
+    fn from(source: S) -> Self {
+        Self {
+            source: source.into(),
+            roles: Vec::new(),
+        }
+    }
+}
+
+/// One place to look. `None` if it does not apply.
+type Step<'a> = &'a dyn Fn() -> Result<Option<Source>>;
+
+fn first_match(steps: &[Step]) -> Result<Option<Source>> {
+    steps.iter().find_map(|step| step().transpose()).transpose()
+}
+
+struct Search<'a> {
+    cx: &'a Context<'a>,
+    config: &'a Config<'a>,
+    /// The profile that the run names. Its settings hold for every step of a role chain.
+    selected: &'a Profile<'a>,
+    dialect: Dialect,
+    profile_from_flag: bool,
+}
+
+impl<'a> Search<'a> {
+    fn environment_keys(&self) -> Result<Option<Source>> {
+        let [ids, secrets, tokens]: [&[&str]; 3] = if self.dialect.is_go() {
+            [
+                &["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"],
+                &["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"],
+                &["AWS_SESSION_TOKEN"],
+            ]
+        } else {
+            [
+                &["AWS_ACCESS_KEY_ID"],
+                &["AWS_SECRET_ACCESS_KEY"],
+                &["AWS_SECURITY_TOKEN", "AWS_SESSION_TOKEN"],
+            ]
+        };
+        let env = self.cx.env;
+        let Some(id) = env.first(ids)? else {
+            return Ok(None);
+        };
+        let secret = env.first(secrets)?.unwrap_or_default();
+        let keys = Keys::new(id, secret, env.first(tokens)?).ok_or_else(|| {
+            Error::unusable(
+                "AWS_ACCESS_KEY_ID is set without AWS_SECRET_ACCESS_KEY",
+                "set both, or unset both",
+            )
+        })?;
+        let not_a_time = || {
+            Error::unusable(
+                "AWS_CREDENTIAL_EXPIRATION is not a time",
+                "set it to a time like 2025-01-02T03:04:05Z, or unset it",
+            )
+        };
+        // Long-lived keys have no end, so beside them the variable is left over from others.
+        let end = env.get("AWS_CREDENTIAL_EXPIRATION")?;
+        let end = end.filter(|_| keys.session_token.is_some() || !self.dialect.is_go());
+        let expires_at = end
+            .map(|end| parse_time(end).ok_or_else(not_a_time))
+            .transpose()?;
+        Ok(Some(plain_keys(
+            Signer { keys, expires_at },
+            "the environment",
+        )))
+    }
+
+    /// The keys in one file's section of a profile.
+    fn profile_keys(&self, profile: &Profile<'a>, section: &Section<'a>) -> Result<Option<Source>> {
+        if section.get("aws_access_key_id").is_none() {
+            return Ok(None);
+        }
+        let get = |key| profile.get_in(section, key);
+        let legacy_token = get("aws_security_token")?.filter(|_| !self.dialect.is_go());
+        let keys = Keys::new(
+            get("aws_access_key_id")?.unwrap_or_default(),
+            get("aws_secret_access_key")?.unwrap_or_default(),
+            legacy_token.or(get("aws_session_token")?),
+        );
+        let keys = keys.ok_or_else(|| {
+            profile.invalid(
+                "aws_access_key_id or aws_secret_access_key is missing or empty",
+                "set both in the same file, or remove both",
+            )
+        })?;
+        // Both would be signed as they stand, and refused much later with a bare 401.
+        if [&keys.id, keys.secret.expose()]
+            .iter()
+            .any(|part| part.contains([' ', '\t', '"']))
+        {
+            return Err(profile.invalid(
+                "a key holds a space or a quote",
+                "remove quotes and any comment from its line; the AWS CLI takes them as part of the key",
+            ));
+        }
+        Ok(Some(plain_keys(
+            keys.into(),
+            &format!("profile {}", profile.name),
+        )))
+    }
+
+    /// The role that a profile names.
+    fn role(&self, profile: &Profile) -> Result<Role> {
+        let seconds = profile.get("duration_seconds")?.map(str::parse).transpose();
+        let seconds = seconds.map_err(|_| {
+            profile.invalid(
+                "duration_seconds is not a number",
+                "give it in seconds, like 3600",
+            )
+        })?;
+        let by_default = Role::from_flag(profile.require("role_arn")?, self.dialect);
+        let role = Role {
+            session_name: match profile.get("role_session_name")? {
+                Some(name) => SessionName::Fixed(name.to_owned()),
+                None => self.dialect.profile_session_name(),
+            },
+            external_id: profile.get("external_id")?.map(str::to_owned),
+            duration: seconds.map(Duration::from_secs).or(by_default.duration),
+            mfa_serial: profile.get("mfa_serial")?.map(str::to_owned),
+            ..by_default
+        };
+        match role.problem() {
+            Some(problem) => Err(profile.invalid(&problem, "correct the profile")),
+            None => Ok(role),
+        }
+    }
+
+    /// The profile that `profile` takes its credentials from. `visited` ends with `profile`.
+    fn source_profile(&self, profile: &Profile, visited: &[String]) -> Result<Profile<'a>> {
+        const LONGEST_CHAIN: usize = 32;
+        let name = profile.require("source_profile")?;
+        let named_by = format!("source_profile in {:?}", profile.name);
+        let source = self.config.required_profile(name, &named_by)?;
+        let own_keys = name == profile.name && profile.has("aws_access_key_id");
+        if !own_keys && visited.iter().any(|seen| seen == name) || visited.len() > LONGEST_CHAIN {
+            return Err(profile.invalid(
+                &format!(
+                    "source_profile leads nowhere: {} -> {name}",
+                    visited.join(" -> ")
+                ),
+                "end the chain at a profile that has credentials of its own",
+            ));
+        }
+        Ok(source)
+    }
+
+    fn credential_source(&self, profile: &Profile) -> Result<Source> {
+        let name = profile.require("credential_source")?;
+        let source = match name.to_ascii_lowercase().as_str() {
+            "environment" => self.environment_keys()?,
+            "ecscontainer" => self.container()?,
+            "ec2instancemetadata" => Instance::resolve(self.cx, self.selected, None)?
+                .map(|instance| Opaque::Instance(instance).into()),
+            _ => {
+                return Err(profile.invalid(
+                    &format!("credential_source is {name:?}"),
+                    "use Environment, EcsContainer or Ec2InstanceMetadata",
+                ));
+            }
+        };
+        source.ok_or_else(|| {
+            profile.invalid(
+                &format!("credential_source is {name}, which has no credentials here"),
+                "set that source's variables, or use source_profile",
+            )
+        })
+    }
+
+    fn web_identity(
+        &self,
+        token_file: &str,
+        role_arn: Option<&str>,
+        session_name: Option<&str>,
+    ) -> Result<Source> {
+        let hint = "set AWS_ROLE_ARN, or role_arn in the profile";
+        let arn = role_arn.ok_or_else(|| {
+            Error::unusable(
+                "a web identity token file is set, but no role to assume",
+                hint,
+            )
+        })?;
+        let role = Role {
+            arn: arn.to_owned(),
+            session_name: match session_name {
+                Some(name) => SessionName::Fixed(name.to_owned()),
+                None if self.dialect.is_go() => SessionName::GoWebIdentity,
+                None => self.dialect.profile_session_name(),
+            },
+            external_id: None,
+            duration: None,
+            mfa_serial: None,
+        };
+        if let Some(problem) = role.problem() {
+            return Err(Error::unusable(
+                problem,
+                "correct the web identity's settings",
+            ));
+        }
+        Ok(Root::WebIdentity(WebIdentity::read(self.cx, token_file, role)?).into())
+    }
+
+    fn sso(&self, profile: &Profile<'a>) -> Result<Source> {
+        let sso = Sso::resolve(self.cx, self.config, profile, |api| self.endpoint(api))?;
+        Ok(Root::Sso(Box::new(sso)).into())
+    }
+
+    fn login(&self, profile: &Profile) -> Result<Option<Source>> {
+        if !profile.has("login_session") {
+            return Ok(None);
+        }
+        let login = Login::resolve(self.cx, profile, |api| self.endpoint(api))?;
+        Ok(Some(Root::Login(Box::new(login)).into()))
+    }
+
+    fn process(&self, profile: &Profile) -> Result<Option<Source>> {
+        if !profile.has("credential_process") {
+            return Ok(None);
+        }
+        let process = Process::resolve(self.cx, profile, self.dialect)?;
+        Ok(Some(Opaque::Process(process).into()))
+    }
+
+    fn container(&self) -> Result<Option<Source>> {
+        Ok(Container::resolve(self.cx)?.map(|container| Opaque::Container(container).into()))
+    }
+
+    /// The last resort: this machine's own credentials.
+    fn container_or_instance(&self) -> Result<Source> {
+        if let Some(container) = self.container()? {
+            return Ok(container);
+        }
+        let environment = if self.profile_from_flag {
+            ""
+        } else {
+            "the environment, "
+        };
+        let nothing_found = Error::unusable(
+            format!(
+                "no AWS credentials in {environment}the profile {:?}, a container or an instance",
+                self.selected.name
+            ),
+            "set AWS_PROFILE or --profile, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
+             or run `aws configure sso`",
+        );
+        let instance = Instance::resolve(self.cx, self.selected, Some(nothing_found.clone()))?;
+        instance
+            .map(|instance| Opaque::Instance(instance).into())
+            .ok_or(nothing_found)
+    }
+
+    fn endpoint(&self, api: Api) -> Result<Endpoint> {
+        Endpoint::resolve(self.cx, self.config, self.selected, api)
+    }
+}
+
+fn plain_keys(signer: Signer, place: &str) -> Source {
+    let origin = format!("key {} from {place}", signer.keys.id);
+    Root::Keys { signer, origin }.into()
+}
+
+fn no_credentials_in_source(profile: &Profile, source: &Profile) -> Error {
+    profile.invalid(
+        &format!(
+            "source_profile names {:?}, which has no credentials",
+            source.name
+        ),
+        "give that profile keys, SSO settings or a credential_process",
+    )
+}

@@ -1,0 +1,189 @@
+//! From a source of credentials, through any roles, to a token.
+
+use std::fmt;
+
+use kubecred_core::cache::{Fetched, Key, Renewal, Reuse};
+use kubecred_core::{Context, Error, Expiring, Identity, Result, Token};
+
+use crate::chain::Chain;
+use crate::config::{Files, Profile};
+use crate::keys::{Keys, Signer};
+use crate::sdk::Endpoint;
+use crate::source::{Opaque, Root, Source};
+use crate::sts::{STS, Sts};
+use crate::{Dialect, Eks, Region, Role, presign};
+
+const PROVIDER: &str = "eks";
+
+pub(crate) struct AwsIdentity {
+    chain: Chain,
+    cluster: String,
+    /// `None` if no setting gives one.
+    region: Option<Region>,
+    fallback_region: Region,
+    sts: Endpoint,
+}
+
+impl AwsIdentity {
+    pub(crate) fn resolve(cx: &Context, request: &Eks) -> Result<Self> {
+        if let Some(problem) = request.role.as_ref().and_then(Role::problem) {
+            return Err(Error::usage(problem, "correct the role's arguments"));
+        }
+        let files = Files::read(cx)?;
+        let config = files.parse(request.dialect)?;
+        let profile = config.selected_profile(cx.env, request.profile.as_deref())?;
+        let mut chain = Chain::resolve(cx, request, &config, &profile)?;
+        chain.roles.extend(request.role.clone());
+        Ok(Self {
+            chain,
+            cluster: request.cluster.name.clone(),
+            region: configured_region(cx, request, &profile)?,
+            fallback_region: match request.dialect {
+                Dialect::Authenticator => Region::us_east_1(),
+                Dialect::Native | Dialect::AwsCli | Dialect::Argo => Region::global(),
+            },
+            sts: Endpoint::resolve(cx, &config, &profile, STS)?,
+        })
+    }
+
+    fn mint(&self, cx: &Context, root: &Root, region: Option<&Region>) -> Result<Token> {
+        let sts = Sts {
+            endpoint: &self.sts,
+            region: region.unwrap_or(&self.fallback_region),
+        };
+        check_partition(sts.region, root.role().into_iter().chain(&self.chain.roles))?;
+        let signer = signer(cx, &sts, root, &self.chain.roles)?;
+        cx.note(format_args!(
+            "signing for cluster {} in {} with key {}",
+            self.cluster, sts.region, signer.keys.id
+        ));
+        presign::token(
+            &signer,
+            &self.cluster,
+            sts.region,
+            self.sts.variant,
+            cx.now(),
+        )
+    }
+
+    /// Names the finished token of a source whose identity cannot be seen from here.
+    fn token_key(&self, source: &Opaque) -> Key {
+        let sts = Sts {
+            endpoint: &self.sts,
+            region: self.region.as_ref().unwrap_or(&self.fallback_region),
+        };
+        let key = source.add_to(self.sts.add_to(Key::of(PROVIDER, "token")));
+        (self.chain.roles.iter())
+            .fold(key, |key, role| sts.add_to(key, role))
+            .with("cluster", &self.cluster)
+            .with("region", sts.region.as_str())
+            .describing(format_args!("token for {}, {self}", self.cluster))
+            .reuse(Reuse::OnlyIfAsked)
+    }
+}
+
+impl Identity for AwsIdentity {
+    fn token(&self, cx: &Context) -> Result<Token> {
+        let source = match &self.chain.source {
+            Source::Visible(root) => return self.mint(cx, root, self.region.as_ref()),
+            Source::Opaque(source) => source,
+        };
+        cx.cached_token(&self.token_key(source), |cx| {
+            let (signer, own_region) = source.ask(cx, self.region.is_none())?;
+            let root = Root::Keys {
+                signer,
+                origin: source.to_string(),
+            };
+            let token = self.mint(cx, &root, self.region.as_ref().or(own_region.as_ref()))?;
+            Ok(Fetched::Store(token))
+        })
+    }
+}
+
+impl fmt::Display for AwsIdentity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&describe(&self.chain.source, &self.chain.roles))
+    }
+}
+
+fn describe(source: &dyn fmt::Display, roles: &[Role]) -> String {
+    (roles.iter()).fold(source.to_string(), |from, role| {
+        format!("{} via {from}", role.arn)
+    })
+}
+
+/// The keys at the end of `roles`. Each session on the way is a cache entry of its own,
+/// and a hit on the last looks at none of the others.
+fn signer(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Result<Signer> {
+    if let (Root::Keys { signer, .. }, []) = (root, roles) {
+        return Ok(signer.clone());
+    }
+    session(cx, sts, root, roles).map(Signer::from)
+}
+
+fn session(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Result<Expiring<Keys>> {
+    cx.cached(&session_key(cx, sts, root, roles), |cx| {
+        // A refreshed sign-in is new evidence, so its sessions belong under new keys.
+        if let Some(root) = root.refreshed(cx, sts.region)? {
+            return session(cx, sts, &root, roles).map(Fetched::DoNotStore);
+        }
+        match roles.split_last() {
+            Some((role, earlier)) => {
+                sts.assume_role(cx, &signer(cx, sts, root, earlier)?.keys, role)
+            }
+            None => root.exchange(cx, sts),
+        }
+        .map(Fetched::Store)
+    })
+}
+
+fn session_key(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Key {
+    let renewal = if needs_mfa(roles) {
+        Renewal::AsksAPerson
+    } else if roles.is_empty() {
+        root.renewal(cx.now())
+    } else {
+        Renewal::AlsoWhenRejected
+    };
+    let key = root.add_to(Key::of(PROVIDER, "session"), sts);
+    (roles.iter())
+        .fold(key, |key, role| sts.add_to(key, role))
+        .describing(describe(root, roles))
+        .renewal(renewal)
+}
+
+fn needs_mfa(roles: &[Role]) -> bool {
+    roles.iter().any(|role| role.mfa_serial.is_some())
+}
+
+fn configured_region(cx: &Context, request: &Eks, profile: &Profile) -> Result<Option<Region>> {
+    if let Some(region) = request.region.as_ref().or(request.cluster.region.as_ref()) {
+        return Ok(Some(region.clone()));
+    }
+    let parse = |setting: &str, text: &str| {
+        text.parse()
+            .map(Some)
+            .map_err(|error: Error| Error::unusable(format!("{setting}: {error}"), error.hint()))
+    };
+    for variable in ["AWS_REGION", "AWS_DEFAULT_REGION"] {
+        if let Some(text) = cx.env.get(variable)? {
+            return parse(variable, text);
+        }
+    }
+    match profile.get("region")? {
+        Some(text) => parse(&format!("the AWS profile {:?}", profile.name), text),
+        None => Ok(cx.cluster_address.and_then(Region::of_cluster_address)),
+    }
+}
+
+/// STS would answer a role from another partition with a baffling "invalid token".
+fn check_partition<'a>(region: &Region, mut roles: impl Iterator<Item = &'a Role>) -> Result<()> {
+    let partition = region.partition().name;
+    match roles.find(|role| role.arn.split(':').nth(1) != Some(partition)) {
+        None => Ok(()),
+        Some(role) => Err(Error::unusable(
+            format!("{} is not in the partition of region {region}", role.arn),
+            "set the cluster's region with --region or AWS_REGION",
+        )),
+    }
+}

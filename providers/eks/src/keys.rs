@@ -1,0 +1,126 @@
+use std::time::SystemTime;
+
+use chrono::{DateTime, NaiveDateTime};
+use kubecred_core::cache::KeyBuilder;
+use kubecred_core::{Expiring, Secret, Timestamp};
+use serde::{Deserialize, Serialize, Serializer};
+
+/// An access key, with its session token if it is temporary.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Keys {
+    pub(crate) id: String,
+    #[serde(serialize_with = "Secret::serialize_exposed")]
+    pub(crate) secret: Secret,
+    #[serde(serialize_with = "serialize_session_token")]
+    pub(crate) session_token: Option<Secret>,
+}
+
+/// Keys, and their end if it is known.
+#[derive(Clone, Debug)]
+pub(crate) struct Signer {
+    pub(crate) keys: Keys,
+    pub(crate) expires_at: Option<Timestamp>,
+}
+
+#[expect(clippy::ref_option, reason = "serde dictates the signature")]
+fn serialize_session_token<S: Serializer>(
+    token: &Option<Secret>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    token.as_ref().map(Secret::expose).serialize(serializer)
+}
+
+impl Keys {
+    /// `None` if a part is missing or blank.
+    pub(crate) fn temporary(id: &str, secret: &str, session_token: &str) -> Option<Self> {
+        Self::new(id, secret, Some(session_token)).filter(|keys| keys.session_token.is_some())
+    }
+
+    /// `None` if the id or the secret is blank.
+    pub(crate) fn new(id: &str, secret: &str, session_token: Option<&str>) -> Option<Self> {
+        fn filled(text: &str) -> Option<&str> {
+            Some(text.trim()).filter(|text| !text.is_empty())
+        }
+        Some(Self {
+            id: filled(id)?.to_owned(),
+            secret: filled(secret)?.into(),
+            session_token: session_token.and_then(filled).map(Secret::from),
+        })
+    }
+
+    pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
+        key.with("key id", &self.id)
+            .with_secret("secret key", &self.secret)
+            .with_optional(
+                "session token",
+                self.session_token.as_ref().map(Secret::expose),
+            )
+    }
+
+    pub(crate) fn for_sdk(&self) -> aws_credential_types::Credentials {
+        let token = self.session_token.as_ref().map(|t| t.expose().to_owned());
+        let no_expiry = None::<SystemTime>;
+        aws_credential_types::Credentials::new(
+            &self.id,
+            self.secret.expose(),
+            token,
+            no_expiry,
+            "kubecred",
+        )
+    }
+}
+
+impl From<Keys> for Signer {
+    fn from(keys: Keys) -> Self {
+        Self {
+            keys,
+            expires_at: None,
+        }
+    }
+}
+
+impl From<Expiring<Keys>> for Signer {
+    fn from(session: Expiring<Keys>) -> Self {
+        Self {
+            keys: session.value,
+            expires_at: Some(session.expires_at),
+        }
+    }
+}
+
+/// Reads a time in any form that AWS tools write: ending in `Z`, an offset, `UTC` or nothing.
+pub(crate) fn parse_time(text: &str) -> Option<Timestamp> {
+    let text = text.trim();
+    if let Ok(time) = text.parse::<DateTime<chrono::FixedOffset>>() {
+        return Some(time.to_utc());
+    }
+    let zoneless = text.replacen(' ', "T", 1).parse::<NaiveDateTime>();
+    Some(zoneless.ok()?.and_utc())
+}
+
+/// Writes a time as the AWS CLI does in its own files.
+pub(crate) fn format_time(time: Timestamp) -> String {
+    time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_read_alike_in_every_form() {
+        for text in [
+            "2025-01-02T03:04:05Z",
+            "2025-01-02T03:04:05.000Z",
+            "2025-01-02T03:04:05UTC",
+            "2025-01-02T04:04:05+01:00",
+            "2025-01-02T04:04:05+0100",
+            "2025-01-02 03:04:05+00:00",
+            "2025-01-02T03:04:05",
+        ] {
+            let time = parse_time(text).map(format_time);
+            assert_eq!(time.as_deref(), Some("2025-01-02T03:04:05Z"), "{text}");
+        }
+        assert_eq!(parse_time("tomorrow"), None);
+    }
+}

@@ -1,0 +1,18 @@
+//! Tokens for Amazon EKS: a presigned STS URL, from the credentials that the AWS CLI would use.
+//!
+//! This crate is a part of the `kubecred` binary and has no stable interface of its own.
+
+mod chain;
+mod config;
+mod identity;
+mod ini;
+mod keys;
+mod presign;
+mod region;
+mod request;
+mod sdk;
+mod source;
+mod sts;
+
+pub use region::Region;
+pub use request::{Cluster, Dialect, Eks, Role, SessionName};

@@ -1,0 +1,210 @@
+//! The AWS service crates, run over core's HTTP with none of their own discovery or retries.
+
+use std::error::Error as StdError;
+use std::path::PathBuf;
+
+use aws_sdk_sts::config::{IdentityCache, StalledStreamProtectionConfig};
+use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
+use aws_smithy_runtime_api::client::http::{
+    HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
+};
+use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
+use aws_smithy_runtime_api::client::result::{ConnectorError, SdkError};
+use aws_smithy_types::body::SdkBody;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_smithy_types::retry::RetryConfig;
+use aws_smithy_types::timeout::TimeoutConfig;
+use aws_types::SdkConfig;
+use kubecred_core::cache::KeyBuilder;
+use kubecred_core::http::{Reach, Service, Transport, Url, parse_url};
+use kubecred_core::{Context, Error, Result};
+
+use crate::config::{Config, Profile, expand_path};
+use crate::region::{Region, Variant};
+
+/// One of the AWS services that give out credentials.
+#[derive(Clone, Copy)]
+pub(crate) struct Api {
+    pub(crate) name: &'static str,
+    /// Its key in a `[services]` section, and in capitals the end of its endpoint variable.
+    pub(crate) id: &'static str,
+}
+
+/// How the user's settings say to reach one service.
+#[derive(Clone, Debug)]
+pub(crate) struct Endpoint {
+    pub(crate) service: Service,
+    pub(crate) variant: Variant,
+    url: Option<Url>,
+}
+
+impl Endpoint {
+    pub(crate) fn resolve(
+        cx: &Context,
+        config: &Config,
+        profile: &Profile,
+        api: Api,
+    ) -> Result<Self> {
+        let env = cx.env;
+        let ca_file: Option<PathBuf> = match profile.setting(env, "AWS_CA_BUNDLE", "ca_bundle")? {
+            Some(path) => Some(expand_path(env, path)),
+            None => env.path("REQUESTS_CA_BUNDLE").map(Into::into),
+        };
+        Ok(Self {
+            service: Service {
+                ca_file,
+                ..Service::new(api.name, Reach::Remote)
+            },
+            variant: Variant {
+                fips: profile.switch(env, "AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint")?,
+                dual_stack: profile.switch(
+                    env,
+                    "AWS_USE_DUALSTACK_ENDPOINT",
+                    "use_dualstack_endpoint",
+                )?,
+            },
+            url: configured_url(cx, config, profile, api)?,
+        })
+    }
+
+    pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
+        key.with_optional(self.service.name, self.url.as_ref().map(Url::as_str))
+            .with(
+                "variant",
+                [self.variant.fips.into(), self.variant.dual_stack.into()],
+            )
+    }
+
+    /// Makes one SDK call, and repeats it while it fails for a passing reason.
+    /// `refused` turns the service's own error, with its code and message, into ours.
+    pub(crate) fn call<T, E: ProvideErrorMetadata + StdError + 'static>(
+        &self,
+        cx: &Context,
+        region: &Region,
+        call: impl AsyncFn(SdkConfig) -> Result<T, SdkError<E, HttpResponse>>,
+        refused: impl Fn(&E, &str, String) -> Error,
+    ) -> Result<T> {
+        cx.retry(|| {
+            cx.with_transport(&self.service, async |transport| {
+                let outcome = call(self.sdk_config(region, transport)).await;
+                outcome.map_err(|error| self.explain(&error, &refused))
+            })
+        })
+    }
+
+    fn sdk_config(&self, region: &Region, transport: Transport) -> SdkConfig {
+        let connector = SharedHttpConnector::new(Connector(transport));
+        let builder = SdkConfig::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .region(aws_types::region::Region::new(region.to_string()))
+            .http_client(http_client_fn(move |_, _| connector.clone()))
+            .identity_cache(IdentityCache::no_cache())
+            .retry_config(RetryConfig::disabled())
+            .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
+            .timeout_config(TimeoutConfig::disabled());
+        match &self.url {
+            Some(url) => builder.endpoint_url(url.as_str().trim_end_matches('/')),
+            None => builder
+                .use_fips(self.variant.fips)
+                .use_dual_stack(self.variant.dual_stack),
+        }
+        .build()
+    }
+
+    fn explain<E: ProvideErrorMetadata + StdError + 'static>(
+        &self,
+        error: &SdkError<E, HttpResponse>,
+        refused: impl Fn(&E, &str, String) -> Error,
+    ) -> Error {
+        if let Some(ours) = Error::find_in(error) {
+            return ours;
+        }
+        let name = self.service.name;
+        let Some(status) = error.raw_response().map(HttpResponse::status) else {
+            let causes = std::iter::successors(Some(error as &dyn StdError), |e| (*e).source());
+            let root = causes.last().map(ToString::to_string).unwrap_or_default();
+            let hint = "check the region, and the FIPS, dual-stack and endpoint settings";
+            return Error::unusable(format!("cannot call {name}: {root}"), hint);
+        };
+        let (Some(fault), Some(code)) = (error.as_service_error(), error.code()) else {
+            let problem = format!("HTTP {status}, with a body that is not this service's");
+            return self.service.bad_reply(&problem);
+        };
+        let said = match fault.message() {
+            Some(message) => format!("{code}: {message}"),
+            None => code.to_owned(),
+        };
+        if PASSING_CODES.contains(&code) {
+            let hint = "the service is busy; try again later";
+            return Error::unavailable(format!("{name} answered {said}"), hint).transient();
+        }
+        refused(fault, code, said)
+    }
+}
+
+/// Codes that come with status 400 but say nothing about the credential.
+const PASSING_CODES: [&str; 6] = [
+    "IDPCommunicationError",
+    "RequestLimitExceeded",
+    "SlowDownException",
+    "Throttling",
+    "ThrottlingException",
+    "TooManyRequestsException",
+];
+
+fn configured_url(
+    cx: &Context,
+    config: &Config,
+    profile: &Profile,
+    api: Api,
+) -> Result<Option<Url>> {
+    let ignore = (
+        "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+        "ignore_configured_endpoint_urls",
+    );
+    if profile.switch(cx.env, ignore.0, ignore.1)? {
+        return Ok(None);
+    }
+    let own_variable = format!("AWS_ENDPOINT_URL_{}", api.id.to_ascii_uppercase());
+    for variable in [&own_variable, "AWS_ENDPOINT_URL"] {
+        if let Some(url) = cx.env.get(variable)? {
+            return parse_url(variable, url).map(Some);
+        }
+    }
+    let from_services = match profile.get("services")? {
+        Some(name) => config
+            .named_section("services", name)
+            .ok_or_else(|| {
+                let problem = format!("services names {name:?}, which does not exist");
+                profile.invalid(&problem, &format!("add a [services {name}] section"))
+            })?
+            .get_nested(api.id, "endpoint_url"),
+        None => None,
+    };
+    let url = from_services.or(profile.get("endpoint_url")?);
+    url.map(|url| parse_url("endpoint_url", url)).transpose()
+}
+
+#[derive(Debug)]
+struct Connector(Transport);
+
+impl HttpConnector for Connector {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        let transport = self.0.clone();
+        HttpConnectorFuture::new(async move {
+            send(&transport, request)
+                .await
+                .map_err(|error| ConnectorError::other(error, None))
+        })
+    }
+}
+
+async fn send(
+    transport: &Transport,
+    request: HttpRequest,
+) -> Result<HttpResponse, Box<dyn StdError + Send + Sync>> {
+    let request = request.try_into_http1x()?;
+    let request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
+    let response = transport.send(request).await?;
+    Ok(response.map(SdkBody::from).try_into()?)
+}

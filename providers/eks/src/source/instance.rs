@@ -1,0 +1,196 @@
+//! The EC2 instance metadata service.
+
+use std::time::Duration;
+
+use kubecred_core::cache::KeyBuilder;
+use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Url};
+use kubecred_core::{Context, Error, Result, Secret, host};
+
+use super::parse_endpoint_reply;
+use crate::Region;
+use crate::config::Profile;
+use crate::keys::Signer;
+
+const SERVICE: Service = Service::new("the EC2 instance metadata service", Reach::Local);
+const ROLES: &str = "latest/meta-data/iam/security-credentials/";
+/// Short, because on a machine outside EC2 this is the wait before "no credentials".
+const TIMEOUT: Duration = Duration::from_secs(2);
+
+pub(crate) struct Instance {
+    base: Url,
+    timeout: Duration,
+    allow_v1: bool,
+    /// The error if there is no instance role, where that only ends a search.
+    if_absent: Option<Error>,
+}
+
+impl Instance {
+    /// `None` if the user has switched the service off.
+    pub(crate) fn resolve(
+        cx: &Context,
+        profile: &Profile,
+        if_absent: Option<Error>,
+    ) -> Result<Option<Self>> {
+        let env = cx.env;
+        let disabled = env.get("AWS_EC2_METADATA_DISABLED")?;
+        if disabled.is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+            return Ok(None);
+        }
+        let variable = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
+        let mode = (
+            "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE",
+            "ec2_metadata_service_endpoint_mode",
+        );
+        let base = match profile.setting(env, variable, "ec2_metadata_service_endpoint")? {
+            Some(url) => url,
+            None => match profile.setting(env, mode.0, mode.1)? {
+                Some(mode) if mode.eq_ignore_ascii_case("ipv6") => "http://[fd00:ec2::254]",
+                _ => "http://169.254.169.254",
+            },
+        };
+        let seconds = profile.setting(
+            env,
+            "AWS_METADATA_SERVICE_TIMEOUT",
+            "metadata_service_timeout",
+        )?;
+        let timeout = seconds
+            .and_then(|seconds| seconds.parse().ok())
+            .map(Duration::from_secs);
+        Ok(Some(Self {
+            base: http::parse_url(variable, &format!("{}/", base.trim_end_matches('/')))?,
+            timeout: timeout.map_or(TIMEOUT, |timeout| timeout.max(TIMEOUT)),
+            allow_v1: !profile.switch(
+                env,
+                "AWS_EC2_METADATA_V1_DISABLED",
+                "ec2_metadata_v1_disabled",
+            )?,
+            if_absent,
+        }))
+    }
+
+    pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
+        key.with("host", host::fingerprint())
+            .with("instance", self.base.as_str())
+    }
+
+    pub(super) fn ask(&self, cx: &Context, want_region: bool) -> Result<(Signer, Option<Region>)> {
+        let absent = |error: Error| match &self.if_absent {
+            Some(if_absent) if error.is_silence() => if_absent.clone(),
+            _ => error,
+        };
+        let session = self.open_session(cx).map_err(absent)?;
+        let headers: Vec<_> = session
+            .iter()
+            .map(|token| ("x-aws-ec2-metadata-token", token))
+            .collect();
+        let get = |path: &str| self.send(cx, Method::GET, path, &headers);
+
+        let roles = get(ROLES).map_err(absent)?;
+        let role = match (roles.status(), first_line(&roles)) {
+            (StatusCode::OK, Some(role)) => role,
+            (StatusCode::UNAUTHORIZED, _) => {
+                return Err(Error::unavailable(
+                    format!(
+                        "{} requires IMDSv2, but gave no session token",
+                        SERVICE.name
+                    ),
+                    "inside a container, raise the instance's metadata hop limit to 2",
+                ));
+            }
+            _ => {
+                return Err(self.if_absent.clone().unwrap_or_else(|| {
+                    Error::unusable(
+                        "this instance has no role",
+                        "attach an instance profile to it",
+                    )
+                }));
+            }
+        };
+        let reply = get(&format!("{ROLES}{role}"))?;
+        let signer = parse_endpoint_reply(reply.body()).map_err(|problem| {
+            let hint = "check that the trust policy of the instance's role allows EC2";
+            SERVICE.bad_reply(&problem).with_hint(hint)
+        })?;
+
+        // Only here is the service asked for a region: it has just shown that it exists.
+        let region = want_region
+            .then(|| get("latest/meta-data/placement/region").ok())
+            .flatten();
+        let region = region.filter(|reply| reply.status() == StatusCode::OK);
+        Ok((
+            signer,
+            region.and_then(|reply| first_line(&reply)?.parse().ok()),
+        ))
+    }
+
+    /// An IMDSv2 session token, or `None` to go on with IMDSv1.
+    fn open_session(&self, cx: &Context) -> Result<Option<Secret>> {
+        let headers = [("x-aws-ec2-metadata-token-ttl-seconds", &Secret::from("60"))];
+        match self.send(cx, Method::PUT, "latest/api/token", &headers) {
+            Ok(reply) if reply.status() == StatusCode::OK => {
+                Ok(first_line(&reply).map(Secret::from))
+            }
+            Ok(_) if self.allow_v1 => Ok(None),
+            Ok(reply) => {
+                Err(SERVICE.bad_reply(&format!("HTTP {} for a session token", reply.status())))
+            }
+            // Beyond the hop limit, the reply to this one request is dropped.
+            Err(error) if error.is_silence() && self.allow_v1 => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Retries a busy service, but not a silent one.
+    fn send(
+        &self,
+        cx: &Context,
+        method: Method,
+        path: &str,
+        headers: &[(&str, &Secret)],
+    ) -> Result<Response> {
+        let url = self
+            .base
+            .join(path)
+            .map_err(|_| SERVICE.bad_reply("a role's name is not usable"))?;
+        let request = http::request(method, &url, headers, Vec::new())?;
+        cx.retry(
+            || match cx.within(self.timeout).send(&SERVICE, request.clone()) {
+                Err(error) if error.is_silence() => Ok(Err(error)),
+                outcome => outcome.map(Ok),
+            },
+        )?
+    }
+}
+
+fn first_line(reply: &Response) -> Option<&str> {
+    let line = str::from_utf8(reply.body()).ok()?.lines().next()?;
+    Some(line.trim()).filter(|line| !line.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use kubecred_core::Env;
+
+    use super::*;
+    use crate::Dialect;
+    use crate::config::Files;
+
+    #[test]
+    fn default_addresses_are_the_documented_ones() {
+        for (mode, base) in [
+            ("", "http://169.254.169.254/"),
+            ("IPv6", "http://[fd00:ec2::254]/"),
+        ] {
+            let env = Env::from_iter([("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", mode)]);
+            let cx = Context::new(&env);
+            let files = Files::read(&cx).unwrap();
+            let profile = files
+                .parse(Dialect::Native)
+                .unwrap()
+                .selected_profile(&env, None)
+                .unwrap();
+            let instance = Instance::resolve(&cx, &profile, None).unwrap().unwrap();
+            assert_eq!(instance.base.as_str(), base);
+        }
+    }
+}
