@@ -1,0 +1,3 @@
+//! Exists only so that the `syn` build dependency in Cargo.toml takes effect.
+
+fn main() {}

@@ -1,0 +1,73 @@
+//! What Entra's error codes mean. They choose a hint and nothing else, as they can change.
+
+const SIGN_IN_AGAIN: &str = "the sign-in was revoked or has lapsed; sign in again";
+
+pub(crate) fn hint(code: u64) -> Option<&'static str> {
+    Some(match code {
+        7_000_215 => "the client secret is wrong; use the secret's value, not its id",
+        7_000_222 => "the client secret has expired; create a new one for the application",
+        700_016 => {
+            "this tenant does not know the client id; check both, and any variable that sets them"
+        }
+        7_000_218 => {
+            "a person cannot sign in to this application; unset a stray AZURE_CLIENT_ID, \
+             or allow public client flows for it"
+        }
+        700_025 => {
+            "this is a public client, such as AKS's own; give the service principal's client id"
+        }
+        700_027 => {
+            "register this certificate on the application, and check that the key is its own"
+        }
+        700_024 => {
+            "the federated token is outside its validity; get a new one, and check the clock"
+        }
+        70_021 | 700_211 | 700_213 | 7_002_138 => {
+            "no federated credential matches; align its issuer, subject and audience \
+             with the token's, case included"
+        }
+        90_002 => "the tenant was not found; check the tenant id and --environment",
+        90_038 => "the tenant is in another cloud; set --environment",
+        70_011 | 1_002_012 | 500_011 => {
+            "the tenant does not know this server id; leave --server-id out for managed AKS"
+        }
+        50_076 | 50_078 | 50_079 | 50_158 => {
+            "a second factor is required, which a password alone cannot give; \
+             sign in with --login interactive or `az login`"
+        }
+        53_003 | 53_000 | 50_097 | 530_035 => {
+            "a Conditional Access rule blocks this sign-in; \
+             use --login interactive or azurecli on a compliant device"
+        }
+        50_173 | 70_008 | 700_082 | 70_043 => SIGN_IN_AGAIN,
+        50_126 => {
+            "the user name or password is wrong; correct it before trying again, or the account locks"
+        }
+        50_055 => "the password has expired; change it",
+        50_053 | 50_057 => {
+            "the account is locked or disabled; ask an administrator, and do not retry"
+        }
+        50_020 | 50_034 => {
+            "the account is not in this tenant; use another, or have it invited as a guest"
+        }
+        65_001 => "nobody has consented to this application; ask an administrator for consent",
+        50_105 => "the account is not assigned to this application; ask an administrator",
+        70_019 | 70_020 => "the device code has expired; run the command again",
+        50_196 => "Entra saw too many identical requests; wait a little, and leave the cache on",
+        _ => return None,
+    })
+}
+
+/// Whether a new sign-in by a person is the fix.
+pub(crate) fn wants_a_sign_in(code: u64) -> bool {
+    hint(code) == Some(SIGN_IN_AGAIN) || matches!(code, 50_076 | 50_078 | 50_079 | 50_158)
+}
+
+/// The first `AADSTS` code in a message.
+pub(crate) fn code_in(text: &str) -> Option<u64> {
+    let (_, rest) = text.split_once("AADSTS")?;
+    rest.split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
+}

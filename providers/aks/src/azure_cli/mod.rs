@@ -1,0 +1,227 @@
+//! Whoever is signed in to `az`.
+
+mod profile;
+
+use std::fmt;
+
+use chrono::{Local, NaiveDateTime, TimeZone};
+use kubecred_core::cache::{Fetched, Key};
+use kubecred_core::{
+    Child, Context, Error, ErrorKind, Identity, Result, Secret, Timestamp, Token, host, text,
+};
+use serde::Deserialize;
+
+pub(crate) use self::profile::Profile;
+use crate::entra::{Number, bearer_token, usable_token};
+use crate::names::is_guid;
+use crate::{PROVIDER, ServerId, Tenant, aadsts, managed_identity};
+
+/// `az` refuses a tenant and a subscription together.
+#[derive(Clone, Debug)]
+pub(crate) enum Selector {
+    Default,
+    Tenant(Tenant),
+    Subscription(String),
+}
+
+pub(crate) struct AzureCli {
+    selector: Selector,
+    server: ServerId,
+    /// `None` if the files do not show who `az` is; then nothing is cached.
+    pub(crate) profile: Option<Profile>,
+}
+
+#[derive(Deserialize)]
+struct Output {
+    #[serde(rename = "accessToken")]
+    access_token: Secret,
+    tenant: Option<String>,
+    /// Since az 2.54.
+    expires_on: Option<Number>,
+    /// In local time, without a zone.
+    #[serde(rename = "expiresOn")]
+    expires_on_local: Option<String>,
+}
+
+impl AzureCli {
+    pub(crate) fn resolve(cx: &Context, selector: Selector, server: ServerId) -> Self {
+        let subscription = match &selector {
+            Selector::Subscription(name) => Some(name.as_str()),
+            _ => None,
+        };
+        Self {
+            profile: Profile::read(cx, subscription),
+            selector,
+            server,
+        }
+    }
+
+    fn key(&self) -> Option<Key> {
+        let profile = self.profile.as_ref()?;
+        let key = (self.args().iter()).fold(Key::of(PROVIDER, "az"), |key, arg| {
+            key.with("argument", arg)
+        });
+        let key = profile.add_to(key);
+        Some(if profile.account.user.is_the_machine() {
+            let key = key.with("host", host::fingerprint());
+            key.describing(self).reuse(managed_identity::REUSE)
+        } else {
+            key.describing(self)
+        })
+    }
+
+    /// The tenant that the token will be from, if that can be seen.
+    fn tenant(&self) -> Option<&str> {
+        match &self.selector {
+            Selector::Tenant(tenant) => Some(tenant.as_str()),
+            _ => Some(&self.profile.as_ref()?.account.tenant_id),
+        }
+    }
+
+    fn args(&self) -> Vec<String> {
+        let mut args = vec!["account", "get-access-token", "-o", "json"];
+        args.extend(["--resource", self.server.resource()]);
+        // For a machine's identity, older versions refuse even its own tenant.
+        let is_the_machines = |tenant: &Tenant| {
+            self.profile
+                .as_ref()
+                .is_some_and(|Profile { account, .. }| {
+                    account.user.is_the_machine()
+                        && account.tenant_id.eq_ignore_ascii_case(tenant.as_str())
+                })
+        };
+        match &self.selector {
+            Selector::Tenant(tenant) if !is_the_machines(tenant) => {
+                args.extend(["--tenant", tenant.as_str()]);
+            }
+            Selector::Subscription(name) => args.extend(["--subscription", name]),
+            _ => {}
+        }
+        args.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The token, and the tenant that `az` says it is from.
+    fn run(&self, cx: &Context) -> Result<(Token, Option<String>)> {
+        let output = cx.run(&Child {
+            name: "az",
+            program: if cfg!(windows) { "az.cmd" } else { "az" }.into(),
+            args: self.args(),
+            install_hint: "install the Azure CLI and put it on PATH, or use another --login",
+            person: None,
+        })?;
+        if !output.status.success() {
+            return Err(self.failure(&output.stderr));
+        }
+        let unusable = |problem: &str| {
+            Error::unusable(
+                format!("the output of az is not usable: {problem}"),
+                "run `az account get-access-token` to see what it prints",
+            )
+        };
+        let json = text::decode(output.stdout).ok_or_else(|| unusable("it is not text"))?;
+        let output: Output =
+            text::parse_json(json.as_bytes()).map_err(|problem| unusable(&problem))?;
+        let end = output.expires_on.as_ref().and_then(Number::as_time);
+        let end = end.or_else(|| local_time(output.expires_on_local.as_ref()?));
+        let token = usable_token(&output.access_token, end, cx.now()).map_err(unusable)?;
+        Ok((token, output.tenant))
+    }
+
+    fn failure(&self, stderr: &str) -> Error {
+        const OUTAGE_SIGNS: [&str; 7] = [
+            "Max retries exceeded",
+            "ConnectionError",
+            "Connection aborted",
+            "timed out",
+            "temporarily_unavailable",
+            "HTTP Error: 5",
+            "HTTP Error: 429",
+        ];
+        let mut lines = stderr
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty());
+        let error_line = stderr.lines().find_map(|line| line.strip_prefix("ERROR: "));
+        let outage_line = stderr
+            .lines()
+            .find(|line| OUTAGE_SIGNS.iter().any(|sign| line.contains(sign)));
+        let said = outage_line.or(error_line).or_else(|| lines.next_back());
+        let message = format!("az failed: {}", said.unwrap_or("it gave no reason"));
+        let code = aadsts::code_in(stderr);
+        if outage_line.is_some() {
+            Error::unavailable(
+                message,
+                "check the network and the proxy settings, and try again",
+            )
+        } else if let Some(hint) = code
+            .filter(|code| !aadsts::wants_a_sign_in(*code))
+            .and_then(aadsts::hint)
+        {
+            Error::refused(message, hint)
+        } else if code.is_some_and(aadsts::wants_a_sign_in) || stderr.contains("az login") {
+            let tenant = self
+                .tenant()
+                .map(|tenant| format!(" --tenant {}", text::shell_word(tenant)));
+            let hint = format!("run `az login{}`", tenant.unwrap_or_default());
+            Error::new(ErrorKind::SignedOut, message, hint)
+        } else if code.is_some() {
+            Error::refused(
+                message,
+                "run `az account get-access-token` to see the whole error",
+            )
+        } else {
+            Error::unusable(
+                message,
+                "`az account list` shows the accounts that az can use",
+            )
+        }
+    }
+}
+
+impl Identity for AzureCli {
+    fn token(&self, cx: &Context) -> Result<Token> {
+        let Some(key) = self.key() else {
+            cx.note(format_args!(
+                "not caching: az's files do not show one account"
+            ));
+            return Ok(self.run(cx)?.0.with_safety_margin(cx.now()));
+        };
+        bearer_token(cx, &key, |cx| {
+            let (token, tenant) = self.run(cx)?;
+            let afterwards = Self::resolve(cx, self.selector.clone(), self.server.clone()).key();
+            let unchanged = afterwards.is_some_and(|afterwards| afterwards.id() == key.id());
+            // An `az` that answers for another tenant keeps its files elsewhere, as under WSL.
+            let foreign = (tenant.as_deref().zip(self.tenant())).is_some_and(|(got, asked)| {
+                is_guid(got) && is_guid(asked) && !got.eq_ignore_ascii_case(asked)
+            });
+            Ok(if unchanged && !foreign {
+                Fetched::Store(token)
+            } else {
+                Fetched::DoNotStore(token)
+            })
+        })
+    }
+}
+
+/// In the hour that a clock change repeats, the earlier reading is the safe one.
+fn local_time(text: &str) -> Option<Timestamp> {
+    let time = NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f").ok()?;
+    let readings = Local.from_local_datetime(&time);
+    Some(readings.earliest()?.min(readings.latest()?).to_utc())
+}
+
+impl fmt::Display for AzureCli {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.profile, self.tenant()) {
+            (Some(profile), Some(tenant)) => {
+                write!(
+                    f,
+                    "az's account {} in tenant {tenant}",
+                    profile.account.user.name
+                )?;
+            }
+            _ => f.write_str("az's account")?,
+        }
+        write!(f, ", for {}", self.server)
+    }
+}

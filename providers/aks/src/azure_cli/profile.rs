@@ -1,0 +1,137 @@
+//! Who `az` is signed in as, read from its files without starting it.
+
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use kubecred_core::cache::KeyBuilder;
+use kubecred_core::{Context, text};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+/// The state of `az`'s configuration at one moment.
+pub(crate) struct Profile {
+    directory: PathBuf,
+    cloud: String,
+    custom_clouds: String,
+    json: String,
+    /// Signing in again as the same person, to pick up a new group, can leave the bytes unchanged.
+    modified_nanos: u128,
+    pub(crate) account: Account,
+}
+
+#[derive(Deserialize)]
+struct File {
+    subscriptions: Vec<Account>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Account {
+    id: String,
+    #[serde(default)]
+    name: String,
+    #[serde(default)]
+    is_default: bool,
+    pub(crate) tenant_id: String,
+    environment_name: Option<String>,
+    pub(crate) user: User,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct User {
+    pub(crate) name: String,
+    assigned_identity_info: Option<String>,
+    #[serde(rename = "cloudShellID")]
+    cloud_shell_id: Option<IgnoredAny>,
+}
+
+impl User {
+    /// Whether `az` gets this user's tokens from the machine, and not from a sign-in.
+    pub(crate) fn is_the_machine(&self) -> bool {
+        self.assigned_identity_info.is_some() || self.cloud_shell_id.is_some()
+    }
+}
+
+impl Profile {
+    /// `None` unless the files show exactly one account that `az` would use.
+    pub(crate) fn read(cx: &Context, subscription: Option<&str>) -> Option<Self> {
+        let directory = match cx.env.path("AZURE_CONFIG_DIR") {
+            Some(directory) => std::path::absolute(directory).ok()?,
+            None => cx.env.home()?.join(".azure"),
+        };
+        let read = |name| {
+            cx.read_text_if_present("az's file", &directory.join(name))
+                .ok()
+        };
+        let modified_nanos = modified_nanos(&directory.join("azureProfile.json"))?;
+        let json = read("azureProfile.json")??;
+        let cloud = match cx.env.get("AZURE_CLOUD_NAME").ok()? {
+            Some(cloud) => cloud.to_owned(),
+            None => configured_cloud(&read("config")?.unwrap_or_default()).to_owned(),
+        };
+
+        let file: File = text::parse_json(json.as_bytes()).ok()?;
+        let mut matches = file.subscriptions.into_iter().filter(|account| {
+            let in_cloud = account.environment_name.as_deref().unwrap_or("AzureCloud");
+            in_cloud.eq_ignore_ascii_case(&cloud)
+                && subscription.map_or(account.is_default, |wanted| {
+                    [&account.id, &account.name]
+                        .iter()
+                        .any(|it| it.to_lowercase() == wanted.to_lowercase())
+                })
+        });
+        let (Some(account), None) = (matches.next(), matches.next()) else {
+            return None;
+        };
+        Some(Self {
+            custom_clouds: read("clouds.config")?.unwrap_or_default(),
+            directory,
+            cloud,
+            json,
+            modified_nanos,
+            account,
+        })
+    }
+
+    pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
+        key.with("directory", self.directory.as_os_str().as_encoded_bytes())
+            .with("cloud", &self.cloud)
+            .with("custom clouds", &self.custom_clouds)
+            .with("profile", &self.json)
+            .with("modified", self.modified_nanos.to_be_bytes())
+    }
+}
+
+fn modified_nanos(path: &Path) -> Option<u128> {
+    let modified = path.metadata().and_then(|metadata| metadata.modified());
+    Some(modified.ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos())
+}
+
+/// The `name` in the `[cloud]` section of `az`'s `config`.
+fn configured_cloud(config: &str) -> &str {
+    (config.lines().map(str::trim))
+        .skip_while(|line| !line.starts_with("[cloud]"))
+        .skip(1)
+        .take_while(|line| !line.starts_with('['))
+        .filter_map(|line| line.split_once(['=', ':']))
+        .find(|(key, _)| key.trim().eq_ignore_ascii_case("name"))
+        .map_or("AzureCloud", |(_, value)| value.trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cloud_comes_from_its_own_section() {
+        assert_eq!(
+            configured_cloud("[core]\nname = x\n[cloud]\nname = Lab\n"),
+            "Lab"
+        );
+        assert_eq!(
+            configured_cloud("[cloud]\n[core]\nname = x\n"),
+            "AzureCloud"
+        );
+    }
+}
