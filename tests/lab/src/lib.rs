@@ -1,0 +1,52 @@
+//! The lab: strict stand-ins for cloud services, and real Kubernetes programs, all on loopback.
+//!
+//! It shares no code with the product. Every secret in it starts with [`MARKER`], so that
+//! a test can look for leaks.
+
+pub mod aws;
+pub mod azure;
+#[cfg(unix)]
+pub mod cluster;
+mod jwt;
+pub mod pki;
+pub mod programs;
+pub mod rancher;
+mod run;
+pub mod server;
+#[cfg(unix)]
+pub mod terminal;
+mod world;
+
+pub use jwt::claims_of;
+pub use run::{Cmd, Run, Running};
+pub use world::World;
+
+pub const MARKER: &str = "marker-";
+
+fn now() -> i64 {
+    chrono::Utc::now().timestamp()
+}
+
+/// The time `seconds` from now, in RFC 3339.
+pub fn time_in(seconds: i64) -> String {
+    let time = chrono::DateTime::from_timestamp(now() + seconds, 0).unwrap();
+    time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}
+
+fn random_word(length: usize) -> String {
+    std::iter::repeat_with(fastrand::lowercase)
+        .take(length)
+        .collect()
+}
+
+/// Polls until `condition` holds, and panics if it never does.
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !condition() {
+        assert!(
+            started.elapsed().as_secs() < 120,
+            "gave up waiting until {what}"
+        );
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}

@@ -1,0 +1,26 @@
+//! The real programs that `tests/run` installs, or finds on `PATH`.
+
+use std::path::{Path, PathBuf};
+
+fn installed() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.lab")
+}
+
+pub fn find(name: &str) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let own = ["conda/bin", "python/bin"].map(|folder| installed().join(folder));
+    let found = (own.into_iter().chain(std::env::split_paths(&path)))
+        .map(|directory| directory.join(name))
+        .find(|program| program.is_file());
+    let found = found.unwrap_or_else(|| panic!("{name} is not installed; tests/run installs it"));
+    // Only the folder: a virtual environment's Python must be run by its own link.
+    found.parent().unwrap().canonicalize().unwrap().join(name)
+}
+
+/// Terraform's providers, which conda puts beside it.
+pub fn terraform_plugins() -> PathBuf {
+    find("terraform")
+        .parent()
+        .unwrap()
+        .with_file_name("plugins")
+}

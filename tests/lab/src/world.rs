@@ -1,0 +1,167 @@
+//! One test's home directory and stand-ins, and the environment of every process it starts.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::pki::LAB_CA;
+use crate::{Cmd, aws, azure, programs, rancher};
+
+/// The discard port, where nothing listens. Whatever tries to leave loopback ends there.
+const CLOSED_PROXY: &str = "http://127.0.0.1:9";
+
+pub struct World {
+    pub home: PathBuf,
+    pub sts: aws::Sts,
+    pub sso: aws::SignIn,
+    pub aws_metadata: aws::Metadata,
+    pub entra: azure::Entra,
+    pub managed_identity: azure::ManagedIdentity,
+    pub rancher: rancher::Rancher,
+    kubecred: PathBuf,
+    _scratch: TempDir,
+}
+
+impl World {
+    /// `kubecred` is the binary under test.
+    pub fn new(kubecred: impl Into<PathBuf>) -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = scratch.path().join("home");
+        fs::create_dir(&home).unwrap();
+        let world = Self {
+            home: if cfg!(unix) {
+                home.canonicalize().unwrap()
+            } else {
+                home
+            },
+            sts: aws::Sts::start(),
+            sso: aws::SignIn::start(),
+            aws_metadata: aws::Metadata::start(),
+            entra: azure::Entra::start(),
+            managed_identity: azure::ManagedIdentity::start(),
+            rancher: rancher::Rancher::start(),
+            kubecred: kubecred.into(),
+            _scratch: scratch,
+        };
+        world.write("lab-ca.pem", LAB_CA.pem());
+        world
+    }
+
+    pub fn kubecred(&self, line: &str) -> Cmd {
+        self.command(&self.kubecred).line(line)
+    }
+
+    /// One of the real programs.
+    pub fn program(&self, name: &str, line: &str) -> Cmd {
+        self.command(programs::find(name)).line(line)
+    }
+
+    /// The one place where a child's environment is made. It starts empty, every default that
+    /// leads to a cloud or a metadata address is turned to the lab, and all else meets a dead proxy.
+    pub fn command(&self, program: impl Into<PathBuf>) -> Cmd {
+        let folders = [
+            self.path("bin"),
+            self.kubecred.parent().unwrap().into(),
+            "/usr/bin".into(),
+            "/bin".into(),
+        ];
+        let cmd = Cmd {
+            program: program.into(),
+            args: Vec::new(),
+            vars: Default::default(),
+            directory: self.home.clone(),
+            input: String::new(),
+        };
+        let ca = self.path("lab-ca.pem");
+        cmd.env("PATH", std::env::join_paths(folders).unwrap())
+            .envs(["HOME", "USERPROFILE"].map(|name| (name, &self.home)))
+            .envs(["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].map(|name| (name, &ca)))
+            .envs(
+                ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"]
+                    .map(|name| (name, CLOSED_PROXY)),
+            )
+            .envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")))
+            .envs([
+                ("AWS_ENDPOINT_URL_STS", &self.sts.url),
+                ("AWS_ENDPOINT_URL_EKS", &self.sts.url),
+                ("AWS_ENDPOINT_URL_SSO", &self.sso.url),
+                ("AWS_ENDPOINT_URL_SSO_OIDC", &self.sso.url),
+                ("AWS_ENDPOINT_URL_SIGNIN", &self.sso.url),
+                ("AWS_EC2_METADATA_SERVICE_ENDPOINT", &self.aws_metadata.url),
+                ("AZURE_AUTHORITY_HOST", &format!("{}/", self.entra.url)),
+                (
+                    "AZURE_POD_IDENTITY_AUTHORITY_HOST",
+                    &self.managed_identity.url,
+                ),
+            ])
+            .env("KUBECRED_CACHE_DIR", self.cache())
+            .env("KUBECRED_DATA_DIR", self.data())
+            .env("CHECKPOINT_DISABLE", "1")
+            // Windows has no sockets without it.
+            .envs(std::env::var_os("SystemRoot").map(|root: OsString| ("SystemRoot", root)))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.home.join(name)
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.path(".cache/kubecred")
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.path(".local/share/kubecred")
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// Puts a shell script on `PATH`.
+    #[cfg(unix)]
+    pub fn script(&self, name: &str, body: &str) -> PathBuf {
+        // A file that this process wrote may be open in a sibling's fork, and then cannot be run.
+        let source = self.write(&format!("{name}.source"), format!("#!/bin/sh\n{body}\n"));
+        let script = self.path("bin").join(name);
+        fs::create_dir_all(self.path("bin")).unwrap();
+        self.command("/usr/bin/install")
+            .line("-m 755")
+            .args([&source, &script])
+            .run()
+            .ok();
+        script
+    }
+
+    /// The cache's files whose names end in `ending`.
+    pub fn cache_files(&self, ending: &str) -> Vec<PathBuf> {
+        let mut files = files_in(&self.cache());
+        files.retain(|path| path.to_string_lossy().ends_with(ending));
+        files
+    }
+
+    pub fn cache_entries(&self) -> Vec<PathBuf> {
+        let mut files = self.cache_files(".json");
+        files.retain(|path| !path.ends_with("kubecred-last-failure.json"));
+        files
+    }
+
+    /// All that is in the cache's files, as one text.
+    pub fn cache_text(&self) -> String {
+        let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        self.cache_files("").into_iter().map(read).collect()
+    }
+}
+
+fn files_in(directory: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir(directory).into_iter().flatten();
+    files.map(|file| file.unwrap().path()).collect()
+}
