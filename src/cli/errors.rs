@@ -1,0 +1,135 @@
+//! clap's errors in our form: one line and a hint, and never a value that could be a secret.
+
+use clap::Parser;
+use clap::error::{ContextKind, ErrorKind};
+use kubecred_core::{Error, Result};
+
+use super::Invocation;
+
+/// Parses `args` as `P` and hands the result on, unless they ask for help or the version.
+pub(crate) fn parse_with<P: Parser>(
+    args: &[String],
+    then: impl FnOnce(P) -> Result<Invocation>,
+) -> Result<Invocation> {
+    match P::try_parse_from(
+        ["kubecred"]
+            .into_iter()
+            .chain(args.iter().map(String::as_str)),
+    ) {
+        Ok(parsed) => then(parsed),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+            ) =>
+        {
+            Ok(Invocation::Print(error.render().to_string()))
+        }
+        Err(error) => Err(explain(&error, args)),
+    }
+}
+
+/// An empty value must not mean "the default": that could be another identity or cluster.
+pub(super) fn refuse_empty_values(args: &[String]) -> Result<()> {
+    let apart = args
+        .array_windows()
+        .find(|[_, value]| value.trim().is_empty());
+    let joined = args
+        .iter()
+        .filter_map(|arg| arg.split_once('='))
+        .find(|(_, value)| value.trim().is_empty());
+    let flags = [
+        apart.map(|[flag, _]| flag.as_str()),
+        joined.map(|(flag, _)| flag),
+    ];
+    match flags
+        .into_iter()
+        .flatten()
+        .find(|flag| flag.starts_with("--"))
+    {
+        None => Ok(()),
+        Some(flag) => Err(Error::usage(
+            format!("{flag} is empty"),
+            "Terraform passes an empty string for a value that it does not know yet; \
+             give the value from a variable or a local, or leave the flag out",
+        )),
+    }
+}
+
+fn explain(error: &clap::Error, args: &[String]) -> Error {
+    if let Some(ours) = Error::find_in(error) {
+        return ours;
+    }
+    let context = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    let argument = context(ContextKind::InvalidArg);
+    let message = match error.kind() {
+        ErrorKind::MissingSubcommand | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            "no command was given".to_owned()
+        }
+        ErrorKind::InvalidSubcommand => {
+            format!(
+                "unknown command {}",
+                shown(&context(ContextKind::InvalidSubcommand))
+            )
+        }
+        ErrorKind::UnknownArgument => format!("unexpected argument {}", shown(&argument)),
+        ErrorKind::MissingRequiredArgument => format!("missing {argument}"),
+        ErrorKind::ArgumentConflict if error.get(ContextKind::PriorArg).is_some() => {
+            format!(
+                "{argument} cannot be used with {}",
+                context(ContextKind::PriorArg)
+            )
+        }
+        ErrorKind::InvalidValue if context(ContextKind::InvalidValue).is_empty() => {
+            format!("{argument} needs a value")
+        }
+        ErrorKind::InvalidValue | ErrorKind::ValueValidation | ErrorKind::TooManyValues => {
+            format!(
+                "{} is not a value for {argument}",
+                shown(&context(ContextKind::InvalidValue))
+            )
+        }
+        kind => kind
+            .as_str()
+            .unwrap_or("the arguments do not fit")
+            .to_owned(),
+    };
+
+    let suggestions =
+        context(ContextKind::SuggestedArg) + &context(ContextKind::SuggestedSubcommand);
+    // clap lists the likeliest last.
+    let suggestion = suggestions.rsplit(' ').next().unwrap_or_default();
+    let choices = context(ContextKind::ValidValue);
+    let hint = if !suggestion.is_empty() {
+        format!("did you mean {suggestion}?")
+    } else if !choices.is_empty() {
+        format!("use one of {choices}")
+    } else {
+        let known = error.kind() != ErrorKind::InvalidSubcommand;
+        let command = args
+            .first()
+            .filter(|word| known && is_plain_word(word) && !word.starts_with('-'));
+        format!(
+            "see `kubecred {}--help`",
+            command.map(|word| format!("{word} ")).unwrap_or_default()
+        )
+    };
+    Error::usage(message, hint)
+}
+
+/// An argument as an error may show it. A secret in the wrong place must not reach a log.
+pub(crate) fn shown(argument: &str) -> String {
+    if is_plain_word(argument) {
+        format!("'{argument}'")
+    } else {
+        "(not shown, in case it is a secret)".to_owned()
+    }
+}
+
+fn is_plain_word(text: &str) -> bool {
+    let longest = if text.starts_with("--") { 48 } else { 20 };
+    text.len() <= longest
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || b"-3".contains(&byte))
+}

@@ -1,0 +1,107 @@
+//! The native command line.
+
+mod aks;
+mod eks;
+mod errors;
+mod rancher;
+mod token_flags;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use kubecred_core::{Env, Provider, Result};
+
+pub(crate) use self::errors::{parse_with, shown};
+pub(crate) use self::token_flags::{TokenFlags, TokenOptions, parse_duration, rerun_args};
+use crate::cache::commands::CacheCommand;
+use crate::{dialect, token};
+
+/// What a command line, native or not, comes down to.
+pub(crate) enum Invocation {
+    Token(token::Request),
+    Cache(CacheCommand),
+    /// Help, the version, or completions.
+    Print(String),
+}
+
+impl Invocation {
+    pub(crate) fn token(
+        provider: impl Provider + 'static,
+        flags: TokenFlags,
+        env: &Env,
+    ) -> Result<Self> {
+        Ok(Self::Token(token::Request {
+            provider: Box::new(provider),
+            options: flags.resolve(env)?,
+        }))
+    }
+}
+
+/// Tokens for EKS, AKS and Rancher, for kubectl and every other Kubernetes client
+#[derive(Parser)]
+#[command(
+    name = "kubecred",
+    bin_name = "kubecred",
+    version,
+    args_override_self = true,
+    before_help = "Example: kubecred eks --cluster-name demo --region eu-west-1",
+    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator and argocd-k8s-auth \
+                  work as they stand."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+// Deferring builds only the subcommand in use, which start-up time notices.
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Print a token for an Amazon EKS cluster
+    #[command(before_help = "Example: kubecred eks --cluster-name demo --profile dev")]
+    Eks(eks::Args),
+
+    /// Print a token for an Azure AKS cluster
+    #[command(before_help = "Example: kubecred aks --login azurecli")]
+    Aks(aks::Args),
+
+    /// Print a token for a cluster behind Rancher
+    #[command(before_help = "Example: kubecred rancher --token-file ~/.rancher/token")]
+    Rancher(rancher::Args),
+
+    /// Show or empty the token cache
+    #[command(before_help = "Example: kubecred cache list")]
+    Cache(CacheCommand),
+
+    /// Print a completion script for a shell
+    #[command(before_help = "Example: kubecred completions bash")]
+    Completions { shell: clap_complete::Shell },
+}
+
+pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
+    if let Some(translate) = dialect::recognise(args)? {
+        return translate(env, args);
+    }
+    errors::refuse_empty_values(args)?;
+    parse_with(args, |cli: Cli| match cli.command {
+        Command::Eks(args) => args.into_invocation(env),
+        Command::Aks(args) => args.into_invocation(env),
+        Command::Rancher(args) => args.into_invocation(env),
+        Command::Cache(command) => Ok(Invocation::Cache(command)),
+        Command::Completions { shell } => Ok(Invocation::Print(completions(shell))),
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "kubecred", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_definition_is_consistent() {
+        Cli::command().debug_assert();
+    }
+}

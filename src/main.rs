@@ -1,0 +1,44 @@
+//! One fast kubectl credential plugin for EKS, AKS and Rancher.
+
+mod cache;
+mod cli;
+mod dialect;
+mod last_failure;
+mod output;
+mod protocol;
+mod token;
+mod yaml;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use kubecred_core::{Env, Error, Result};
+
+use crate::cli::Invocation;
+
+fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(output::exit_on_panic));
+    let env = Env::from_process();
+    match text_args(std::env::args_os().skip(1)).and_then(|args| run(&env, &args)) {
+        Ok(code) => code,
+        Err(error) => output::fail(&error),
+    }
+}
+
+fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
+    let invocation = cli::parse(env, args)
+        .inspect_err(|error| last_failure::record_unparsed(env, args, error))?;
+    match invocation {
+        Invocation::Token(request) => token::run(env, args, &request)
+            .inspect_err(|error| last_failure::record(&request.options, args, error))?,
+        Invocation::Cache(command) => cache::commands::run(env, &command)?,
+        Invocation::Print(text) => output::print(&text)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn text_args(args: impl Iterator<Item = OsString>) -> Result<Vec<String>> {
+    args.map(OsString::into_string)
+        .collect::<Result<_, _>>()
+        .map_err(|_| Error::usage("an argument is not valid UTF-8", "type it again"))
+}

@@ -1,0 +1,121 @@
+//! client-go's ExecCredential protocol: what the client says, and what it gets.
+
+use std::str::FromStr;
+
+use chrono::SecondsFormat;
+use kubecred_core::{Env, Error, Result, Token};
+use serde_json::{Value, json};
+
+const GROUP: &str = "client.authentication.k8s.io/";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ApiVersion {
+    V1,
+    /// What the most clients accept, and so the answer to those that do not say.
+    #[default]
+    V1Beta1,
+    V1Alpha1,
+}
+
+impl ApiVersion {
+    fn short_name(self) -> &'static str {
+        match self {
+            Self::V1 => "v1",
+            Self::V1Beta1 => "v1beta1",
+            Self::V1Alpha1 => "v1alpha1",
+        }
+    }
+
+    pub(crate) fn full_name(self) -> String {
+        format!("{GROUP}{}", self.short_name())
+    }
+}
+
+impl FromStr for ApiVersion {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let short_name = text.strip_prefix(GROUP).unwrap_or(text);
+        let mut versions = [Self::V1, Self::V1Beta1, Self::V1Alpha1].into_iter();
+        versions
+            .find(|version| version.short_name() == short_name)
+            .ok_or_else(|| {
+                Error::usage(
+                    format!("{text:?} is not a version of ExecCredential"),
+                    "use v1, v1beta1 or v1alpha1",
+                )
+            })
+    }
+}
+
+/// `KUBERNETES_EXEC_INFO`. Clients differ in what they put there, so nothing in it is an error.
+#[derive(Default)]
+pub(crate) struct ExecInfo<'a> {
+    /// `None` if the client sent nothing.
+    pub(crate) raw: Option<&'a str>,
+    pub(crate) api_version: Option<ApiVersion>,
+    pub(crate) cluster_address: Option<String>,
+}
+
+impl<'a> ExecInfo<'a> {
+    pub(crate) fn read(env: &'a Env) -> Self {
+        let raw = env.get("KUBERNETES_EXEC_INFO").unwrap_or_default();
+        let json: Value = raw
+            .and_then(|raw| serde_json::from_str(raw).ok())
+            .unwrap_or_default();
+        let text = |pointer| json.pointer(pointer).and_then(Value::as_str);
+        Self {
+            raw,
+            api_version: text("/apiVersion").and_then(|version| version.parse().ok()),
+            cluster_address: text("/spec/cluster/server").map(str::to_owned),
+        }
+    }
+}
+
+/// What is printed of a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reply {
+    ExecCredential(ApiVersion),
+    BareToken,
+    /// The token as a JSON string, as the AWS CLI prints `--query status.token`.
+    QuotedToken,
+}
+
+impl Reply {
+    pub(crate) fn render(self, token: &Token) -> String {
+        let value = token.value.expose();
+        match self {
+            Self::BareToken => format!("{value}\n"),
+            Self::QuotedToken => format!("{}\n", json!(value)),
+            Self::ExecCredential(version) => format!(
+                r#"{{"kind":"ExecCredential","apiVersion":{},"spec":{{}},"status":{{"expirationTimestamp":{},"token":{}}}}}{}"#,
+                json!(version.full_name()),
+                // Cutting the fraction off rounds down, so the time is never too late.
+                json!(token.expires_at.to_rfc3339_opts(SecondsFormat::Secs, true)),
+                json!(value),
+                '\n',
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reply_is_exact() {
+        let token = Token {
+            value: "a\"b".into(),
+            expires_at: "2026-01-02T04:04:05.999+01:00".parse().unwrap(),
+        };
+        assert_eq!(
+            Reply::ExecCredential(ApiVersion::V1).render(&token),
+            concat!(
+                r#"{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1","spec":{},"#,
+                r#""status":{"expirationTimestamp":"2026-01-02T03:04:05Z","token":"a\"b"}}"#,
+                "\n"
+            )
+        );
+    }
+}
