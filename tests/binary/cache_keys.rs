@@ -1,0 +1,264 @@
+//! Properties of cache keys: different identities never share one, and irrelevant changes keep it.
+
+use std::cell::RefCell;
+use std::io;
+use std::time::Duration;
+
+use kubecred_aks::{Aks, Mode, Settings};
+use kubecred_core::cache::{Cache, KeyId, Lock, Part, Store};
+use kubecred_core::{Context, Deadline, Env, Provider};
+use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
+use kubecred_lab::{World, aws};
+use proptest::prelude::*;
+use proptest::test_runner::{RngSeed, TestRunner};
+
+use crate::world;
+
+/// Notes the key that is asked for. Its lock is always taken, so nothing is ever fetched.
+#[derive(Default)]
+struct Spy(RefCell<Option<KeyId>>);
+
+impl Store for Spy {
+    fn read(&self, key: &KeyId, _: Part) -> io::Result<Option<Vec<u8>>> {
+        self.0.borrow_mut().get_or_insert_with(|| key.clone());
+        Ok(None)
+    }
+
+    fn write(&self, _: &KeyId, _: Part, _: &[u8]) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn remove(&self, _: &KeyId, _: Part) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn try_lock(&self, _: &KeyId) -> io::Result<Option<Lock>> {
+        Ok(None)
+    }
+
+    fn swap_caller(&self, _: &KeyId, _: &[u8]) -> io::Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+}
+
+type Variables = Vec<(&'static str, String)>;
+
+fn key_of(world: &World, provider: &dyn Provider, variables: Variables, noise: &str) -> KeyId {
+    let noise = ["UNRELATED", "KUBERNETES_EXEC_INFO", "AWS_PAGER"].map(|name| (name, noise));
+    let env: Env = world
+        .command("")
+        .envs(noise)
+        .envs(variables)
+        .vars
+        .into_iter()
+        .collect();
+    let spy = Spy::default();
+    let cx = Context {
+        deadline: Deadline::new(Some(Duration::ZERO)),
+        cache: Cache {
+            store: Some(&spy),
+            max_age: Some(Duration::from_mins(1)),
+            ..Cache::default()
+        },
+        ..Context::new(&env)
+    };
+    provider.resolve(&cx).unwrap().token(&cx).unwrap_err();
+    spy.0.take().unwrap()
+}
+
+/// Checks that keys are equal exactly when all `N` inputs are. `request` also gets a word
+/// that must make no difference.
+fn check<const N: usize, P: Provider>(request: impl Fn(&World, [&str; N], &str) -> (P, Variables)) {
+    let world = world();
+    // So few words that pairs often differ in one input only, or in where one ends and the next begins.
+    let word = || prop::sample::select(&["ab", "aba", "bab"][..]);
+    let inputs = (
+        prop::array::uniform(word()),
+        prop::collection::vec((0..N, word()), 0..3),
+        word(),
+        word(),
+    );
+    let mut runner = TestRunner::new(ProptestConfig {
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    });
+    let outcome = runner.run(&inputs, |(first, changes, noise, other_noise)| {
+        let mut second: [&str; N] = first;
+        for (at, word) in changes {
+            second[at] = word;
+        }
+        let [a, b] = [(first, noise), (second, other_noise)].map(|(inputs, noise)| {
+            let (provider, variables) = request(&world, inputs, noise);
+            key_of(&world, &provider, variables, noise)
+        });
+        prop_assert_eq!(a == b, first == second);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+fn eks(cluster: &str) -> Eks {
+    Eks {
+        dialect: Dialect::Native,
+        cluster: Cluster::from_name(cluster).unwrap(),
+        region: Some("eu-west-1".parse().unwrap()),
+        profile: None,
+        role: None,
+    }
+}
+
+#[test]
+fn eks_role_sessions() {
+    check(
+        |world,
+         [
+            id,
+            secret,
+            token,
+            first_role,
+            mfa,
+            role,
+            name,
+            external_id,
+            host,
+            length,
+        ],
+         noise| {
+            world.write(".aws/config", format!(
+            "[default]\nsource_profile = {noise}\nrole_arn = {}\nmfa_serial = {mfa}\n[profile {noise}]\n\
+             aws_access_key_id = {id}\naws_secret_access_key = {secret}\naws_session_token = {token}\n",
+            aws::role_arn(first_role)
+        ));
+            let role = Role {
+                arn: aws::role_arn(role),
+                session_name: SessionName::Fixed(name.into()),
+                external_id: Some(external_id.into()),
+                duration: Some(Duration::from_secs(
+                    900 + length.bytes().map(u64::from).sum::<u64>(),
+                )),
+                mfa_serial: None,
+            };
+            let request = Eks {
+                role: Some(role),
+                ..eks(noise)
+            };
+            (
+                request,
+                vec![(
+                    "AWS_ENDPOINT_URL_STS",
+                    format!("https://127.0.0.1:9/{host}"),
+                )],
+            )
+        },
+    );
+}
+
+#[test]
+fn eks_web_identities() {
+    check(|world, [token, role, name], noise| {
+        world.write(noise, token);
+        let variables = vec![
+            ("AWS_WEB_IDENTITY_TOKEN_FILE", format!("~/{noise}")),
+            ("AWS_ROLE_ARN", aws::role_arn(role)),
+            ("AWS_ROLE_SESSION_NAME", name.into()),
+        ];
+        (eks(noise), variables)
+    });
+}
+
+#[test]
+fn eks_sso_sessions() {
+    check(|world, [token, account, role, region], noise| {
+        let file = world.aws_sso_login(noise, "anyone", 3600);
+        world.write(
+            &file,
+            format!(r#"{{"accessToken":"{token}","expiresAt":"2100-01-01T00:00:00Z"}}"#),
+        );
+        let profile =
+            format!("sso_account_id = {account}\nsso_role_name = {role}\nsso_region = {region}");
+        world.write(
+            ".aws/config",
+            format!("[default]\nsso_start_url = {noise}\n{profile}"),
+        );
+        (eks(noise), vec![])
+    });
+}
+
+#[test]
+fn eks_finished_tokens() {
+    check(|world, [cluster, region, program, argument], _| {
+        world.write(
+            ".aws/config",
+            format!("[default]\ncredential_process = {program} {argument}"),
+        );
+        (
+            Eks {
+                region: Some(region.parse().unwrap()),
+                ..eks(cluster)
+            },
+            vec![],
+        )
+    });
+}
+
+fn aks(mode: Mode, server: &str, client: &str) -> Aks {
+    let settings = Settings {
+        server: server.parse().unwrap(),
+        client_id: Some(client.into()),
+        ..Settings::default()
+    };
+    Aks { mode, settings }
+}
+
+#[test]
+fn aks_service_principals() {
+    check(|_, [server, client, tenant, secret, host], _| {
+        let variables = vec![
+            ("AZURE_TENANT_ID", tenant.into()),
+            ("AZURE_CLIENT_SECRET", secret.into()),
+            ("AZURE_AUTHORITY_HOST", format!("https://{host}.test")),
+        ];
+        (aks(Mode::ServicePrincipal, server, client), variables)
+    });
+}
+
+#[test]
+fn aks_managed_identities() {
+    check(|_, [server, client, endpoint, header], _| {
+        let variables = vec![
+            (
+                "IDENTITY_ENDPOINT",
+                format!("http://127.0.0.1:9/{endpoint}"),
+            ),
+            ("IDENTITY_HEADER", header.into()),
+        ];
+        (aks(Mode::ManagedIdentity, server, client), variables)
+    });
+}
+
+#[test]
+fn aks_az_accounts() {
+    check(|world, [server, tenant, user, directory, cloud], _| {
+        let account = format!(
+            r#""id":"s","isDefault":true,"tenantId":"t","environmentName":"{cloud}","user":{{"name":"{user}"}}"#
+        );
+        let profile = world.write(
+            &format!("{directory}/azureProfile.json"),
+            format!(r#"{{"subscriptions":[{{{account}}}]}}"#),
+        );
+        let profile = std::fs::File::options().write(true).open(profile).unwrap();
+        profile.set_modified(std::time::UNIX_EPOCH).unwrap();
+        let variables = vec![
+            (
+                "AZURE_CONFIG_DIR",
+                world.path(directory).display().to_string(),
+            ),
+            ("AZURE_CLOUD_NAME", cloud.into()),
+            ("AZURE_TENANT_ID", tenant.into()),
+        ];
+        let mut request = aks(Mode::AzureCli, server, "");
+        request.settings.client_id = None;
+        (request, variables)
+    });
+}

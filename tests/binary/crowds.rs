@@ -1,0 +1,117 @@
+//! Many processes at once, and processes that die.
+
+use std::time::Duration;
+
+use kubecred_lab::server::Fault;
+use kubecred_lab::{Run, azure, wait_until};
+
+use crate::{aws_identity, azure_identity, eks_role, spn, world};
+
+const SLOW: Duration = Duration::from_millis(500);
+
+#[test]
+fn two_hundred_cold_calls_make_one_request() {
+    let world = world();
+    world.entra.fail_once(Fault::Delay(SLOW));
+    let mut tokens: Vec<_> = spn(&world).crowd(200).iter().map(Run::token).collect();
+    tokens.dedup();
+    assert_eq!((tokens.len(), world.entra.count()), (1, 1));
+}
+
+#[test]
+fn two_hundred_calls_from_one_client_make_two_at_most() {
+    let world = world();
+    for run in eks_role(&world).as_a_client().crowd(200) {
+        run.token();
+    }
+    assert!(world.sts.count() <= 2, "{}", world.sts.count());
+}
+
+#[test]
+fn a_crowd_shares_a_failure_but_the_next_caller_tries_again() {
+    let world = world();
+    let refusal = azure::Entra::error("invalid_client", 7_000_222, "Expired.");
+    world.entra.fail(Fault::Late(SLOW, refusal));
+    for run in spn(&world).crowd(200) {
+        run.fails(4, &["AADSTS7000222"]);
+    }
+    // On a busy machine, the last may start well after the first has failed.
+    assert!(world.entra.count() <= 3, "{}", world.entra.count());
+
+    world.entra.recover();
+    wait_until("the failure is forgotten", || {
+        spn(&world).run().code == Some(0)
+    });
+}
+
+#[test]
+fn a_lone_failure_is_not_remembered() {
+    let world = world();
+    world.entra.fail_once(Fault::Reply(azure::Entra::error(
+        "invalid_client",
+        700_016,
+        "Not yet.",
+    )));
+    spn(&world).run().fails(4, &[]);
+    assert_eq!(azure_identity(&spn(&world)), azure::APP);
+}
+
+#[test]
+fn identities_do_not_wait_for_each_other() {
+    let world = world();
+    world.entra.fail_once(Fault::Hang);
+    let mut stuck = spn(&world).line("--timeout 10m").start();
+    wait_until("the first holds its lock", || world.entra.count() == 1);
+    let other = spn(&world)
+        .envs(azure::app_variables(azure::OTHER_APP))
+        .line("--verbose")
+        .run();
+    assert!(
+        !other.ok().is_empty() && !other.stderr.contains("waiting"),
+        "{other:#?}"
+    );
+    assert!(stuck.child.try_wait().unwrap().is_none());
+}
+
+#[test]
+fn waiters_go_round_a_holder_that_is_stuck() {
+    let world = world();
+    world.entra.fail_once(Fault::Hang);
+    let _stuck = spn(&world).line("--timeout 10m").start();
+    wait_until("the first holds its lock", || world.entra.count() == 1);
+    for run in spn(&world).line("--timeout 6s --verbose").crowd(5) {
+        run.ok();
+    }
+    assert_eq!(world.entra.count(), 2);
+}
+
+#[test]
+fn kills_at_random_moments_leave_no_lock_and_no_half_entry() {
+    let world = world();
+    let started = std::time::Instant::now();
+    aws_identity(&eks_role(&world));
+    let whole_run = started.elapsed();
+
+    let mut random = fastrand::Rng::with_seed(9);
+    for _ in 0..400 {
+        let victim = eks_role(&world).line("--refresh").start();
+        std::thread::sleep(
+            whole_run
+                .min(Duration::from_millis(60))
+                .mul_f64(random.f64()),
+        );
+        drop(victim);
+
+        let next = eks_role(&world).line("--verbose").run();
+        assert!(
+            next.stderr.contains(": hit") && !next.stderr.contains("waiting"),
+            "{next:#?}"
+        );
+    }
+    let refreshed = eks_role(&world).line("--refresh --verbose").run();
+    assert!(
+        !refreshed.ok().is_empty() && !refreshed.stderr.contains("waiting"),
+        "{refreshed:#?}"
+    );
+    assert_eq!(aws_identity(&eks_role(&world)), "alice > deployer");
+}

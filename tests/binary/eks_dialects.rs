@@ -1,0 +1,233 @@
+//! The arguments of the AWS CLI, aws-iam-authenticator and argocd-k8s-auth.
+
+use kubecred_lab::{Cmd, World, aws};
+
+use crate::{aws_identity, world};
+
+fn as_alice(world: &World, line: &str) -> Cmd {
+    world
+        .kubecred(&line.replace("ROLE/", &aws::role_arn("")))
+        .envs(aws::user("alice").variables())
+}
+
+fn session_name(command: &Cmd) -> String {
+    aws::signer_of(&command.run().token())
+        .arn
+        .rsplit('/')
+        .next()
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn aws_cli_flags_stand_anywhere_and_may_be_abbreviated() {
+    let world = world();
+    world.write(".aws/config", "[default]\noutput = table\n");
+    for line in [
+        "--region eu-west-1 eks get-token --cluster-name lab --output json",
+        "eks --reg=eu-west-1 get-token --cluster-id lab --output yaml",
+        "--debug --no-cli-pager eks get-token --cluster-n other --cluster-name=lab --color off",
+        "--endpoint-url http://127.0.0.1:9 --no-verify-ssl --ca-bundle x eks get-token --cluster-name lab",
+        "eks get-token --cluster-name lab --cli-read-timeout 0 --cli-connect-timeout 20 --cli-binary-format base64",
+    ] {
+        assert_eq!(aws_identity(&as_alice(&world, line)), "alice", "{line}");
+    }
+    assert_eq!(
+        session_name(&as_alice(
+            &world,
+            "eks get-token --cluster-name lab --role ROLE/deployer"
+        )),
+        "EKSGetTokenAuth"
+    );
+}
+
+#[test]
+fn aws_cli_queries_for_the_token_work() {
+    let world = world();
+    let query = as_alice(
+        &world,
+        "eks get-token --cluster-name lab --query status.token",
+    );
+    assert!(aws::verify(query.run().json().as_str().unwrap(), "lab").is_ok());
+    assert!(
+        aws::verify(
+            query
+                .line("--output text")
+                .run()
+                .ok()
+                .strip_suffix('\n')
+                .unwrap(),
+            "lab"
+        )
+        .is_ok()
+    );
+}
+
+#[test]
+fn what_cannot_be_honoured_is_refused_by_name() {
+    let world = world();
+    for (flags, name) in [
+        ("--no-sign-request", "--no-sign-request"),
+        ("--query status", "--query"),
+        ("--output table", "--output"),
+        ("--output text", "--output"),
+        ("--cluster-id lab", "--cluster-id"),
+        ("--external-id x", "--external-id"),
+    ] {
+        as_alice(&world, "eks get-token --cluster-name lab")
+            .line(flags)
+            .run()
+            .fails(2, &[name]);
+    }
+    for line in [
+        "s3 ls",
+        "--profile p sts get-caller-identity",
+        "eks update-kubeconfig --name lab",
+        "configure",
+        "gcp",
+    ] {
+        world.kubecred(line).run().fails(2, &["only mints tokens"]);
+    }
+    for line in [
+        "eks get-token --cluster-name",
+        "token -i",
+        "aws --cluster-name",
+    ] {
+        as_alice(&world, line)
+            .arg("")
+            .run()
+            .fails(2, &["cluster name is empty", "Terraform"]);
+    }
+}
+
+#[test]
+fn the_authenticator_takes_flags_then_variables_then_its_file() {
+    let world = world();
+    let file = format!(
+        "clusterID: lab\nrole: {}\nexternalID: {}\ndefaultRole: ignored\n",
+        aws::role_arn("guarded"),
+        aws::EXTERNAL_ID
+    );
+    world.write("config.yaml", file);
+    let command = as_alice(&world, "-v 2 token --config config.yaml --cache stray");
+    assert_eq!(aws_identity(&command), "alice > guarded");
+    assert!(aws::url_of(&command.run().token()).starts_with("https://sts.us-east-1."));
+    let command = command.env("DEFAULT_ROLE", aws::role_arn("auditor"));
+    assert_eq!(aws_identity(&command), "alice > auditor");
+    assert_eq!(
+        aws_identity(
+            &command
+                .clone()
+                .arg(format!("-r{}", aws::role_arn("deployer")))
+        ),
+        "alice > deployer"
+    );
+    assert_eq!(aws_identity(&command.args(["-r", ""])), "alice");
+
+    let bare = as_alice(&world, "token --token-only")
+        .env("KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID", "lab");
+    assert!(aws::verify(bare.run().ok().trim(), "lab").is_ok());
+    assert_eq!(aws_identity(&bare.line("--token-only=false")), "alice");
+}
+
+#[test]
+fn the_go_tools_keep_their_session_names_and_lengths() {
+    let world = world();
+    for line in [
+        "token -i lab -r ROLE/deployer",
+        "aws --cluster-name lab --role-arn ROLE/auditor",
+    ] {
+        assert!(session_name(&as_alice(&world, line)).starts_with("aws-go-sdk-1"));
+        assert_eq!(world.sts.last().field("DurationSeconds").unwrap(), "900");
+    }
+    assert_eq!(
+        session_name(&as_alice(&world, "token -i lab -r ROLE/deployer -s ci")),
+        "ci"
+    );
+
+    let forwarding = as_alice(
+        &world,
+        "token -i lab -r ROLE/deployer --forward-session-name",
+    );
+    assert!(session_name(&forwarding).starts_with("aws-go-sdk-"));
+    assert_eq!(
+        session_name(
+            &forwarding
+                .clone()
+                .envs(aws::session("x", "Admin", "ada@lab.test", 600).variables())
+        ),
+        "ada@lab.test"
+    );
+    forwarding
+        .line("-s ci")
+        .run()
+        .fails(2, &["--forward-session-name"]);
+}
+
+#[test]
+fn the_go_tools_keep_their_own_order_of_sources() {
+    let world = world();
+    let [deployer, auditor] = ["deployer", "auditor"].map(aws::role_arn);
+    let [alice, bob] = ["alice", "bob"].map(|name| aws::user(name).ini());
+    world.script(
+        "keys",
+        &format!("echo '{}'", aws::user("carol").process_output()),
+    );
+    world.write("token", aws::web_identity_token("app", 600));
+    world.write(
+        ".aws/config",
+        format!(
+            "[profile both]\n{alice}credential_process = keys\n[profile base]\n{bob}\
+         [profile role]\nrole_arn = {deployer}\nsource_profile = base\n\
+         [profile keyed]\n{alice}role_arn = {deployer}\nsource_profile = keyed\n\
+         [profile on-keyed]\nrole_arn = {auditor}\nsource_profile = keyed\n"
+        ),
+    );
+    let web_identity = vec![
+        ("AWS_WEB_IDENTITY_TOKEN_FILE", "token".into()),
+        ("AWS_ROLE_ARN", aws::role_arn("pod")),
+    ];
+    let aliases = vec![
+        ("AWS_ACCESS_KEY", "AKIADAVE".into()),
+        ("AWS_SECRET_KEY", aws::user("dave").secret),
+    ];
+    for (profile, variables, in_go, in_the_cli) in [
+        ("both", vec![], "alice", "carol"),
+        ("keyed", vec![], "alice > deployer", "alice > deployer"),
+        (
+            "on-keyed",
+            vec![],
+            "alice > deployer > auditor",
+            "alice > auditor",
+        ),
+        ("role", web_identity.clone(), "app > pod", "bob > deployer"),
+        ("base", aliases, "dave", "bob"),
+    ] {
+        let identity = |line| {
+            aws_identity(
+                &world
+                    .kubecred(line)
+                    .env("AWS_PROFILE", profile)
+                    .envs(variables.clone()),
+            )
+        };
+        assert_eq!(
+            [identity("token -i lab"), identity("aws --cluster-name lab")],
+            [in_go; 2],
+            "{profile}"
+        );
+        assert_eq!(
+            identity("eks get-token --cluster-name lab"),
+            in_the_cli,
+            "{profile}"
+        );
+    }
+    assert_eq!(
+        aws_identity(&as_alice(&world, "aws --cluster-name lab --profile base").envs(web_identity)),
+        "bob"
+    );
+    assert_eq!(
+        aws_identity(&as_alice(&world, "token -i lab").env("AWS_PROFILE", "")),
+        "alice"
+    );
+}

@@ -1,0 +1,66 @@
+//! The real binary against the lab's stand-ins. These need no other program.
+
+#![cfg(unix)]
+#![expect(
+    clippy::indexing_slicing,
+    clippy::unwrap_used,
+    reason = "a panic is how a test fails"
+)]
+
+mod aks;
+mod cache;
+mod cache_faults;
+mod cache_keys;
+mod crowds;
+mod docs;
+mod eks;
+mod eks_dialects;
+mod eks_prompts;
+mod eks_sources;
+mod lab;
+mod network;
+mod protocol;
+mod rancher;
+
+use kubecred_lab::{Cmd, World, aws, azure};
+
+fn world() -> World {
+    World::new(env!("CARGO_BIN_EXE_kubecred"))
+}
+
+/// `kubecred eks` for the lab's cluster, with no credentials yet.
+fn eks(world: &World, flags: &str) -> Cmd {
+    world
+        .kubecred("eks --cluster-name lab --region eu-west-1")
+        .line(flags)
+}
+
+/// Alice, assuming the role `deployer`.
+fn eks_role(world: &World) -> Cmd {
+    let command = eks(world, "--role-arn").arg(aws::role_arn("deployer"));
+    command.envs(aws::user("alice").variables())
+}
+
+/// The lab's application, with its secret.
+fn spn(world: &World) -> Cmd {
+    world
+        .kubecred("aks --login spn")
+        .envs(azure::app_variables(azure::APP))
+}
+
+/// How the EKS token that `command` prints came about, like `alice > deployer`.
+#[track_caller]
+fn aws_identity(command: &Cmd) -> String {
+    aws::verify(&command.run().token(), aws::CLUSTER)
+        .unwrap()
+        .lineage
+}
+
+#[track_caller]
+fn azure_identity(command: &Cmd) -> String {
+    azure::verify(&command.run().token()).unwrap()
+}
+
+fn sleep(seconds: f64) {
+    std::thread::sleep(std::time::Duration::from_secs_f64(seconds));
+}

@@ -1,0 +1,215 @@
+//! TLS, proxies, retries and deadlines, which every provider gets from core.
+
+use std::time::{Duration, Instant};
+
+use kubecred_lab::pki::Ca;
+use kubecred_lab::server::{Fault, Response, Server};
+use kubecred_lab::{azure, wait_until};
+
+use crate::{aws_identity, azure_identity, eks_role, spn, world};
+
+#[test]
+fn an_unknown_authority_gets_no_credential() {
+    let world = world();
+    let strange = world.write("strange.pem", Ca::new("strange").pem());
+    spn(&world)
+        .env("SSL_CERT_FILE", &strange)
+        .run()
+        .fails(6, &["no trusted connection", "SSL_CERT_FILE"]);
+    eks_role(&world)
+        .env("AWS_CA_BUNDLE", &strange)
+        .run()
+        .fails(6, &["no trusted connection"]);
+    assert_eq!(world.entra.count() + world.sts.count(), 0);
+
+    let empty = world.write("empty.pem", "");
+    spn(&world)
+        .env("SSL_CERT_FILE", empty)
+        .run()
+        .fails(3, &["empty.pem holds no certificate"]);
+    let command = eks_role(&world)
+        .env("SSL_CERT_FILE", &strange)
+        .env("AWS_CA_BUNDLE", "~/lab-ca.pem");
+    assert_eq!(aws_identity(&command), "alice > deployer");
+}
+
+#[test]
+fn plain_http_is_refused_beyond_loopback() {
+    let world = world();
+    eks_role(&world)
+        .env("AWS_ENDPOINT_URL_STS", "http://lab.test")
+        .run()
+        .fails(3, &["without TLS"]);
+}
+
+#[test]
+fn a_redirect_is_not_followed() {
+    let world = world();
+    let elsewhere = Server::https(|_| Response::text(200, ""));
+    world.entra.fail(Fault::Reply(
+        Response::text(307, "").with("location", &elsewhere.url),
+    ));
+    spn(&world).run().fails(6, &["redirect"]);
+    assert_eq!((world.entra.count(), elsewhere.count()), (1, 0));
+}
+
+#[test]
+fn remote_hosts_go_through_the_proxy_and_local_endpoints_never_do() {
+    let world = world();
+    let proxy = Server::http(|_| Response::text(403, ""));
+    let address = proxy.url.replace("://", "://user:marker-password@");
+    let proxied = |command: kubecred_lab::Cmd| {
+        command
+            .envs(["HTTPS_PROXY", "HTTP_PROXY"].map(|name| (name, &address)))
+            .without("NO_PROXY")
+            .without("no_proxy")
+    };
+    assert_eq!(
+        azure_identity(&proxied(world.kubecred("aks --login msi"))),
+        azure::SYSTEM_IDENTITY
+    );
+    assert_eq!(proxy.count(), 0);
+
+    proxied(spn(&world))
+        .env("AZURE_AUTHORITY_HOST", "https://lab.test")
+        .run()
+        .fails(6, &["lab.test"]);
+    assert_eq!(
+        (proxy.last().method.as_str(), proxy.last().path.as_str()),
+        ("CONNECT", "lab.test:443")
+    );
+}
+
+#[test]
+fn only_passing_faults_are_retried() {
+    let world = world();
+    world.entra.fail_once(Fault::status(503));
+    world.entra.fail_once(Fault::Disconnect);
+    assert_eq!(azure_identity(&spn(&world)), azure::APP);
+    assert_eq!(world.entra.count(), 3);
+
+    spn(&world)
+        .env("AZURE_CLIENT_SECRET", "marker-wrong")
+        .run()
+        .fails(4, &[]);
+    assert_eq!(world.entra.count(), 4);
+
+    world.entra.fail(Fault::status(500));
+    spn(&world).line("--no-cache").run().fails(6, &["500"]);
+    assert_eq!(world.entra.count(), 8);
+}
+
+#[test]
+fn retry_after_is_honoured_inside_the_deadline() {
+    let world = world();
+    let throttled = |seconds| Fault::Reply(Response::text(429, "").with("retry-after", seconds));
+    world.entra.fail_once(throttled("1"));
+    let started = Instant::now();
+    spn(&world).line("--no-cache").run().token();
+    assert!(started.elapsed() >= Duration::from_secs(1));
+
+    world.entra.fail_once(throttled("3600"));
+    spn(&world).line("--no-cache").run().fails(6, &["429"]);
+    assert_eq!(world.entra.count(), 3);
+}
+
+#[test]
+fn a_service_that_never_ends_is_cut_off() {
+    let world = world();
+    let commands = [
+        spn(&world),
+        eks_role(&world),
+        world.kubecred("aks --login msi"),
+    ];
+    for (fault, timeout, words) in [
+        (Fault::Hang, "500ms", "time ran out"),
+        (Fault::Drip, "500ms", "time ran out"),
+        (Fault::Flood, "60s", "8 MiB"),
+    ] {
+        for server in [&*world.entra, &*world.sts, &*world.managed_identity] {
+            server.fail(fault.clone());
+        }
+        for command in &commands {
+            command
+                .clone()
+                .args(["--timeout", timeout])
+                .run()
+                .fails(6, &[words]);
+        }
+    }
+}
+
+#[test]
+fn a_reply_that_makes_no_sense_is_no_token_and_no_refusal() {
+    let world = world();
+    for (status, body) in [
+        (200, "<html>marker-portal"),
+        (200, "{}"),
+        (200, r#"{"access_token":"","expires_in":3599}"#),
+        (200, r#"{"access_token":"marker-a\nb","expires_in":3599}"#),
+        (200, r#"{"access_token":"marker-a"}"#),
+        (200, r#"{"access_token":"marker-a","expires_in":-5}"#),
+        (403, "<html>blocked by policy"),
+    ] {
+        let fault = Fault::Reply(Response::text(status, body));
+        world.entra.fail(fault.clone());
+        world.sts.fail(fault);
+        spn(&world).run().fails(6, &["makes no sense"]);
+        eks_role(&world).run().fails(6, &["makes no sense"]);
+    }
+    world.entra.fail(Fault::Reply(Response::text(
+        200,
+        format!(r#"{{"access_token":"a","expires_in":{}}}"#, i64::MAX),
+    )));
+    assert!(spn(&world).run().seconds_left() <= 48 * 3600);
+}
+
+#[test]
+fn a_child_that_never_ends_is_killed_with_all_that_it_started() {
+    let world = world();
+    let record = r#"sh -c 'echo $$ >> "$HOME/pids"; exec sleep 600'"#;
+    // Only Linux lets a process find a grandchild whose parent has gone.
+    let orphan = if cfg!(target_os = "linux") {
+        format!("({record} &)")
+    } else {
+        String::new()
+    };
+    world.script("az", &format!("trap '' TERM\n{orphan}\n{record} &\nwait"));
+    world
+        .kubecred("aks --login azurecli --timeout 2s")
+        .run()
+        .fails(6, &["time ran out waiting for az"]);
+
+    let pids = world.read("pids");
+    assert!(!pids.is_empty());
+    for pid in pids.lines() {
+        wait_until("the process is gone", || {
+            let state = world
+                .command("ps")
+                .args(["-o", "stat=", "-p", pid])
+                .run()
+                .stdout;
+            state.trim().is_empty() || state.contains('Z')
+        });
+    }
+
+    world.script("az", "exec yes");
+    world
+        .kubecred("aks --login azurecli")
+        .run()
+        .fails(6, &["8 MiB"]);
+}
+
+#[test]
+fn a_file_that_never_ends_is_cut_off() {
+    let world = world();
+    world.command("mkfifo").arg("pipe").run().ok();
+    world
+        .kubecred("rancher --token-file pipe --timeout 300ms")
+        .run()
+        .fails(6, &["time ran out", "pipe"]);
+    world
+        .kubecred("rancher --token-file /dev/zero")
+        .run()
+        .fails(3, &["4 MiB"]);
+}

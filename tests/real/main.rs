@@ -1,0 +1,85 @@
+//! Real clients and peer tools against a real API server. `tests/run` installs them and runs these.
+
+#![cfg(unix)]
+#![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod with_aws_cli;
+mod with_az;
+mod with_helm;
+mod with_kubectl;
+mod with_terraform;
+
+use kubecred_lab::cluster::{Cluster, kubeconfig};
+use kubecred_lab::{Cmd, World, aws, azure};
+use serde_json::{Value, json};
+
+fn world() -> World {
+    World::new(env!("CARGO_BIN_EXE_kubecred"))
+}
+
+/// A user whose plugin is `kubecred` with these arguments.
+fn exec_user(args: &str) -> Value {
+    json!({"exec": {
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "command": "kubecred",
+        "args": args.split(' ').collect::<Vec<_>>(),
+    }})
+}
+
+fn write_kubeconfig(world: &World, server: &str, user: Value) {
+    world.write(
+        ".kube/config",
+        kubeconfig(server, Cluster::shared().ca, user).to_string(),
+    );
+}
+
+fn whoami(world: &World) -> Cmd {
+    world.program(
+        "kubectl",
+        "auth whoami -o jsonpath={.status.userInfo.username}",
+    )
+}
+
+/// One way to reach the cluster through kubecred.
+struct Route {
+    provider: &'static str,
+    server: String,
+    args: String,
+    variables: Vec<(&'static str, String)>,
+    user: String,
+}
+
+/// A route for each provider.
+fn routes(world: &World) -> [Route; 3] {
+    let cluster = Cluster::shared();
+    world.rancher.attach(cluster);
+    [
+        Route {
+            provider: "eks",
+            server: cluster.url.clone(),
+            args: format!(
+                "eks --cluster-name lab --region eu-west-1 --role-arn {}",
+                aws::role_arn("deployer")
+            ),
+            variables: aws::user("alice").variables(),
+            user: format!(
+                "arn:aws:sts::{}:assumed-role/deployer/kubecred",
+                aws::ACCOUNT
+            ),
+        },
+        Route {
+            provider: "aks",
+            server: cluster.url.clone(),
+            args: "aks --login spn".to_owned(),
+            variables: azure::app_variables(azure::APP).into(),
+            user: azure::APP.to_owned(),
+        },
+        Route {
+            provider: "rancher",
+            server: world.rancher.proxy_url(),
+            args: "rancher".to_owned(),
+            variables: vec![("RANCHER_TOKEN_KEY", world.rancher.key("ada"))],
+            user: "ada".to_owned(),
+        },
+    ]
+}
