@@ -1,10 +1,12 @@
 //! One fast kubectl credential plugin for EKS, AKS and Rancher.
 
+mod aks_logout;
 mod cache;
 mod cli;
 mod dialect;
 mod last_failure;
 mod output;
+mod places;
 mod protocol;
 mod token;
 mod yaml;
@@ -31,6 +33,7 @@ fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
     match invocation {
         Invocation::Token(request) => token::run(env, args, &request)
             .inspect_err(|error| last_failure::record(&request.options, args, error))?,
+        Invocation::AksLogout(command) => command.run(env)?,
         Invocation::Cache(command) => cache::commands::run(env, &command)?,
         Invocation::Print(text) => output::print(&text)?,
     }

@@ -5,8 +5,8 @@ use kubecred_core::{Context, Deadline, Env, Provider, Result, SystemClock, host}
 
 use crate::cache::DiskStore;
 use crate::cli::{self, TokenOptions};
-use crate::output;
 use crate::protocol::ExecInfo;
+use crate::{output, places};
 
 /// A request for a token. Whatever dialect it came in, it looks like this.
 pub(crate) struct Request {
@@ -19,6 +19,7 @@ pub(crate) fn run(env: &Env, args: &[String], request: &Request) -> Result<()> {
     let exec_info = ExecInfo::read(env);
     let client = client_fingerprint(&exec_info, args);
     let store = (!options.no_cache).then(|| DiskStore::new(options.cache_dir.clone()));
+    let data_dir = places::data(env);
     let cx = Context {
         env,
         clock: &SystemClock,
@@ -30,6 +31,7 @@ pub(crate) fn run(env: &Env, args: &[String], request: &Request) -> Result<()> {
             max_age: options.cache_for,
             caller: client.as_deref().map_or(Caller::Unknown, Caller::Client),
         },
+        data_dir: data_dir.as_deref(),
         cluster_address: exec_info.cluster_address.as_deref(),
         rerun_args: &cli::rerun_args(args),
         log: options.verbose.then_some(&output::remark),

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use kubecred_core::cache::{KeyId, Store};
+use kubecred_core::cache::{KeyId, Store, Summary};
 
 use super::DiskStore;
 use super::disk::remove_if_present;
@@ -56,6 +56,18 @@ pub(super) fn all(store: &DiskStore) -> io::Result<usize> {
         remove_if_present(&path)?;
     }
     Ok(entries)
+}
+
+/// Removes the entries that `is_unwanted` picks. A directory that cannot be used holds none.
+pub(crate) fn matching(
+    store: &DiskStore,
+    is_unwanted: impl Fn(&Summary) -> bool,
+) -> io::Result<()> {
+    let Listing { keys, .. } = store.directory().and_then(Listing::of).unwrap_or_default();
+    let mut unwanted = keys
+        .iter()
+        .filter(|key| store.summary(key).is_some_and(|it| is_unwanted(&it)));
+    unwanted.try_for_each(|key| remove_key(store, key, &[Kind::Entry]))
 }
 
 fn remove_key(store: &DiskStore, key: &KeyId, kinds: &[Kind]) -> io::Result<()> {

@@ -1,64 +1,167 @@
 //! `kubecred aks`.
 
-use kubecred_aks::{Aks, Cloud, Mode, ServerId, Settings, Tenant};
-use kubecred_core::{Env, Result};
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use kubecred_aks::{
+    Certificate, Cloud, Credentials, Format, Logout, Mode, NativeAks, ServerId, Settings, Tenant,
+};
+use kubecred_core::http::{self, Url};
+use kubecred_core::{Env, Error, Result};
 
 use super::{Invocation, TokenFlags};
+use crate::aks_logout::AksLogout;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-#[value(rename_all = "lower")]
-enum Login {
-    AzureCli,
-    Spn,
-    Msi,
-}
+const AUTO: &str = "auto";
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// How to sign in
-    #[arg(long, value_name = "MODE")]
-    login: Login,
+    #[command(subcommand)]
+    action: Option<Action>,
+
+    /// How to sign in; auto picks from the variables that are set and from az's files
+    #[arg(long, value_name = "MODE", default_value = AUTO,
+          value_parser = PossibleValuesParser::new([AUTO].into_iter().chain(Mode::ALL.map(Mode::name))))]
+    login: String,
 
     /// The cluster's server application: a GUID, a URI or a scope [default: managed AKS]
     #[arg(long, value_name = "ID")]
     server_id: Option<ServerId>,
 
-    /// The tenant [default: AZURE_TENANT_ID]
+    /// The tenant [default: AZURE_TENANT_ID or ARM_TENANT_ID]
     #[arg(long, value_name = "TENANT")]
     tenant_id: Option<Tenant>,
 
-    /// The application or managed identity to sign in as [default: AZURE_CLIENT_ID]
+    /// The application or managed identity [default: AZURE_CLIENT_ID or ARM_CLIENT_ID]
     #[arg(long, value_name = "ID")]
     client_id: Option<String>,
+
+    /// The Azure cloud [default: ARM_ENVIRONMENT, or AzurePublicCloud]
+    #[arg(long, value_name = "CLOUD")]
+    environment: Option<Cloud>,
+
+    /// Entra's address, in place of the cloud's [default: AZURE_AUTHORITY_HOST]
+    #[arg(long, value_name = "URL")]
+    authority_host: Option<String>,
 
     /// For azurecli: use the account that has this subscription
     #[arg(long, value_name = "ID_OR_NAME", conflicts_with = "tenant_id")]
     subscription: Option<String>,
 
-    /// The Azure cloud [default: AzurePublicCloud]
-    #[arg(long, value_name = "CLOUD")]
-    environment: Option<Cloud>,
+    /// For spn: a PEM or PFX file with the certificate and its key
+    #[arg(long, value_name = "FILE")]
+    client_certificate: Option<PathBuf>,
+
+    /// For workloadidentity: the file that holds the federated token
+    #[arg(long, value_name = "FILE", conflicts_with = "client_certificate")]
+    federated_token_file: Option<PathBuf>,
+
+    /// For azurepipelines: the service connection
+    #[arg(long, value_name = "ID")]
+    azure_pipelines_service_connection_id: Option<String>,
+
+    /// For msi: choose the identity by its resource id
+    #[arg(long, value_name = "ID", conflicts_with = "client_id")]
+    identity_resource_id: Option<String>,
+
+    /// For devicecode and interactive: the account to sign in as
+    #[arg(long, value_name = "ACCOUNT")]
+    login_hint: Option<String>,
+
+    /// For interactive: the address that the browser returns to, like http://localhost:8400
+    #[arg(long, value_name = "URL", value_parser = parse_redirect_port)]
+    redirect_url: Option<u16>,
+
+    /// For ropc: the user; the password comes from AZURE_PASSWORD [default: AZURE_USERNAME]
+    #[arg(long, value_name = "ACCOUNT")]
+    username: Option<String>,
+
+    /// Get a v1 token, for a cluster with self-managed Entra integration
+    #[arg(long)]
+    legacy: bool,
+
+    /// Get a proof-of-possession token with these claims, like u=ARM_ID
+    #[arg(long, value_name = "CLAIMS", value_parser = Format::from_pop_claims, conflicts_with = "legacy")]
+    pop_claims: Option<Format>,
+
+    /// Implied by --pop-claims
+    #[arg(long = "pop-enabled", requires = "pop_claims", hide = true)]
+    _pop_enabled: bool,
 
     #[command(flatten)]
     token: TokenFlags,
 }
 
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Forget sign-ins and their cached tokens
+    #[command(before_help = "Example: kubecred aks logout --login-hint ada@example.com")]
+    Logout {
+        /// Only those to this tenant
+        #[arg(long, value_name = "TENANT")]
+        tenant_id: Option<Tenant>,
+
+        /// Only those of this account
+        #[arg(long, value_name = "ACCOUNT")]
+        login_hint: Option<String>,
+    },
+}
+
 impl Args {
     pub(super) fn into_invocation(self, env: &Env) -> Result<Invocation> {
-        let request = Aks {
-            mode: match self.login {
-                Login::AzureCli => Mode::AzureCli,
-                Login::Spn => Mode::ServicePrincipal,
-                Login::Msi => Mode::ManagedIdentity,
+        if let Some(Action::Logout {
+            tenant_id: tenant,
+            login_hint: account,
+        }) = self.action
+        {
+            return Ok(Invocation::AksLogout(AksLogout::People(Logout {
+                tenant,
+                account,
+            })));
+        }
+        let flags = Settings {
+            server: self.server_id.unwrap_or_default(),
+            format: self
+                .pop_claims
+                .or(self.legacy.then_some(Format::Legacy))
+                .unwrap_or_default(),
+            authority_host: self.authority_host,
+            tenant: self.tenant_id,
+            client_id: self.client_id,
+            credentials: Credentials {
+                certificate: self.client_certificate.map(Certificate::File),
+                federated_token_file: self.federated_token_file,
+                service_connection: self.azure_pipelines_service_connection_id,
+                ..Credentials::default()
             },
-            settings: Settings {
-                server: self.server_id.unwrap_or_default(),
-                cloud: self.environment.unwrap_or_default(),
-                tenant: self.tenant_id,
-                client_id: self.client_id,
-                subscription: self.subscription,
-            },
+            subscription: self.subscription,
+            identity_resource_id: self.identity_resource_id,
+            username: self.username,
+            login_hint: self.login_hint,
+            redirect_port: self.redirect_url,
+            ..Settings::default()
+        };
+        let request = NativeAks {
+            mode: (self.login != AUTO)
+                .then(|| self.login.parse())
+                .transpose()?,
+            cloud: self.environment,
+            flags,
         };
         Invocation::token(request, self.token, env)
     }
+}
+
+/// Only the port is used. Zero leaves the choice to the system.
+pub(crate) fn parse_redirect_port(text: &str) -> Result<u16> {
+    let url = Url::parse(text)
+        .ok()
+        .filter(http::is_loopback)
+        .ok_or_else(|| {
+            Error::usage(
+                "--redirect-url is not an address on loopback",
+                "write it like http://localhost:8400",
+            )
+        })?;
+    Ok(url.port().unwrap_or(0))
 }

@@ -9,14 +9,19 @@ mod token_flags;
 use clap::{CommandFactory, Parser, Subcommand};
 use kubecred_core::{Env, Provider, Result};
 
+pub(crate) use self::aks::parse_redirect_port;
 pub(crate) use self::errors::{parse_with, shown};
-pub(crate) use self::token_flags::{TokenFlags, TokenOptions, parse_duration, rerun_args};
+pub(crate) use self::token_flags::{
+    TokenFlags, TokenOptions, parse_duration, parse_timeout, rerun_args,
+};
+use crate::aks_logout::AksLogout;
 use crate::cache::commands::CacheCommand;
 use crate::{dialect, token};
 
 /// What a command line, native or not, comes down to.
 pub(crate) enum Invocation {
     Token(token::Request),
+    AksLogout(AksLogout),
     Cache(CacheCommand),
     /// Help, the version, or completions.
     Print(String),
@@ -43,7 +48,7 @@ impl Invocation {
     version,
     args_override_self = true,
     before_help = "Example: kubecred eks --cluster-name demo --region eu-west-1",
-    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator and argocd-k8s-auth \
+    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, Azure's kubelogin and argocd-k8s-auth \
                   work as they stand."
 )]
 struct Cli {
@@ -60,7 +65,10 @@ enum Command {
     Eks(eks::Args),
 
     /// Print a token for an Azure AKS cluster
-    #[command(before_help = "Example: kubecred aks --login azurecli")]
+    #[command(
+        before_help = "Example: kubecred aks",
+        args_conflicts_with_subcommands = true
+    )]
     Aks(aks::Args),
 
     /// Print a token for a cluster behind Rancher

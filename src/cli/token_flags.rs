@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kubecred_core::{Env, Error, Prompt, Result};
 
-use crate::cache;
+use crate::places;
 use crate::protocol::{ApiVersion, Reply};
 
 #[derive(Default, clap::Args)]
@@ -85,7 +85,7 @@ impl TokenFlags {
             default_version: default_version.unwrap_or_default(),
             no_cache: switch(self.no_cache, "KUBECRED_NO_CACHE")?,
             refresh: switch(self.refresh, "KUBECRED_REFRESH")?,
-            cache_dir: cache::directory(env, self.cache_dir.as_deref()),
+            cache_dir: places::cache(env, self.cache_dir.as_deref()),
             cache_for: or_variable(self.cache_for, env, "KUBECRED_CACHE_FOR", parse_duration)?,
             timeout: or_variable(self.timeout, env, "KUBECRED_TIMEOUT", parse_timeout)?,
             prompt: or_variable(self.prompt, env, "KUBECRED_PROMPT", parse_prompt)?
@@ -124,7 +124,12 @@ impl TokenOptions {
 
 /// `args` without the flags that would stop a prompt, or show a secret, when run again by hand.
 pub(crate) fn rerun_args(args: &[String]) -> Vec<String> {
-    const DROPPED: [&str; 1] = ["--prompt"];
+    const DROPPED: [&str; 4] = [
+        "--prompt",
+        "--client-secret",
+        "--client-certificate-password",
+        "--password",
+    ];
     let mut kept = Vec::new();
     let mut args = args.iter();
     while let Some(arg) = args.next() {
@@ -163,7 +168,7 @@ pub(crate) fn parse_duration(text: &str) -> Result<Duration> {
         })
 }
 
-fn parse_timeout(text: &str) -> Result<Duration> {
+pub(crate) fn parse_timeout(text: &str) -> Result<Duration> {
     let timeout = parse_duration(text)?;
     if timeout.is_zero() {
         let hint = "every wait has a deadline; give one like 60s";

@@ -1,9 +1,11 @@
-//! `argocd-k8s-auth aws …`.
+//! `argocd-k8s-auth aws …` and `argocd-k8s-auth azure`.
 
 use clap::Parser;
-use kubecred_core::{Env, Result};
+use kubecred_aks::{Aks, Certificate, Credentials, Format, Mode, Settings};
+use kubecred_core::{Env, Error, Result, Secret};
 use kubecred_eks::{Cluster, Dialect, Eks, Role};
 
+use super::kubelogin::{self, in_github_actions, last_set};
 use super::non_empty;
 use crate::cli::{Invocation, TokenFlags, parse_with};
 
@@ -14,7 +16,7 @@ use crate::cli::{Invocation, TokenFlags, parse_with};
     override_usage = "kubecred aws --cluster-name <NAME> [OPTIONS]",
     args_override_self = true
 )]
-struct Args {
+struct AwsArgs {
     #[arg(hide = true)]
     _words: Vec<String>,
 
@@ -26,8 +28,8 @@ struct Args {
     profile: Option<String>,
 }
 
-pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
-    parse_with(args, |args: Args| {
+pub(super) fn translate_aws(env: &Env, args: &[String]) -> Result<Invocation> {
+    parse_with(args, |args: AwsArgs| {
         let request = Eks {
             dialect: Dialect::Argo,
             cluster: args.cluster_name,
@@ -36,5 +38,62 @@ pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
             role: non_empty(args.role_arn).map(|arn| Role::from_flag(&arn, Dialect::Argo)),
         };
         Invocation::token(request, TokenFlags::default(), env)
+    })
+}
+
+/// Print an AKS token, configured by the variables of argocd-k8s-auth
+#[derive(Parser)]
+#[command(name = "kubecred", override_usage = "kubecred azure")]
+struct AzureArgs {
+    #[arg(hide = true)]
+    _words: Vec<String>,
+}
+
+pub(super) fn translate_azure(env: &Env, args: &[String]) -> Result<Invocation> {
+    parse_with(args, |_: AzureArgs| {
+        let setting = |names| {
+            Ok::<_, Error>(non_empty(
+                last_set(env, names)?.map(|(_, value)| value.to_owned()),
+            ))
+        };
+        let mode = env
+            .get("AAD_LOGIN_METHOD")?
+            .map_or(Ok(Mode::WorkloadIdentity), str::parse)?;
+        let wants_pop = env
+            .get("AAD_IS_POP_TOKEN_ENABLED")?
+            .is_some_and(|it| ["true", "1", "t"].contains(&&*it.to_lowercase()));
+        let token_file = env
+            .path("AZURE_FEDERATED_TOKEN_FILE")
+            .filter(|_| !in_github_actions(env));
+        let settings = Settings {
+            server: env
+                .get("AAD_SERVER_APPLICATION_ID")?
+                .map(str::parse)
+                .transpose()?
+                .unwrap_or_default(),
+            format: if wants_pop && mode == Mode::ServicePrincipal {
+                Format::from_pop_claims(env.get("AAD_POP_TOKEN_CLAIMS")?.unwrap_or_default())?
+            } else {
+                Format::Bearer
+            },
+            cloud: env
+                .get("AAD_ENVIRONMENT_NAME")?
+                .map(str::parse)
+                .transpose()?
+                .unwrap_or_default(),
+            authority_host: setting(&["AZURE_AUTHORITY_HOST"])?,
+            tenant: env.get("AZURE_TENANT_ID")?.map(str::parse).transpose()?,
+            client_id: setting(kubelogin::CLIENT_ID)?,
+            credentials: Credentials {
+                secret: setting(kubelogin::SECRET)?.map(Secret::from),
+                certificate: setting(kubelogin::CERTIFICATE)?
+                    .map(|path| Certificate::File(path.into())),
+                certificate_password: setting(kubelogin::CERTIFICATE_PASSWORD)?.map(Secret::from),
+                federated_token_file: token_file.map(Into::into),
+                ..Credentials::default()
+            },
+            ..Settings::default()
+        };
+        Invocation::token(Aks { mode, settings }, TokenFlags::default(), env)
     })
 }

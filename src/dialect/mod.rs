@@ -3,6 +3,7 @@
 mod argo;
 mod authenticator;
 mod aws_cli;
+mod kubelogin;
 
 use kubecred_core::{Env, Error, Result};
 
@@ -27,7 +28,16 @@ pub(crate) fn recognise(args: &[String]) -> Result<Option<Translate>> {
     Ok(Some(match command_words(args) {
         [Some("eks"), Some("get-token")] => aws_cli::translate,
         [Some("token"), _] => authenticator::translate,
-        [Some("aws"), _] => argo::translate,
+        [Some("aws"), Some(_)] => {
+            return Err(Error::usage(
+                "`aws` is followed by a command of the AWS CLI",
+                "drop the leading `aws`: the arguments start with `eks get-token`",
+            ));
+        }
+        [Some("aws"), None] => argo::translate_aws,
+        [Some("azure"), _] => argo::translate_azure,
+        [Some("get-token"), _] => kubelogin::translate,
+        [Some("remove-cache-dir" | "remove-tokens"), _] => kubelogin::translate_removal,
         [Some("eks"), Some(other)] => return Err(only_tokens(other)),
         [Some(other), Some(_)] if !NATIVE.contains(&other) => return Err(only_tokens(other)),
         [

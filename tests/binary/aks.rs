@@ -79,6 +79,17 @@ fn mix_ups_are_named_before_anything_is_sent() {
     for name in ["AZURE_CLIENT_ID", "AZURE_TENANT_ID", "AZURE_CLIENT_SECRET"] {
         spn(&world).env(name, "").run().fails(3, &[name]);
     }
+    for line in [
+        "azurecli --client-id other",
+        "msi --subscription s",
+        "spn --login-hint ada@lab.test",
+    ] {
+        spn(&world)
+            .line("--login")
+            .line(line)
+            .run()
+            .fails(2, &["cannot use it"]);
+    }
     assert_eq!(world.entra.count(), 0);
 }
 
@@ -194,7 +205,7 @@ fn failures_of_az_are_told_apart() {
         (
             "ERROR: Subscription 'x' not found.",
             3,
-            "az account list".into(),
+            "az account get-access-token".into(),
         ),
     ] {
         world.write("az.errors", said);

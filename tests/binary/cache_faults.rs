@@ -182,7 +182,9 @@ fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
     ];
     let faults = [
         None,
-        Some(Fault::Disconnect),
+        Some(Fault::Reply(
+            Response::text(429, "marker-busy").with("retry-after", "600"),
+        )),
         Some(Fault::Reply(Response::text(200, r#"["marker-token"]"#))),
     ];
     for fault in faults {
@@ -196,17 +198,22 @@ fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
                 server.fail(fault.clone());
             }
         }
+        let mut codes = Vec::new();
         for command in &commands {
-            let run = command
-                .clone()
-                .line("--verbose --refresh --timeout 300ms")
-                .run();
+            let run = command.clone().line("--verbose --refresh").run();
             assert!(
                 !run.stderr.is_empty() && !run.stderr.contains(MARKER),
                 "{run:#?}"
             );
             assert!(!world.cache_text().contains(MARKER), "{run:#?}");
+            codes.extend(run.code);
         }
+        // Each command must have got as far as the success or failure that it is here for.
+        let expected = match fault {
+            None => [0, 4, 3, 3, 0, 4, 0, 4, 4, 0, 0, 3, 0, 3, 4, 3, 3],
+            Some(_) => [6, 6, 3, 3, 6, 6, 6, 6, 6, 6, 0, 3, 6, 3, 4, 3, 3],
+        };
+        assert_eq!(codes, expected);
     }
     assert!(world.cache_text().contains("exit_code"));
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io;
 use std::time::Duration;
 
-use kubecred_aks::{Aks, Mode, Settings};
+use kubecred_aks::{Mode, NativeAks, Settings};
 use kubecred_core::cache::{Cache, KeyId, Lock, Part, Store};
 use kubecred_core::{Context, Deadline, Env, Provider};
 use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
@@ -52,9 +52,11 @@ fn key_of(world: &World, provider: &dyn Provider, variables: Variables, noise: &
         .vars
         .into_iter()
         .collect();
+    let data_dir = world.data();
     let spy = Spy::default();
     let cx = Context {
         deadline: Deadline::new(Some(Duration::ZERO)),
+        data_dir: Some(&data_dir),
         cache: Cache {
             store: Some(&spy),
             max_age: Some(Duration::from_mins(1)),
@@ -202,13 +204,17 @@ fn eks_finished_tokens() {
     });
 }
 
-fn aks(mode: Mode, server: &str, client: &str) -> Aks {
+fn aks(mode: Mode, server: &str, client: &str) -> NativeAks {
     let settings = Settings {
         server: server.parse().unwrap(),
         client_id: Some(client.into()),
         ..Settings::default()
     };
-    Aks { mode, settings }
+    NativeAks {
+        mode: Some(mode),
+        cloud: None,
+        flags: settings,
+    }
 }
 
 #[test]
@@ -258,7 +264,52 @@ fn aks_az_accounts() {
             ("AZURE_TENANT_ID", tenant.into()),
         ];
         let mut request = aks(Mode::AzureCli, server, "");
-        request.settings.client_id = None;
+        request.flags.client_id = None;
         (request, variables)
+    });
+}
+
+#[test]
+fn aks_certificates_and_federated_tokens() {
+    for (mode, variable) in [
+        (Mode::ServicePrincipal, "ARM_CLIENT_CERTIFICATE_PATH"),
+        (Mode::WorkloadIdentity, "ARM_OIDC_TOKEN_FILE_PATH"),
+    ] {
+        check(|world, [server, client, tenant, contents], noise| {
+            let file = world.write(noise, contents).display().to_string();
+            (
+                aks(mode, server, client),
+                vec![("ARM_TENANT_ID", tenant.into()), (variable, file)],
+            )
+        });
+    }
+}
+
+#[test]
+fn aks_pipelines() {
+    check(|_, [client, url, token, connection], _| {
+        let variables = vec![
+            ("AZURE_TENANT_ID", "t".into()),
+            (
+                "SYSTEM_OIDCREQUESTURI",
+                format!("https://127.0.0.1:9/{url}"),
+            ),
+            ("SYSTEM_ACCESSTOKEN", token.into()),
+            ("AZURESUBSCRIPTION_SERVICE_CONNECTION_ID", connection.into()),
+        ];
+        (aks(Mode::AzurePipelines, "s", client), variables)
+    });
+}
+
+#[test]
+fn aks_passwords() {
+    check(|_, [client, tenant, user, password], noise| {
+        let variables = vec![
+            ("AZURE_TENANT_ID", tenant.into()),
+            ("AZURE_USERNAME", user.into()),
+            ("AZURE_PASSWORD", password.into()),
+            ("AZURE_CLIENT_SECRET", noise.into()),
+        ];
+        (aks(Mode::Password, "s", client), variables)
     });
 }

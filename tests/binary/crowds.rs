@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use kubecred_lab::server::Fault;
-use kubecred_lab::{Run, azure, wait_until};
+use kubecred_lab::{Run, aws, azure, wait_until};
 
 use crate::{aws_identity, azure_identity, eks_role, spn, world};
 
@@ -93,25 +93,25 @@ fn kills_at_random_moments_leave_no_lock_and_no_half_entry() {
     let whole_run = started.elapsed();
 
     let mut random = fastrand::Rng::with_seed(9);
-    for _ in 0..400 {
-        let victim = eks_role(&world).line("--refresh").start();
-        std::thread::sleep(
-            whole_run
-                .min(Duration::from_millis(60))
-                .mul_f64(random.f64()),
-        );
+    let mut died_holding_the_lock = 0;
+    for _ in 0..300 {
+        world
+            .cache_entries()
+            .iter()
+            .for_each(|entry| std::fs::remove_file(entry).unwrap());
+        let asked = world.sts.count();
+        let victim = eks_role(&world).start();
+        std::thread::sleep(whole_run.mul_f64(random.f64()));
         drop(victim);
+        died_holding_the_lock +=
+            usize::from(world.sts.count() > asked && world.cache_entries().is_empty());
 
-        let next = eks_role(&world).line("--verbose").run();
+        let next = eks_role(&world).line("--verbose --token-only").run();
         assert!(
-            next.stderr.contains(": hit") && !next.stderr.contains("waiting"),
+            !next.stderr.contains("waiting") && !next.stderr.contains("damaged"),
             "{next:#?}"
         );
+        assert_eq!(aws::signer_of(next.ok().trim()).lineage, "alice > deployer");
     }
-    let refreshed = eks_role(&world).line("--refresh --verbose").run();
-    assert!(
-        !refreshed.ok().is_empty() && !refreshed.stderr.contains("waiting"),
-        "{refreshed:#?}"
-    );
-    assert_eq!(aws_identity(&eks_role(&world)), "alice > deployer");
+    assert!(died_holding_the_lock > 0);
 }

@@ -88,6 +88,9 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     ] {
         world.kubecred(line).run().fails(2, &["only mints tokens"]);
     }
+    as_alice(&world, "aws eks get-token --cluster-name lab")
+        .run()
+        .fails(2, &["drop the leading"]);
     for line in [
         "eks get-token --cluster-name",
         "token -i",

@@ -46,7 +46,16 @@ fn one_code_serves_every_cluster_and_caller() {
 #[test]
 fn with_nobody_to_ask_it_names_the_command_that_helps() {
     let world = world();
-    let hint = "hint: run this once in a terminal: AWS_PROFILE=prod kubecred eks --cluster-name lab --region eu-west-1\n";
+    let hint = &format!(
+        "terminal: AWS_PROFILE=prod KUBECRED_CACHE_DIR={} KUBECRED_DATA_DIR={} kubecred eks --cluster-name lab --region eu-west-1\n",
+        world.cache().display(),
+        world.data().display()
+    );
+    let info = r#"{"spec":{"cluster":{"server":"https://a.gr7.eu-west-1.eks.amazonaws.com"}}}"#;
+    with_mfa(&world)
+        .env("KUBERNETES_EXEC_INFO", info)
+        .run()
+        .fails(5, &["AWS_REGION=eu-west-1"]);
     with_mfa(&world).run().fails(5, &["MFA code", hint]);
     with_mfa(&world)
         .line("--prompt never")
@@ -109,4 +118,30 @@ fn a_credential_process_can_talk_to_the_person() {
         .finish();
     assert_eq!(aws::signer_of(&run.token()).lineage, "alice");
     eks(&world, "").run().fails(3, &["Passphrase"]);
+}
+
+#[test]
+fn two_prompts_on_one_terminal_take_turns() {
+    let world = world();
+    let both =
+        r#""$@" --role-arn "$ROLE" <&3 >one & AWS_SHARED_CREDENTIALS_FILE=bob "$@" >two; wait"#;
+    world.write("bob", format!("[default]\n{}", aws::user("bob").ini()));
+    let command = with_mfa(&world).env("ROLE", aws::role_arn("deployer"));
+    let mut terminal = command
+        .wrapped_in("sh", &["-c", &format!("exec 3<&0; {both}"), "sh"])
+        .in_a_terminal();
+    terminal.wait_for("MFA code");
+    crate::sleep(0.5);
+    assert_eq!(terminal.screen().matches("MFA code").count(), 1);
+    terminal
+        .type_in("111111\n")
+        .wait_for("\r\nMFA code")
+        .type_in("122222\n")
+        .finish()
+        .ok();
+    assert!(
+        world.read("one").contains("k8s-aws-v1")
+            && world.read("two").contains("k8s-aws-v1")
+            && terminal.echoes()
+    );
 }

@@ -294,6 +294,7 @@ fn a_process_that_fails_says_why() {
     }
     world.script("keys", "echo 'the vault is sealed' >&2; exit 7");
     command.run().fails(3, &["the vault is sealed", "7"]);
+    assert!(!world.cache_text().contains("sealed"));
     world.script("keys", "sleep 600");
     command
         .line("--timeout 300ms")
@@ -368,4 +369,27 @@ fn the_instance_is_the_last_resort() {
         .env("AWS_EC2_METADATA_V1_DISABLED", "true")
         .run()
         .fails(6, &[]);
+}
+
+#[test]
+fn an_sso_outage_on_either_side_does_not_cost_a_valid_token() {
+    let world = world();
+    configure_sso(&world);
+    world.aws_sso_login("corp", "dana", 200);
+    world.sso.fail_once(Fault::Hang);
+    assert_eq!(
+        aws_identity(&eks(&world, "--profile viewer --timeout 4s")),
+        "sso dana > Viewer"
+    );
+
+    // The session is cached while the refresh is down; then the refresh works, and the portal is down.
+    let command = eks(&world, "--profile admin").as_a_client();
+    world.sso.fail_once(Fault::Reply(Response::text(200, "{}")));
+    command.run().token();
+    world.sso.fail_once(Fault::Delay(std::time::Duration::ZERO));
+    world.sso.fail(Fault::status(503));
+    assert_eq!(
+        [aws_identity(&command), aws_identity(&command)],
+        ["sso dana > Admin"; 2]
+    );
 }

@@ -8,6 +8,10 @@
 )]
 
 mod aks;
+mod aks_auto;
+mod aks_dialects;
+mod aks_people;
+mod aks_workloads;
 mod cache;
 mod cache_faults;
 mod cache_keys;

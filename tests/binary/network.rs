@@ -180,8 +180,20 @@ fn a_child_that_never_ends_is_killed_with_all_that_it_started() {
         .run()
         .fails(6, &["time ran out waiting for az"]);
 
+    let timed_out = world.read("pids").lines().count();
+    assert!(timed_out > 0);
+
+    let terminated = world.kubecred("aks --login azurecli").start();
+    wait_until("az has started again", || {
+        world.read("pids").lines().count() == 2 * timed_out
+    });
+    world
+        .command("kill")
+        .arg(terminated.child.id().to_string())
+        .run()
+        .ok();
+    assert_eq!(terminated.finish().code, None);
     let pids = world.read("pids");
-    assert!(!pids.is_empty());
     for pid in pids.lines() {
         wait_until("the process is gone", || {
             let state = world

@@ -182,6 +182,7 @@ fn help_opens_with_an_example_and_completions_know_the_flags() {
         "",
         "eks",
         "aks",
+        "aks logout",
         "rancher",
         "cache",
         "cache list",

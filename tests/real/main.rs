@@ -7,6 +7,7 @@ mod with_aws_cli;
 mod with_az;
 mod with_helm;
 mod with_kubectl;
+mod with_kubelogin;
 mod with_terraform;
 
 use kubecred_lab::cluster::{Cluster, kubeconfig};

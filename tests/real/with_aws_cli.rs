@@ -76,6 +76,10 @@ const SYNTAX: &[Case] = &[
     case("", "", "", "[default]|<alice># caf<latin1>", None),
     case("", "AWS_SHARED_CREDENTIALS_FILE=~/.aws/config", "[default]|<alice>", "[default]|<bob>", Some("alice")),
     case("", "D=.aws AWS_SHARED_CREDENTIALS_FILE=$HOME/${D}/config", "[default]|<alice>", "[default]|<bob>", Some("alice")),
+    case("", "AWS_SHARED_CREDENTIALS_FILE=", "", "[default]|<bob>", Some("instance")),
+    case("", "AWS_CONFIG_FILE=", "[default]|<bob>", "", Some("instance")),
+    case("", "AWS_CONTAINER_CREDENTIALS_FULL_URI=", "", "", None),
+    case("--role ROLE/deployer", "KEYS=alice AWS_CREDENTIAL_EXPIRATION=2020-01-01T00:00:00Z", "", "", None),
     case("", "BOTO_CONFIG=~/.aws/credentials", "", "[Credentials]|<alice>", Some("alice")),
     case("", "AWS_CREDENTIAL_FILE=~/ec2-keys", "", "", Some("erin")),
 ];

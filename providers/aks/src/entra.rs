@@ -82,6 +82,8 @@ pub(crate) struct TokenReply {
     access_token: Secret,
     expires_in: Option<Number>,
     expires_on: Option<Number>,
+    pub(crate) refresh_token: Option<Secret>,
+    pub(crate) id_token: Option<Secret>,
 }
 
 impl TokenReply {
@@ -136,10 +138,34 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    /// A reply that is not in Entra's form refuses nothing: a proxy may have written it.
+    /// A reply that is not in Entra's form refuses nothing, as a proxy may have written it.
+    /// Nor does one that says to come back later.
     pub(crate) fn parse(reply: &Response) -> Result<Self> {
-        text::parse_json(reply.body())
-            .map_err(|problem| ENTRA.bad_reply(&format!("HTTP {}, and {problem}", reply.status())))
+        let refusal: Self = text::parse_json(reply.body()).map_err(|problem| {
+            ENTRA.bad_reply(&format!("HTTP {}, and {problem}", reply.status()))
+        })?;
+        if refusal.error == "temporarily_unavailable" {
+            let message = format!("{} is temporarily unavailable", ENTRA.name);
+            return Err(Error::unavailable(message, "try again later").transient());
+        }
+        Ok(refusal)
+    }
+
+    pub(crate) fn from_redirect(error: String, error_description: String) -> Self {
+        Self {
+            error,
+            error_description,
+            error_codes: Vec::new(),
+            correlation_id: None,
+        }
+    }
+
+    /// Whether a refresh token that got this will never work again.
+    pub(crate) fn ends_a_sign_in(&self) -> bool {
+        matches!(
+            self.error.as_str(),
+            "invalid_grant" | "interaction_required"
+        )
     }
 
     pub(crate) fn into_error(self) -> Error {
@@ -160,9 +186,7 @@ impl Refusal {
             "{} refused: {said} ({}{correlation})",
             ENTRA.name, self.error
         );
-        if self.error == "temporarily_unavailable" {
-            return Error::unavailable(message, "try again later").transient();
-        }
+
         let hint = code.and_then(aadsts::hint);
         Error::refused(
             message,

@@ -4,16 +4,25 @@
 
 mod aadsts;
 mod application;
+mod azd;
 mod azure_cli;
 mod cloud;
 mod entra;
 mod managed_identity;
 mod names;
+mod native;
+mod person;
+mod pop;
 mod request;
-mod sdk;
+mod rsa_key;
+mod target;
+mod tool;
 
 pub use cloud::Cloud;
-pub use names::{ServerId, Tenant};
-pub use request::{Aks, Mode, Settings};
+pub use names::{AKS_CLIENT, AKS_SERVER, ServerId, Tenant};
+pub use native::NativeAks;
+pub use person::{Forgotten, Logout};
+pub use request::{Aks, Certificate, Credentials, Mode, Settings};
+pub use target::Format;
 
 const PROVIDER: &str = "aks";

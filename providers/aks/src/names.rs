@@ -6,9 +6,9 @@ use std::str::FromStr;
 use kubecred_core::{Error, Result};
 
 /// The server application of every AKS cluster with managed Entra integration, in every cloud.
-const AKS_SERVER: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
+pub const AKS_SERVER: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
 /// The public client that people sign in to AKS with, in every cloud.
-pub(crate) const AKS_CLIENT: &str = "80faf920-1908-4b52-b5ef-a8e7bedfc67a";
+pub const AKS_CLIENT: &str = "80faf920-1908-4b52-b5ef-a8e7bedfc67a";
 
 /// The application that a token is for.
 #[derive(Clone, Debug, PartialEq, Eq)]

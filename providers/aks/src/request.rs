@@ -1,14 +1,21 @@
 //! What a command line asks for, and how that becomes one login mode's identity.
 
-use kubecred_core::{Context, Error, Identity, Provider, Result};
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
 
-use crate::application::Application;
+use kubecred_core::{Context, Error, Identity, Provider, Result, Secret};
+
+use crate::application::{Application, Issuer, Proof};
+use crate::azd::Azd;
 use crate::azure_cli::{self, AzureCli};
 use crate::entra::Client;
 use crate::managed_identity::{self, ManagedIdentity};
-use crate::{Cloud, ServerId, Tenant};
+use crate::person::{Flow, PasswordUser, User};
+use crate::target::Target;
+use crate::{AKS_CLIENT, Cloud, Format, ServerId, Tenant};
 
-/// A request for an AKS token.
+/// A request for an AKS token, with flags and variables already weighed against each other.
 #[derive(Clone, Debug)]
 pub struct Aks {
     pub mode: Mode,
@@ -18,66 +25,236 @@ pub struct Aks {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     AzureCli,
+    Azd,
     ServicePrincipal,
     ManagedIdentity,
+    WorkloadIdentity,
+    AzurePipelines,
+    DeviceCode,
+    Interactive,
+    Password,
 }
 
+impl Mode {
+    pub const ALL: [Self; 9] = [
+        Self::AzureCli,
+        Self::ServicePrincipal,
+        Self::ManagedIdentity,
+        Self::WorkloadIdentity,
+        Self::AzurePipelines,
+        Self::Azd,
+        Self::DeviceCode,
+        Self::Interactive,
+        Self::Password,
+    ];
+
+    /// Its value for `--login`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::AzureCli => "azurecli",
+            Self::Azd => "azd",
+            Self::ServicePrincipal => "spn",
+            Self::ManagedIdentity => "msi",
+            Self::WorkloadIdentity => "workloadidentity",
+            Self::AzurePipelines => "azurepipelines",
+            Self::DeviceCode => "devicecode",
+            Self::Interactive => "interactive",
+            Self::Password => "ropc",
+        }
+    }
+
+    /// Whether a person, and not a workload, is who signs in.
+    pub fn is_a_persons(self) -> bool {
+        matches!(
+            self,
+            Self::AzureCli | Self::Azd | Self::DeviceCode | Self::Interactive | Self::Password
+        )
+    }
+
+    pub fn can_give(self, format: &Format) -> bool {
+        match format {
+            Format::Bearer => true,
+            Format::Legacy => matches!(self, Self::ServicePrincipal | Self::DeviceCode),
+            Format::ProofOfPossession { .. } => {
+                matches!(
+                    self,
+                    Self::ServicePrincipal | Self::Interactive | Self::Password
+                )
+            }
+        }
+    }
+}
+
+impl FromStr for Mode {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|mode| mode.name() == text)
+            .ok_or_else(|| {
+                let hint = format!("use one of {}", Self::ALL.map(Self::name).join(", "));
+                Error::usage("the login mode is not one that kubecred knows", hint)
+            })
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// All that a command line can say. Each mode takes what it needs, here and nowhere else.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub server: ServerId,
+    pub format: Format,
     pub cloud: Cloud,
+    pub authority_host: Option<String>,
     pub tenant: Option<Tenant>,
     pub client_id: Option<String>,
+    pub credentials: Credentials,
     pub subscription: Option<String>,
+    pub identity_resource_id: Option<String>,
+    pub username: Option<String>,
+    pub password: Option<Secret>,
+    pub login_hint: Option<String>,
+    pub redirect_port: Option<u16>,
+    /// Keeps sign-ins apart from others, as kubelogin's `--cache-dir` does.
+    pub sign_in_group: Option<String>,
+}
+
+/// What an application might prove itself with.
+#[derive(Clone, Debug, Default)]
+pub struct Credentials {
+    pub secret: Option<Secret>,
+    pub certificate: Option<Certificate>,
+    pub certificate_password: Option<Secret>,
+    pub federated_token: Option<Secret>,
+    pub federated_token_file: Option<PathBuf>,
+    /// An address to ask for a federated token, and the bearer token to ask with.
+    /// Without them, those of GitHub Actions or Azure Pipelines are used.
+    pub issuer: Option<(String, Secret)>,
+    pub service_connection: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Certificate {
+    File(PathBuf),
+    Base64(Secret),
 }
 
 impl Provider for Aks {
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
-        let env = cx.env;
-        let Settings {
-            server,
-            cloud,
-            tenant,
-            client_id,
-            subscription,
-        } = self.settings.clone();
-        let tenant = tenant.map_or_else(
-            || env.get("AZURE_TENANT_ID")?.map(str::parse).transpose(),
-            |t| Ok(Some(t)),
-        )?;
-        let client_id = client_id.or(env.get("AZURE_CLIENT_ID")?.map(str::to_owned));
-        Ok(match self.mode {
+        let Self { mode, settings } = self;
+        if !mode.can_give(&settings.format) {
+            return Err(Error::usage(
+                format!("--login {mode} cannot give {}", settings.format),
+                "--legacy works with spn and devicecode, and --pop-claims with spn, interactive and ropc",
+            ));
+        }
+        let (server, tenant) = (settings.server.clone(), settings.tenant.clone());
+        let application = |proof| {
+            Ok::<_, Error>(Box::new(Application {
+                client: self.client()?,
+                target: self.target(),
+                proof,
+            }))
+        };
+        let credentials = &settings.credentials;
+        Ok(match mode {
             Mode::AzureCli => {
-                use azure_cli::Selector;
-                let selector = subscription
-                    .map(Selector::Subscription)
-                    .or(tenant.map(Selector::Tenant))
-                    .unwrap_or(Selector::Default);
+                let selector = azure_cli::Selector::new(tenant, settings.subscription.as_deref())?;
                 Box::new(AzureCli::resolve(cx, selector, server))
             }
+            Mode::Azd => Box::new(Azd { tenant, server }),
             Mode::ManagedIdentity => {
-                use managed_identity::Selector;
-                let selector = client_id.map_or(Selector::SystemAssigned, Selector::ClientId);
-                Box::new(ManagedIdentity::resolve(env, selector, server)?)
+                use managed_identity::Selector::{ClientId, ResourceId, SystemAssigned};
+                let by_resource = settings.identity_resource_id.clone().map(ResourceId);
+                let selector = settings.client_id.clone().map(ClientId).or(by_resource);
+                Box::new(ManagedIdentity::resolve(cx.env, selector.unwrap_or(SystemAssigned), server)?)
             }
-            Mode::ServicePrincipal => {
-                let missing = |what, how| {
-                    Error::unusable(format!("--login spn needs {what}"), format!("set {how}"))
-                };
-                Box::new(Application {
-                    client: Client {
-                        authority: cloud.authority(env.get("AZURE_AUTHORITY_HOST")?)?,
-                        tenant: tenant
-                            .ok_or_else(|| missing("a tenant", "AZURE_TENANT_ID or --tenant-id"))?,
-                        id: client_id.ok_or_else(|| {
-                            missing("a client id", "AZURE_CLIENT_ID or --client-id")
-                        })?,
-                    },
-                    secret: (env.secret("AZURE_CLIENT_SECRET")?)
-                        .ok_or_else(|| missing("a secret", "AZURE_CLIENT_SECRET"))?,
-                    server,
-                })
-            }
+            Mode::ServicePrincipal => application(Proof::own(cx, credentials)?.ok_or_else(|| {
+                self.missing("a secret or a certificate", "AZURE_CLIENT_SECRET or AZURE_CLIENT_CERTIFICATE_PATH")
+            })?)?,
+            Mode::WorkloadIdentity => application(Proof::federated(cx, credentials)?.ok_or_else(|| {
+                let how = "AZURE_FEDERATED_TOKEN_FILE, or in GitHub Actions the permission `id-token: write`";
+                self.missing("a federated token", how)
+            })?)?,
+            Mode::AzurePipelines => application(Proof::Issued(Issuer::pipelines(cx.env, credentials)?.ok_or_else(|| {
+                let how = "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID and SYSTEM_OIDCREQUESTURI, \
+                           and map $(System.AccessToken) to SYSTEM_ACCESSTOKEN";
+                self.missing("a service connection and the job's token", how)
+            })?))?,
+            Mode::DeviceCode => Box::new(self.user(cx, Flow::DeviceCode)?),
+            Mode::Interactive => Box::new(self.user(cx, Flow::Browser { port: settings.redirect_port })?),
+            Mode::Password => Box::new(PasswordUser {
+                client: self.client()?,
+                target: self.target(),
+                name: (settings.username.clone()).ok_or_else(|| self.missing("a user name", "AZURE_USERNAME or --username"))?,
+                password: (settings.password.clone()).ok_or_else(|| self.missing("a password", "AZURE_PASSWORD"))?,
+            }),
         })
+    }
+}
+
+impl Aks {
+    pub(crate) fn user(&self, cx: &Context, flow: Flow) -> Result<User> {
+        let Settings {
+            login_hint,
+            sign_in_group,
+            ..
+        } = self.settings.clone();
+        User::resolve(
+            cx,
+            self.client()?,
+            self.target(),
+            flow,
+            login_hint,
+            sign_in_group,
+        )
+    }
+
+    fn target(&self) -> Target {
+        Target {
+            server: self.settings.server.clone(),
+            format: self.settings.format.clone(),
+        }
+    }
+
+    fn client(&self) -> Result<Client> {
+        let Settings {
+            cloud,
+            authority_host,
+            tenant,
+            client_id,
+            ..
+        } = &self.settings;
+        let id = client_id
+            .clone()
+            .or_else(|| self.mode.is_a_persons().then(|| AKS_CLIENT.to_owned()));
+        Ok(Client {
+            authority: cloud.authority(authority_host.as_deref())?,
+            id: id.ok_or_else(|| {
+                self.missing(
+                    "a client id",
+                    "--client-id, or AZURE_CLIENT_ID (ARM_CLIENT_ID beside other ARM_ variables)",
+                )
+            })?,
+            tenant: (tenant.clone()).ok_or_else(|| {
+                self.missing(
+                    "a tenant",
+                    "--tenant-id, or AZURE_TENANT_ID (ARM_TENANT_ID beside other ARM_ variables)",
+                )
+            })?,
+        })
+    }
+
+    fn missing(&self, what: &str, how: &str) -> Error {
+        Error::unusable(
+            format!("the login mode {} needs {what}", self.mode),
+            format!("set {how}"),
+        )
     }
 }

@@ -1,8 +1,9 @@
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use crate::cache::Cache;
-use crate::{Clock, Deadline, Env, Prompt, SystemClock, Timestamp};
+use crate::{Clock, Deadline, Env, Prompt, Result, SystemClock, Timestamp};
 
 /// A provider's one way to the world outside the process.
 ///
@@ -14,6 +15,8 @@ pub struct Context<'a> {
     pub deadline: Deadline,
     pub prompt: Prompt,
     pub cache: Cache<'a>,
+    /// Where sign-ins and stored keys live. `None` if there is no home directory.
+    pub data_dir: Option<&'a Path>,
     /// The cluster's address, if the client told it (`provideClusterInfo`).
     pub cluster_address: Option<&'a str>,
     /// The arguments that repeat this run in a terminal, without any secret.
@@ -31,6 +34,7 @@ impl<'a> Context<'a> {
             deadline: Deadline::new(None),
             prompt: Prompt::Never,
             cache: Cache::default(),
+            data_dir: None,
             cluster_address: None,
             rerun_args: &[],
             log: None,
@@ -43,6 +47,21 @@ impl<'a> Context<'a> {
             deadline: self.deadline.at_most(limit),
             ..self.clone()
         }
+    }
+
+    /// Runs `wait` with the deadline that a person gets.
+    pub fn awaiting_a_person<T>(&self, wait: impl FnOnce(&Self) -> T) -> T {
+        self.deadline.for_a_person(|deadline| {
+            wait(&Self {
+                deadline: deadline.clone(),
+                ..self.clone()
+            })
+        })
+    }
+
+    /// Sleeps between two polls, or fails if time runs out first.
+    pub fn pause(&self, span: Duration, awaited: &str) -> Result<()> {
+        self.deadline.pause(span, awaited)
     }
 
     pub fn now(&self) -> Timestamp {

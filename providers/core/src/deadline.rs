@@ -56,6 +56,14 @@ impl Deadline {
         outcome
     }
 
+    pub(crate) fn pause(&self, span: Duration, awaited: &str) -> Result<()> {
+        thread::sleep(span.min(self.remaining()));
+        if self.remaining().is_zero() {
+            return Err(timed_out(awaited));
+        }
+        Ok(())
+    }
+
     /// Runs a call that may block for ever, and abandons it when time is up.
     pub(crate) fn run_blocking<T: Send + 'static>(
         &self,

@@ -3,10 +3,8 @@
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::Duration;
 
-use crate::deadline::timed_out;
 use crate::{Context, Error, Result};
 
 /// Proof that no other kubecred is changing a file. Read the file again once you hold it.
@@ -32,11 +30,10 @@ impl Context<'_> {
             match lock.try_lock() {
                 Ok(()) => return Ok(LockedFile { path, _lock: lock }),
                 Err(TryLockError::Error(error)) => return Err(cannot_lock(error)),
-                Err(TryLockError::WouldBlock) if self.deadline.remaining().is_zero() => {
+                Err(TryLockError::WouldBlock) => {
                     let awaited = format!("another kubecred to finish with {}", path.display());
-                    return Err(timed_out(&awaited));
+                    self.pause(Duration::from_millis(10), &awaited)?;
                 }
-                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
             }
         }
     }

@@ -32,16 +32,23 @@ impl Env {
     ///
     /// One that is not UTF-8 is an error: to skip it could select another identity.
     pub fn get(&self, name: &str) -> Result<Option<&str>> {
-        let Some(raw) = self.raw(name) else {
-            return Ok(None);
-        };
-        let text = raw.to_str().ok_or_else(|| {
+        Ok(self
+            .exact(name)?
+            .map(str::trim)
+            .filter(|text| !text.is_empty()))
+    }
+
+    /// A variable as text, exactly as set, even if empty.
+    pub fn exact(&self, name: &str) -> Result<Option<&str>> {
+        let not_text = || {
             Error::unusable(
                 format!("{name} is not valid UTF-8"),
                 format!("set {name} again, or unset it"),
             )
-        })?;
-        Ok(Some(text.trim()).filter(|text| !text.is_empty()))
+        };
+        self.raw(name)
+            .map(|raw| raw.to_str().ok_or_else(not_text))
+            .transpose()
     }
 
     /// The first of `names` that is set.
@@ -56,8 +63,23 @@ impl Env {
         Ok(self.get(name)?.map(Secret::from))
     }
 
+    /// A secret that a person chose, in which spaces count. A line end does not.
+    pub fn password(&self, name: &str) -> Result<Option<Secret>> {
+        let text = self
+            .exact(name)?
+            .map(|text| text.trim_end_matches(['\r', '\n']));
+        Ok(text.filter(|text| !text.is_empty()).map(Secret::from))
+    }
+
     pub fn path(&self, name: &str) -> Option<&Path> {
         self.raw(name).filter(|raw| !raw.is_empty()).map(Path::new)
+    }
+
+    /// This environment, with one variable set.
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let mut env = self.clone();
+        env.vars.insert(0, (name.into(), value.into()));
+        env
     }
 
     pub fn home(&self) -> Option<&Path> {

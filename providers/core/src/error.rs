@@ -47,6 +47,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: String,
+    #[serde(skip)]
+    quote: Option<String>,
     /// Set where another attempt may succeed: the least time to wait before it.
     #[serde(skip)]
     retry_after: Option<Duration>,
@@ -61,6 +63,7 @@ impl Error {
             kind,
             message: message.into(),
             hint: hint.into(),
+            quote: None,
             retry_after: None,
             answered: false,
         }
@@ -98,6 +101,12 @@ impl Error {
         self.retry_after(Duration::ZERO)
     }
 
+    /// Marks the error as not worth another attempt.
+    pub fn lasting(mut self) -> Self {
+        self.retry_after = None;
+        self
+    }
+
     pub(crate) fn answered(mut self) -> Self {
         self.answered = true;
         self
@@ -110,6 +119,17 @@ impl Error {
 
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = hint.into();
+        self
+    }
+
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.kind = kind;
+        self
+    }
+
+    /// Adds what another program said, which is shown but never written to disk: it could hold anything.
+    pub fn quoting(mut self, said: Option<&str>) -> Self {
+        self.quote = said.map(str::to_owned);
         self
     }
 
@@ -147,7 +167,10 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message())
+        f.write_str(&self.message())?;
+        self.quote
+            .iter()
+            .try_for_each(|said| write!(f, ": {}", one_line(said)))
     }
 }
 

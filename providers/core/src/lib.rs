@@ -5,6 +5,7 @@
 //!
 //! This crate is a part of the `kubecred` binary and has no stable interface of its own.
 
+mod browser;
 pub mod cache;
 mod child;
 mod clock;
@@ -20,6 +21,7 @@ mod prompt;
 mod provider;
 mod retry;
 mod secret;
+mod stored;
 pub mod text;
 
 pub use child::{Child, ChildOutput};
@@ -32,3 +34,4 @@ pub use error::{Error, ErrorKind, Result};
 pub use prompt::{Person, Prompt};
 pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;
+pub use stored::{Editing, Stored};

@@ -46,10 +46,13 @@ impl Context<'_> {
     /// `variables` are those that the command needs to arrive at the same identity.
     pub fn person_for(&self, need: &str, variables: &[&str]) -> Result<Person> {
         self.person().ok_or_else(|| {
-            let settings = variables.iter().filter_map(|name| {
-                let value = self.env.get(name).ok()??;
-                Some(format!("{name}={}", shell_word(value)))
-            });
+            let settings = variables
+                .iter()
+                .chain(&["KUBECRED_CACHE_DIR", "KUBECRED_DATA_DIR"])
+                .filter_map(|name| {
+                    let value = self.env.get(name).ok()??;
+                    Some(format!("{name}={}", shell_word(value)))
+                });
             let arguments = self.rerun_args.iter().map(|arg| shell_word(arg));
             let words: Vec<_> = settings
                 .chain(["kubecred".to_owned()])
@@ -83,6 +86,9 @@ impl Person {
             .try_clone()
             .map_err(|error| no_answer(&error.to_string()))?;
 
+        let _turn = self
+            .deadline
+            .for_a_person(|deadline| self.wait_for_turn(deadline))?;
         let hidden = platform::HiddenInput::new(&self.input);
         self.show(&format!("{}: ", one_line(question)));
         let answer = self.deadline.for_a_person(|deadline| {
@@ -101,6 +107,20 @@ impl Person {
             }
             Err(error) => Err(no_answer(&error.to_string())),
         }
+    }
+
+    /// Two prompts at once would split the keys typed between them, and leave echo off.
+    fn wait_for_turn(&self, deadline: &Deadline) -> Result<Option<File>> {
+        let Some(lock) = platform::terminal_lock(&self.input) else {
+            return Ok(None);
+        };
+        while matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
+            deadline.pause(
+                std::time::Duration::from_millis(50),
+                "another prompt on this terminal",
+            )?;
+        }
+        Ok(Some(lock))
     }
 
     fn show(&self, text: &str) {
@@ -154,6 +174,22 @@ mod platform {
         let input = io::stdin().as_fd().try_clone_to_owned().ok()?;
         let output = io::stderr().as_fd().try_clone_to_owned().ok()?;
         Some((input.into(), output.into()))
+    }
+
+    /// The terminal's own device. `/dev/tty` is one file for all terminals, so it is the last resort.
+    pub(super) fn terminal_lock(terminal: &File) -> Option<File> {
+        let session = termios::tcgetsid(terminal).ok()?;
+        let (stdin, stderr) = (io::stdin(), io::stderr());
+        let device = [stdin.as_fd(), stderr.as_fd()]
+            .into_iter()
+            .filter(|stream| termios::tcgetsid(stream) == Ok(session))
+            .find_map(|stream| {
+                termios::ttyname(stream, Vec::new())
+                    .ok()?
+                    .into_string()
+                    .ok()
+            });
+        File::open(device.as_deref().unwrap_or("/dev/tty")).ok()
     }
 
     /// Does what Ctrl-C would have done, had the prompt not taken it.
@@ -212,6 +248,11 @@ mod platform {
         } else {
             super::read_line(input)
         }
+    }
+
+    /// The console itself gives each line to one reader.
+    pub(super) fn terminal_lock(_: &File) -> Option<File> {
+        None
     }
 
     /// The console has already sent Ctrl-C to every process on it.

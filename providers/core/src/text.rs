@@ -12,8 +12,8 @@ const CREDENTIAL_FILE_LIMIT: u64 = 4 << 20;
 
 impl Context<'_> {
     /// Reads a credential, token or certificate file that must exist. `what` names it in errors.
-    pub fn read_text(&self, what: &str, path: &Path) -> Result<String> {
-        self.read_text_if_present(what, path)?.ok_or_else(|| {
+    pub fn read_bytes(&self, what: &str, path: &Path) -> Result<Vec<u8>> {
+        self.read_bytes_if_present(what, path, CREDENTIAL_FILE_LIMIT)?.ok_or_else(|| {
             Error::unusable(
                 format!("{what} {} does not exist", path.display()),
                 "check the path; a relative one starts at the directory that the client runs in",
@@ -21,43 +21,67 @@ impl Context<'_> {
         })
     }
 
-    /// Like [`Self::read_text`], for a file that may be absent. One that is there but cannot
-    /// be read is still an error.
+    pub fn read_text(&self, what: &str, path: &Path) -> Result<String> {
+        decode_file(what, path, self.read_bytes(what, path)?)
+    }
+
     pub fn read_text_if_present(&self, what: &str, path: &Path) -> Result<Option<String>> {
+        let bytes = self.read_bytes_if_present(what, path, CREDENTIAL_FILE_LIMIT)?;
+        bytes
+            .map(|bytes| decode_file(what, path, bytes))
+            .transpose()
+    }
+
+    /// A file that is there but cannot be read is an error, and never taken for an absent one.
+    pub fn read_bytes_if_present(
+        &self,
+        what: &str,
+        path: &Path,
+        limit: u64,
+    ) -> Result<Option<Vec<u8>>> {
         use io::ErrorKind::{NotADirectory, NotFound};
         let named = || format!("{what} {}", path.display());
+        let too_large = || {
+            Error::unusable(
+                format!("{} is over the limit of {} MiB", named(), limit >> 20),
+                "check that the path names the right file",
+            )
+        };
         let read = match fs::metadata(path) {
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
+            Ok(metadata) if metadata.len() > limit => return Err(too_large()),
             // A pipe or a device can block for ever.
             Ok(metadata) if !metadata.is_file() => {
                 let path = path.to_owned();
                 self.deadline
-                    .run_blocking(&named(), move || read_past_limit(&path, 0))?
+                    .run_blocking(&named(), move || read_past(&path, 0, limit))?
             }
-            metadata => metadata.and_then(|metadata| read_past_limit(path, metadata.len())),
+            metadata => metadata.and_then(|metadata| read_past(path, metadata.len(), limit)),
         };
-        let unusable = |problem: &str, hint| Error::unusable(format!("{}{problem}", named()), hint);
         let bytes = read.map_err(|error| {
-            let hint = "check that it is a file, and that this user may read it";
-            unusable(&format!(" cannot be read: {error}"), hint)
+            Error::unusable(
+                format!("{} cannot be read: {error}", named()),
+                "check that it is a file, and that this user may read it",
+            )
         })?;
-        if bytes.len() as u64 > CREDENTIAL_FILE_LIMIT {
-            let hint = "check that the path names the right file";
-            return Err(unusable(" is over the limit of 4 MiB", hint));
+        if bytes.len() as u64 > limit {
+            return Err(too_large());
         }
-        decode(bytes)
-            .map(Some)
-            .ok_or_else(|| unusable(" is not UTF-8 or UTF-16 text", "save it as UTF-8"))
+        Ok(Some(bytes))
     }
 }
 
+fn decode_file(what: &str, path: &Path, bytes: Vec<u8>) -> Result<String> {
+    decode(bytes).ok_or_else(|| {
+        let message = format!("{what} {} is not UTF-8 or UTF-16 text", path.display());
+        Error::unusable(message, "save it as UTF-8")
+    })
+}
+
 /// Reads one byte more than the limit at most, so that the caller can tell that it was passed.
-fn read_past_limit(path: &Path, expected: u64) -> io::Result<Vec<u8>> {
-    let capacity = usize::try_from(expected.min(CREDENTIAL_FILE_LIMIT)).unwrap_or(0);
-    let mut bytes = Vec::with_capacity(capacity + 1);
-    File::open(path)?
-        .take(CREDENTIAL_FILE_LIMIT + 1)
-        .read_to_end(&mut bytes)?;
+fn read_past(path: &Path, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(usize::try_from(expected).unwrap_or(0) + 1);
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

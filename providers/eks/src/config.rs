@@ -24,14 +24,21 @@ impl IniFile {
     }
 
     /// The file that `variable` names, or else `~/.aws/NAME`.
-    fn locate(cx: &Context, variable: &str, name: &str) -> Result<Self> {
+    fn locate(cx: &Context, dialect: Dialect, variable: &str, name: &str) -> Result<Self> {
+        let absent = |path: PathBuf| {
+            Ok(Self {
+                path,
+                text: String::new(),
+            })
+        };
         match (cx.env.get(variable)?, cx.env.home()) {
             (Some(path), _) => Self::read(cx, expand_path(cx.env, path)),
+            // To the AWS CLI an empty variable names no file, and not the default one.
+            _ if dialect == Dialect::AwsCli && cx.env.raw(variable).is_some() => {
+                absent(format!("${variable}").into())
+            }
             (None, Some(home)) => Self::read(cx, home.join(".aws").join(name)),
-            (None, None) => Ok(Self {
-                path: Path::new("~/.aws").join(name),
-                text: String::new(),
-            }),
+            (None, None) => absent(Path::new("~/.aws").join(name)),
         }
     }
 
@@ -63,10 +70,15 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub(crate) fn read(cx: &Context) -> Result<Self> {
+    pub(crate) fn read(cx: &Context, dialect: Dialect) -> Result<Self> {
         Ok(Self {
-            config: IniFile::locate(cx, "AWS_CONFIG_FILE", "config")?,
-            credentials: IniFile::locate(cx, "AWS_SHARED_CREDENTIALS_FILE", "credentials")?,
+            config: IniFile::locate(cx, dialect, "AWS_CONFIG_FILE", "config")?,
+            credentials: IniFile::locate(
+                cx,
+                dialect,
+                "AWS_SHARED_CREDENTIALS_FILE",
+                "credentials",
+            )?,
         })
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use kubecred_core::cache::{Fetched, Key, Renewal, Reuse};
-use kubecred_core::{Context, Error, Expiring, Identity, Result, Token};
+use kubecred_core::{Context, Error, ErrorKind, Expiring, Identity, Result, Token};
 
 use crate::chain::Chain;
 use crate::config::{Files, Profile};
@@ -29,7 +29,7 @@ impl AwsIdentity {
         if let Some(problem) = request.role.as_ref().and_then(Role::problem) {
             return Err(Error::usage(problem, "correct the role's arguments"));
         }
-        let files = Files::read(cx)?;
+        let files = Files::read(cx, request.dialect)?;
         let config = files.parse(request.dialect)?;
         let profile = config.selected_profile(cx.env, request.profile.as_deref())?;
         let mut chain = Chain::resolve(cx, request, &config, &profile)?;
@@ -115,17 +115,28 @@ fn describe(source: &dyn fmt::Display, roles: &[Role]) -> String {
 /// The keys at the end of `roles`. Each session on the way is a cache entry of its own,
 /// and a hit on the last looks at none of the others.
 fn signer(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Result<Signer> {
-    if let (Root::Keys { signer, .. }, []) = (root, roles) {
-        return Ok(signer.clone());
+    if let Root::Keys { signer, .. } = root {
+        signer.check_current(cx.now())?;
+        if roles.is_empty() {
+            return Ok(signer.clone());
+        }
     }
     session(cx, sts, root, roles).map(Signer::from)
 }
 
 fn session(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Result<Expiring<Keys>> {
-    cx.cached(&session_key(cx, sts, root, roles), |cx| {
+    cx.renewing(&session_key(cx, sts, root, roles), |cx, held| {
         // A refreshed sign-in is new evidence, so its sessions belong under new keys.
         if let Some(root) = root.refreshed(cx, sts.region)? {
-            return session(cx, sts, &root, roles).map(Fetched::DoNotStore);
+            let moved = match (session(cx, sts, &root, roles), held) {
+                // The next call will look under the new key only, so the valid session goes there.
+                (Err(error), Some(held)) if error.kind() == ErrorKind::Unavailable => cx
+                    .cached(&session_key(cx, sts, &root, roles), |_| {
+                        Ok(Fetched::Store(held))
+                    }),
+                (outcome, _) => outcome,
+            };
+            return moved.map(Fetched::DoNotStore);
         }
         match roles.split_last() {
             Some((role, earlier)) => {

@@ -70,6 +70,18 @@ impl Keys {
     }
 }
 
+impl Signer {
+    pub(crate) fn check_current(&self, now: Timestamp) -> kubecred_core::Result<()> {
+        match self.expires_at.filter(|end| *end <= now) {
+            None => Ok(()),
+            Some(end) => Err(kubecred_core::Error::unusable(
+                format!("the AWS credentials expired at {}", format_time(end)),
+                "get new ones; if they are new, check this machine's clock",
+            )),
+        }
+    }
+}
+
 impl From<Keys> for Signer {
     fn from(keys: Keys) -> Self {
         Self {

@@ -9,7 +9,7 @@ use aws_sigv4::sign::v4::SigningParams;
 use kubecred_core::{Error, Result, Timestamp, Token, after, jwt};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::keys::{Keys, Signer, format_time};
+use crate::keys::{Keys, Signer};
 use crate::region::{Region, Variant};
 
 const PREFIX: &str = "k8s-aws-v1.";
@@ -31,12 +31,7 @@ pub(crate) fn token(
     variant: Variant,
     now: Timestamp,
 ) -> Result<Token> {
-    if let Some(end) = signer.expires_at.filter(|end| *end <= now) {
-        return Err(Error::unusable(
-            format!("the AWS credentials expired at {}", format_time(end)),
-            "get new ones; if they are new, check this machine's clock",
-        ));
-    }
+    signer.check_current(now)?;
     let url = presigned_url(&signer.keys, cluster, region, variant, now)
         .map_err(|error| Error::internal(format!("cannot sign the token: {error}")))?;
     let token = format!("{PREFIX}{}", jwt::base64url(url));

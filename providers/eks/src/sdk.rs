@@ -16,7 +16,7 @@ use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
 use aws_types::SdkConfig;
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::http::{Reach, Service, Transport, Url, parse_url};
+use kubecred_core::http::{Reach, Service, Transport, Trust, Url, parse_url};
 use kubecred_core::{Context, Error, Result};
 
 use crate::config::{Config, Profile, expand_path};
@@ -52,7 +52,7 @@ impl Endpoint {
         };
         Ok(Self {
             service: Service {
-                ca_file,
+                trust: ca_file.map_or(Trust::Default, Trust::File),
                 ..Service::new(api.name, Reach::Remote)
             },
             variant: Variant {

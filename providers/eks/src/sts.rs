@@ -68,7 +68,7 @@ impl Sts<'_> {
         let session_name = forwarded.unwrap_or_else(|| session_name(&role.session_name, cx.now()));
         let serial = role.mfa_serial.as_deref();
         let code = serial
-            .map(|serial| ask_mfa_code(cx, role, serial))
+            .map(|serial| ask_mfa_code(cx, role, serial, self.region))
             .transpose()?;
         let output = self.endpoint.call(
             cx,
@@ -180,9 +180,22 @@ fn session_name(name: &SessionName, now: Timestamp) -> String {
     }
 }
 
-fn ask_mfa_code(cx: &Context, role: &Role, serial: &str) -> Result<Secret> {
+fn ask_mfa_code(cx: &Context, role: &Role, serial: &str, region: &Region) -> Result<Secret> {
     const TRIES: usize = 3;
-    let person = cx.person_for(
+    // By hand there is no client to give the cluster's address, and with it the region.
+    let from_the_client = cx
+        .cluster_address
+        .and_then(Region::of_cluster_address)
+        .filter(|it| it == region);
+    let env = from_the_client.map_or_else(
+        || cx.env.clone(),
+        |region| cx.env.with("AWS_REGION", region.as_str()),
+    );
+    let by_hand = Context {
+        env: &env,
+        ..cx.clone()
+    };
+    let person = by_hand.person_for(
         &format!("{} needs an MFA code", role.arn),
         &SELECTING_VARIABLES,
     )?;

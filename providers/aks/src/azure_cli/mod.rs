@@ -7,14 +7,21 @@ use std::fmt;
 use chrono::{Local, NaiveDateTime, TimeZone};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
-    Child, Context, Error, ErrorKind, Identity, Result, Secret, Timestamp, Token, host, text,
+    Child, Context, Error, Identity, Result, Secret, Timestamp, Token, host, text,
 };
 use serde::Deserialize;
 
 pub(crate) use self::profile::Profile;
-use crate::entra::{Number, bearer_token, usable_token};
+use crate::entra::{Number, bearer_token};
 use crate::names::is_guid;
-use crate::{PROVIDER, ServerId, Tenant, aadsts, managed_identity};
+use crate::tool::Tool;
+use crate::{PROVIDER, ServerId, Tenant, managed_identity};
+
+const AZ: Tool = Tool {
+    name: "az",
+    login: "az login",
+    by_hand: "az account get-access-token",
+};
 
 /// `az` refuses a tenant and a subscription together.
 #[derive(Clone, Debug)]
@@ -24,11 +31,25 @@ pub(crate) enum Selector {
     Subscription(String),
 }
 
+impl Selector {
+    pub(crate) fn new(tenant: Option<Tenant>, subscription: Option<&str>) -> Result<Self> {
+        match subscription {
+            // `az` would read the one as a flag, and put a file's contents in place of the other.
+            Some(name) if name.starts_with(['-', '@']) || name.contains("=@") => Err(Error::usage(
+                format!("az cannot be given the subscription {name:?}"),
+                "use the subscription's id",
+            )),
+            Some(name) => Ok(Self::Subscription(name.to_owned())),
+            None => Ok(tenant.map_or(Self::Default, Self::Tenant)),
+        }
+    }
+}
+
 pub(crate) struct AzureCli {
     selector: Selector,
     server: ServerId,
     /// `None` if the files do not show who `az` is; then nothing is cached.
-    pub(crate) profile: Option<Profile>,
+    profile: Option<Profile>,
 }
 
 #[derive(Deserialize)]
@@ -103,78 +124,22 @@ impl AzureCli {
     /// The token, and the tenant that `az` says it is from.
     fn run(&self, cx: &Context) -> Result<(Token, Option<String>)> {
         let output = cx.run(&Child {
-            name: "az",
+            name: AZ.name,
             program: if cfg!(windows) { "az.cmd" } else { "az" }.into(),
             args: self.args(),
             install_hint: "install the Azure CLI and put it on PATH, or use another --login",
             person: None,
         })?;
         if !output.status.success() {
-            return Err(self.failure(&output.stderr));
-        }
-        let unusable = |problem: &str| {
-            Error::unusable(
-                format!("the output of az is not usable: {problem}"),
-                "run `az account get-access-token` to see what it prints",
-            )
-        };
-        let json = text::decode(output.stdout).ok_or_else(|| unusable("it is not text"))?;
-        let output: Output =
-            text::parse_json(json.as_bytes()).map_err(|problem| unusable(&problem))?;
-        let end = output.expires_on.as_ref().and_then(Number::as_time);
-        let end = end.or_else(|| local_time(output.expires_on_local.as_ref()?));
-        let token = usable_token(&output.access_token, end, cx.now()).map_err(unusable)?;
-        Ok((token, output.tenant))
-    }
-
-    fn failure(&self, stderr: &str) -> Error {
-        const OUTAGE_SIGNS: [&str; 7] = [
-            "Max retries exceeded",
-            "ConnectionError",
-            "Connection aborted",
-            "timed out",
-            "temporarily_unavailable",
-            "HTTP Error: 5",
-            "HTTP Error: 429",
-        ];
-        let mut lines = stderr
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty());
-        let error_line = stderr.lines().find_map(|line| line.strip_prefix("ERROR: "));
-        let outage_line = stderr
-            .lines()
-            .find(|line| OUTAGE_SIGNS.iter().any(|sign| line.contains(sign)));
-        let said = outage_line.or(error_line).or_else(|| lines.next_back());
-        let message = format!("az failed: {}", said.unwrap_or("it gave no reason"));
-        let code = aadsts::code_in(stderr);
-        if outage_line.is_some() {
-            Error::unavailable(
-                message,
-                "check the network and the proxy settings, and try again",
-            )
-        } else if let Some(hint) = code
-            .filter(|code| !aadsts::wants_a_sign_in(*code))
-            .and_then(aadsts::hint)
-        {
-            Error::refused(message, hint)
-        } else if code.is_some_and(aadsts::wants_a_sign_in) || stderr.contains("az login") {
             let tenant = self
                 .tenant()
                 .map(|tenant| format!(" --tenant {}", text::shell_word(tenant)));
-            let hint = format!("run `az login{}`", tenant.unwrap_or_default());
-            Error::new(ErrorKind::SignedOut, message, hint)
-        } else if code.is_some() {
-            Error::refused(
-                message,
-                "run `az account get-access-token` to see the whole error",
-            )
-        } else {
-            Error::unusable(
-                message,
-                "`az account list` shows the accounts that az can use",
-            )
+            return Err(AZ.failure(&output.stderr, &tenant.unwrap_or_default()));
         }
+        let output: Output = AZ.parse(output.stdout)?;
+        let end = output.expires_on.as_ref().and_then(Number::as_time);
+        let end = end.or_else(|| local_time(output.expires_on_local.as_ref()?));
+        Ok((AZ.token(cx, &output.access_token, end)?, output.tenant))
     }
 }
 

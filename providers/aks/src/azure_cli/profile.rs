@@ -21,6 +21,7 @@ pub(crate) struct Profile {
 
 #[derive(Deserialize)]
 struct File {
+    #[serde(default)]
     subscriptions: Vec<Account>,
 }
 
@@ -47,6 +48,16 @@ pub(crate) struct User {
 }
 
 impl User {
+    pub(crate) fn is_application(&self, client_id: &str) -> bool {
+        let managed = self
+            .assigned_identity_info
+            .as_deref()
+            .and_then(|it| it.strip_prefix("MSIClient-"));
+        managed
+            .unwrap_or(&self.name)
+            .eq_ignore_ascii_case(client_id)
+    }
+
     /// Whether `az` gets this user's tokens from the machine, and not from a sign-in.
     pub(crate) fn is_the_machine(&self) -> bool {
         self.assigned_identity_info.is_some() || self.cloud_shell_id.is_some()
@@ -56,10 +67,7 @@ impl User {
 impl Profile {
     /// `None` unless the files show exactly one account that `az` would use.
     pub(crate) fn read(cx: &Context, subscription: Option<&str>) -> Option<Self> {
-        let directory = match cx.env.path("AZURE_CONFIG_DIR") {
-            Some(directory) => std::path::absolute(directory).ok()?,
-            None => cx.env.home()?.join(".azure"),
-        };
+        let directory = directory(cx)?;
         let read = |name| {
             cx.read_text_if_present("az's file", &directory.join(name))
                 .ok()
@@ -94,12 +102,31 @@ impl Profile {
         })
     }
 
+    /// Where `read` found no account: whether `az` may be signed in all the same. Its profile is
+    /// rewritten in place, and half of one must not send a search on to another identity.
+    pub(crate) fn is_in_doubt(cx: &Context) -> bool {
+        let path = directory(cx).unwrap_or_default().join("azureProfile.json");
+        let is_signed_out = |json: String| {
+            text::parse_json::<File>(json.as_bytes())
+                .is_ok_and(|file| file.subscriptions.is_empty())
+        };
+        !cx.read_text_if_present("az's file", &path)
+            .is_ok_and(|json| json.is_none_or(is_signed_out))
+    }
+
     pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
         key.with("directory", self.directory.as_os_str().as_encoded_bytes())
             .with("cloud", &self.cloud)
             .with("custom clouds", &self.custom_clouds)
             .with("profile", &self.json)
             .with("modified", self.modified_nanos.to_be_bytes())
+    }
+}
+
+fn directory(cx: &Context) -> Option<PathBuf> {
+    match cx.env.path("AZURE_CONFIG_DIR") {
+        Some(directory) => std::path::absolute(directory).ok(),
+        None => Some(cx.env.home()?.join(".azure")),
     }
 }
 

@@ -29,7 +29,7 @@ struct Envelope<'a> {
     entry: &'a RawValue,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Entry<T> {
     provider: String,
     identity: String,

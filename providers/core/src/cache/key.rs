@@ -108,7 +108,8 @@ impl KeyBuilder {
         }
     }
 
-    /// For secrets that a machine chose. A hash does not hide one that a person chose.
+    /// For secrets that a machine chose. For one that a person chose, see
+    /// [`Context::password_digest`](crate::Context::password_digest).
     pub fn with_secret(self, name: &str, value: &Secret) -> Self {
         self.with(name, value.expose())
     }

@@ -13,7 +13,8 @@ use super::notes::{Failure, seems_rejected, within};
 use super::{Caller, Fetched, Key, Lock, Part, Renewal, Reuse, Store};
 use crate::deadline::timed_out;
 use crate::{
-    Context, Deadline, Error, ErrorKind, Expiring, Prompt, Result, Secret, Timestamp, Token, after,
+    Context, Deadline, Error, ErrorKind, Expiring, Person, Prompt, Result, Secret, Timestamp,
+    Token, after,
 };
 
 /// A renewal gets no longer than this while there is a valid entry to fall back on.
@@ -27,14 +28,23 @@ impl Context<'_> {
     ///
     /// Of all processes that want one key, one fetches. `fetch` may call this again for
     /// other keys, with the context that it is given.
-    pub fn cached<T: Serialize + DeserializeOwned>(
+    pub fn cached<T: Clone + Serialize + DeserializeOwned>(
         &self,
         key: &Key,
         fetch: impl FnOnce(&Context) -> Result<Fetched<T>>,
     ) -> Result<Expiring<T>> {
+        self.renewing(key, |cx, _| fetch(cx))
+    }
+
+    /// [`Self::cached`], for a fetch that needs the valid value that it is to replace, if any.
+    pub fn renewing<T: Clone + Serialize + DeserializeOwned>(
+        &self,
+        key: &Key,
+        fetch: impl FnOnce(&Context, Option<Expiring<T>>) -> Result<Fetched<T>>,
+    ) -> Result<Expiring<T>> {
         let allowed = key.reuse != Reuse::OnlyIfAsked || self.cache.max_age.is_some();
         let Some(store) = self.cache.store.filter(|_| allowed) else {
-            let (Fetched::Store(value) | Fetched::DoNotStore(value)) = fetch(self)?;
+            let (Fetched::Store(value) | Fetched::DoNotStore(value)) = fetch(self, None)?;
             return Ok(value);
         };
         let arrived = self.now();
@@ -54,7 +64,7 @@ impl Context<'_> {
         key: &Key,
         fetch: impl FnOnce(&Context) -> Result<Fetched<Secret>>,
     ) -> Result<Token> {
-        #[derive(Serialize, Deserialize)]
+        #[derive(Clone, Serialize, Deserialize)]
         struct Stored(#[serde(serialize_with = "Secret::serialize_exposed")] Secret);
 
         let stored = self.cached(key, |cx| {
@@ -89,9 +99,9 @@ enum Found<T> {
 type Turn<T> = ControlFlow<Entry<T>, Option<Lock>>;
 
 impl Lookup<'_> {
-    fn run<T: Serialize + DeserializeOwned>(
+    fn run<T: Clone + Serialize + DeserializeOwned>(
         &self,
-        fetch: impl FnOnce(&Context) -> Result<Fetched<T>>,
+        fetch: impl FnOnce(&Context, Option<Expiring<T>>) -> Result<Fetched<T>>,
     ) -> Result<Entry<T>> {
         let _lock = match self.look() {
             Found::Fresh(entry) => return Ok(self.hit(entry)),
@@ -102,12 +112,19 @@ impl Lookup<'_> {
         };
         match self.look() {
             Found::Fresh(entry) => Ok(self.hit(entry)),
-            Found::Due(entry) => self.renew(entry, fetch),
-            Found::Suspect(entry) => Ok(self.replace(entry, fetch)),
+            Found::Due(entry) => {
+                let held = entry.clone().into_value();
+                self.renew(entry, |cx| fetch(cx, Some(held)))
+            }
+            Found::Suspect(entry) => {
+                let held = entry.clone().into_value();
+                Ok(self.replace(entry, |cx| fetch(cx, Some(held))))
+            }
             Found::Nothing(why) => {
                 self.note(format_args!("miss: {why}"));
                 self.check_shared_failure()?;
-                let fetched = fetch(&self.nested()).inspect_err(|error| self.failed(error))?;
+                let fetched =
+                    fetch(&self.nested(), None).inspect_err(|error| self.failed(error))?;
                 Ok(self.keep(fetched, None))
             }
         }
@@ -156,26 +173,22 @@ impl Lookup<'_> {
     fn wait_for_turn<T: DeserializeOwned>(&self) -> Result<Turn<T>> {
         let deadline = &self.cx.deadline;
         if self.key.renewal != Renewal::AsksAPerson {
-            return self.poll(deadline, || ());
+            return self.poll(deadline, None);
         }
         match self.cx.person() {
-            None => self.poll(deadline, || ()),
-            Some(person) => deadline.for_a_person(|deadline| {
-                self.poll(deadline, || {
-                    person.tell("waiting for a sign-in that another kubecred has begun");
-                })
-            }),
+            None if !self.cx.has_a_browser() => self.poll(deadline, None),
+            person => deadline.for_a_person(|deadline| self.poll(deadline, person)),
         }
     }
 
     fn poll<T: DeserializeOwned>(
         &self,
         deadline: &Deadline,
-        explain_wait: impl FnOnce(),
+        mut to_tell: Option<Person>,
     ) -> Result<Turn<T>> {
         // Long enough for a prompt on the same terminal to be answered undisturbed.
         const EXPLAIN_AFTER: Duration = Duration::from_secs(20);
-        let mut explain_wait = Some(explain_wait);
+
         let started = Instant::now();
         let mut first_look = true;
         let mut lock_id = self.key.id.clone();
@@ -205,8 +218,8 @@ impl Lookup<'_> {
             if waited > remaining && self.key.renewal != Renewal::AsksAPerson {
                 lock_id = self.key.id.hash_with(b"second lock");
             }
-            if let Some(explain) = explain_wait.take_if(|_| waited > EXPLAIN_AFTER) {
-                explain();
+            if let Some(person) = to_tell.take_if(|_| waited > EXPLAIN_AFTER) {
+                person.tell("waiting for a sign-in that another kubecred has begun");
             }
             thread::sleep((waited / 4).clamp(Duration::from_millis(2), LONGEST_POLL));
         }

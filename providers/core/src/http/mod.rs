@@ -6,10 +6,9 @@ mod route;
 mod tls;
 mod transport;
 
-use std::path::PathBuf;
-
 pub use ::http::{Method, StatusCode, header};
 pub use route::{Reach, is_loopback, parse_url};
+pub use tls::Trust;
 pub use transport::Transport;
 pub use url::Url;
 
@@ -24,8 +23,7 @@ pub struct Service {
     /// What errors call it.
     pub name: &'static str,
     pub reach: Reach,
-    /// A PEM file of the only authorities to trust, from the cloud's own setting.
-    pub ca_file: Option<PathBuf>,
+    pub trust: Trust,
 }
 
 impl Service {
@@ -33,7 +31,7 @@ impl Service {
         Self {
             name,
             reach,
-            ca_file: None,
+            trust: Trust::Default,
         }
     }
 
@@ -69,6 +67,20 @@ pub fn request(
         let hint = "check the endpoint settings";
         Error::unusable(format!("cannot build a request: {error}"), hint)
     })
+}
+
+/// A POST of an HTML form.
+pub fn form(url: &Url, headers: &[(&str, &Secret)], fields: &[(&str, &str)]) -> Result<Request> {
+    let body = url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(fields)
+        .finish();
+    let kind = Secret::from("application/x-www-form-urlencoded");
+    request(
+        Method::POST,
+        url,
+        &[headers, &[("content-type", &kind)]].concat(),
+        body.into(),
+    )
 }
 
 impl Context<'_> {

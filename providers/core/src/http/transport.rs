@@ -1,6 +1,5 @@
 use std::error::Error as StdError;
 use std::fmt;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::DateTime;
@@ -8,8 +7,7 @@ use http::StatusCode;
 use http::header::{DATE, HeaderMap, HeaderName, RETRY_AFTER};
 use url::Url;
 
-use super::tls::Trust;
-use super::{Reach, Request, Response, Service, route};
+use super::{Reach, Request, Response, Service, route, tls};
 use crate::deadline::timed_out;
 use crate::{Context, Error, Result};
 
@@ -19,7 +17,6 @@ const REPLY_LIMIT: usize = 8 << 20;
 #[derive(Clone)]
 pub struct Transport {
     service: Service,
-    trust: Arc<Trust>,
     proxy: Option<reqwest::Proxy>,
     started: Instant,
     allowance: Duration,
@@ -28,8 +25,10 @@ pub struct Transport {
 impl Transport {
     pub(super) fn new(cx: &Context, service: &Service) -> Result<Self> {
         Ok(Self {
-            service: service.clone(),
-            trust: Arc::new(Trust::for_service(cx, service)?),
+            service: Service {
+                trust: service.trust.settled(cx)?,
+                ..service.clone()
+            },
             proxy: route::proxy(cx.env, service.reach)?,
             started: Instant::now(),
             allowance: cx.deadline.remaining(),
@@ -67,9 +66,9 @@ impl Transport {
     }
 
     fn client(&self, url: &Url) -> Result<reqwest::Client> {
-        let trust = match url.scheme() {
-            "https" => &self.trust,
-            _ => &Trust::Nobody,
+        let tls = match url.scheme() {
+            "https" => self.service.trust.config()?,
+            _ => tls::unused_config()?,
         };
         let connect_timeout = match self.service.reach {
             Reach::Remote => Duration::from_secs(10),
@@ -77,7 +76,7 @@ impl Transport {
         };
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("kubecred/", env!("CARGO_PKG_VERSION")))
-            .tls_backend_preconfigured(trust.config()?)
+            .tls_backend_preconfigured(tls)
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(connect_timeout)
             .no_proxy();
@@ -93,7 +92,9 @@ impl Transport {
 /// Leaves out the proxy, whose address may hold a password.
 impl fmt::Debug for Transport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Transport").field(&self.service).finish()
+        f.debug_tuple("Transport")
+            .field(&self.service.name)
+            .finish()
     }
 }
 

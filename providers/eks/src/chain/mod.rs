@@ -274,7 +274,8 @@ impl<'a> Search<'a> {
     }
 
     fn container(&self) -> Result<Option<Source>> {
-        Ok(Container::resolve(self.cx)?.map(|container| Opaque::Container(container).into()))
+        Ok(Container::resolve(self.cx, self.dialect)?
+            .map(|container| Opaque::Container(container).into()))
     }
 
     /// The last resort: this machine's own credentials.

@@ -5,6 +5,7 @@ use kubecred_core::http::{self, Method, Reach, Service, StatusCode, Url};
 use kubecred_core::{Context, Error, Result, Secret, host};
 
 use super::parse_endpoint_reply;
+use crate::Dialect;
 use crate::keys::Signer;
 
 const SERVICE: Service = Service::new("the container credential endpoint", Reach::Local);
@@ -19,10 +20,20 @@ pub(crate) struct Container {
 }
 
 impl Container {
-    pub(crate) fn resolve(cx: &Context) -> Result<Option<Self>> {
+    pub(crate) fn resolve(cx: &Context, dialect: Dialect) -> Result<Option<Self>> {
         let (variable, url) = match (cx.env.get(RELATIVE_URI)?, cx.env.get(FULL_URI)?) {
             (Some(path), _) => (RELATIVE_URI, format!("http://{ECS_HOST}{path}")),
             (None, Some(url)) => (FULL_URI, url.to_owned()),
+            // The AWS CLI fails here, and does not go on to the instance's role.
+            (None, None)
+                if dialect == Dialect::AwsCli
+                    && cx.env.raw(FULL_URI).or(cx.env.raw(RELATIVE_URI)).is_some() =>
+            {
+                return Err(Error::unusable(
+                    "the container's credential address is set but empty",
+                    format!("unset {FULL_URI} and {RELATIVE_URI}"),
+                ));
+            }
             (None, None) => return Ok(None),
         };
         let url = http::parse_url(variable, &url)?;
@@ -82,7 +93,12 @@ mod tests {
 
     fn url(variable: &str, value: &str) -> Option<String> {
         let env = Env::from_iter([(variable, value)]);
-        Some(Container::resolve(&Context::new(&env)).ok()??.url.into())
+        Some(
+            Container::resolve(&Context::new(&env), Dialect::Native)
+                .ok()??
+                .url
+                .into(),
+        )
     }
 
     #[test]

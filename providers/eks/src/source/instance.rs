@@ -153,12 +153,18 @@ impl Instance {
             .join(path)
             .map_err(|_| SERVICE.bad_reply("a role's name is not usable"))?;
         let request = http::request(method, &url, headers, Vec::new())?;
-        cx.retry(
-            || match cx.within(self.timeout).send(&SERVICE, request.clone()) {
-                Err(error) if error.is_silence() => Ok(Err(error)),
-                outcome => outcome.map(Ok),
-            },
-        )?
+        let final_if_silent = |error: Error| {
+            if error.is_silence() {
+                error.lasting()
+            } else {
+                error
+            }
+        };
+        cx.retry(|| {
+            cx.within(self.timeout)
+                .send(&SERVICE, request.clone())
+                .map_err(final_if_silent)
+        })
     }
 }
 
@@ -183,7 +189,7 @@ mod tests {
         ] {
             let env = Env::from_iter([("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", mode)]);
             let cx = Context::new(&env);
-            let files = Files::read(&cx).unwrap();
+            let files = Files::read(&cx, Dialect::Native).unwrap();
             let profile = files
                 .parse(Dialect::Native)
                 .unwrap()

@@ -114,7 +114,11 @@ impl Login {
         let Some(endpoint) = self.endpoint.as_ref().filter(|_| left() < REFRESH_WINDOW) else {
             return Ok(None);
         };
-        let session = match self.refresh_file(cx, endpoint, region) {
+        let session = match self.refresh_file(
+            &token_file::for_refresh(cx, self.session.expires_at),
+            endpoint,
+            region,
+        ) {
             Ok(sign_in) => sign_in.session(&self.file)?,
             Err(error)
                 if matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::Unusable)

@@ -69,12 +69,16 @@ impl Process {
             person: cx.person(),
         })?;
         if !output.status.success() {
-            let said = output.stderr.lines().rfind(|line| !line.trim().is_empty());
-            let said = said.map(|line| format!(": {line}")).unwrap_or_default();
+            let said = output
+                .stderr
+                .lines()
+                .rfind(|line| !line.trim().is_empty() && !line.contains("SecretAccessKey"));
+
             return Err(Error::unusable(
-                format!("{} failed ({}){said}", self.name, output.status),
+                format!("{} failed ({})", self.name, output.status),
                 "run it in a terminal to see why; it may want you to sign in",
-            ));
+            )
+            .quoting(said));
         }
         parse(output.stdout).map_err(|problem| {
             Error::unusable(

@@ -24,8 +24,8 @@ const OIDC: Api = Api {
     name: "AWS SSO OIDC",
     id: "sso_oidc",
 };
-/// As in the AWS CLI.
-const REFRESH_WINDOW: TimeDelta = TimeDelta::minutes(15);
+/// A refresh moves every session to a new cache key, so a token is used for as long as it works.
+const REFRESH_WINDOW: TimeDelta = TimeDelta::minutes(5);
 
 #[derive(Clone)]
 pub(crate) struct Sso {
@@ -119,15 +119,16 @@ impl Sso {
         let Some(oidc) = self.oidc.as_ref().filter(|_| worth_trying) else {
             return Ok(None);
         };
-        let sign_in = match self.refresh_file(cx, oidc) {
-            Ok(sign_in) => sign_in,
-            // A sign-in stops refreshing a little before it ends. The portal has the last word.
-            Err(error) if self.sign_in.expires_at > cx.now() => {
-                cx.note(format_args!("keeping the SSO token, because {error}"));
-                return Ok(None);
-            }
-            Err(error) => return Err(error),
-        };
+        let sign_in =
+            match self.refresh_file(&token_file::for_refresh(cx, self.sign_in.expires_at), oidc) {
+                Ok(sign_in) => sign_in,
+                // A sign-in stops refreshing a little before it ends. The portal has the last word.
+                Err(error) if self.sign_in.expires_at > cx.now() => {
+                    cx.note(format_args!("keeping the SSO token, because {error}"));
+                    return Ok(None);
+                }
+                Err(error) => return Err(error),
+            };
         let changed = sign_in.access_token.expose() != self.sign_in.access_token.expose()
             || sign_in.expires_at != self.sign_in.expires_at;
         Ok(changed.then(|| Self {
@@ -160,7 +161,7 @@ impl Sso {
             },
             |_, code, _| {
                 let message = format!("the AWS SSO sign-in has ended ({code})");
-                self.file.sign_in_error(ErrorKind::NeedsPerson, message)
+                self.file.sign_in_error(ErrorKind::SignedOut, message)
             },
         )?;
         let (Some(access_token), Ok(life @ 1..)) =

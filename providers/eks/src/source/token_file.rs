@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kubecred_core::{Context, Error, ErrorKind, LockedFile, Result, text};
+use kubecred_core::{Context, Error, ErrorKind, LockedFile, Result, Timestamp, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -69,10 +69,16 @@ impl<T: DeserializeOwned> OpenTokenFile<T> {
     }
 }
 
+/// While the old token works, a refresh that hangs must leave time to use it.
+pub(super) fn for_refresh<'a>(cx: &Context<'a>, old_end: Timestamp) -> Context<'a> {
+    let share = if old_end > cx.now() { 4 } else { 1 };
+    cx.within(cx.deadline.remaining() / share)
+}
+
 /// For `#[serde(deserialize_with)]`.
 pub(super) fn time<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
-) -> Result<kubecred_core::Timestamp, D::Error> {
+) -> Result<Timestamp, D::Error> {
     let text: String = serde::Deserialize::deserialize(deserializer)?;
     crate::keys::parse_time(&text).ok_or_else(|| serde::de::Error::custom("not a time"))
 }

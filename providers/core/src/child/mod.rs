@@ -1,5 +1,8 @@
 //! Child processes: no shell, bounded output, and nothing left running past the deadline.
 
+mod signals;
+mod tree;
+
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::process::{self, Command, ExitStatus, Stdio};
@@ -40,6 +43,7 @@ impl Context<'_> {
     pub fn run(&self, child: &Child) -> Result<ChildOutput> {
         self.note(format_args!("running {}", child.name));
         tree::adopt_orphans();
+        let signals = signals::Deferred::begin();
         let mut process = self.start(child).map_err(|error| {
             let why = match error.kind() {
                 io::ErrorKind::NotFound => "it was not found".to_owned(),
@@ -53,8 +57,8 @@ impl Context<'_> {
         let outcome = match child.person {
             Some(_) => self
                 .deadline
-                .for_a_person(|deadline| watch(child, &mut process, deadline)),
-            None => watch(child, &mut process, &self.deadline),
+                .for_a_person(|deadline| watch(child, &mut process, deadline, &signals)),
+            None => watch(child, &mut process, &self.deadline, &signals),
         };
         if outcome.is_err() {
             tree::kill_descendants();
@@ -91,7 +95,12 @@ enum Event {
     Stderr(Vec<u8>),
 }
 
-fn watch(child: &Child, process: &mut process::Child, deadline: &Deadline) -> Result<ChildOutput> {
+fn watch(
+    child: &Child,
+    process: &mut process::Child,
+    deadline: &Deadline,
+    signals: &signals::Deferred,
+) -> Result<ChildOutput> {
     let (sender, events) = mpsc::sync_channel(16);
     forward(process.stdout.take(), Event::Stdout, sender.clone())?;
     forward(process.stderr.take(), Event::Stderr, sender)?;
@@ -128,7 +137,7 @@ fn watch(child: &Child, process: &mut process::Child, deadline: &Deadline) -> Re
                 stderr,
             });
         }
-        if deadline.remaining().is_zero() {
+        if deadline.remaining().is_zero() || signals.arrived() {
             return Err(timed_out(child.name));
         }
         if let Some(person) = to_remind.take_if(|_| started.elapsed() > REMIND_AFTER) {
@@ -154,50 +163,4 @@ fn forward(
             }
         }
     })
-}
-
-/// Children stay in our process group, where they can prompt and Ctrl-C reaches them.
-/// So they are found by ancestry: `az`, for one, is a script that starts Python.
-mod tree {
-    use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
-
-    /// Keeps a grandchild in our tree after its parent has ended.
-    pub(super) fn adopt_orphans() {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-    }
-
-    pub(super) fn kill_descendants() {
-        // More than one round, since a process can fork between being listed and being killed.
-        const ROUNDS: usize = 10;
-        let own = Pid::from_u32(std::process::id());
-        for _ in 0..ROUNDS {
-            let Ok(mut system) = System::new() else {
-                return;
-            };
-            let only_ancestry = ProcessRefreshKind::nothing().without_tasks();
-            system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_ancestry);
-            let killed = system
-                .processes()
-                .values()
-                .filter(|process| process.status() != ProcessStatus::Zombie)
-                .filter(|process| descends_from(&system, process, own))
-                .filter(|process| process.kill())
-                .count();
-            if killed == 0 {
-                break;
-            }
-        }
-    }
-
-    fn descends_from(system: &System, process: &Process, ancestor: Pid) -> bool {
-        // Windows reuses the ids of dead parents; a true parent is never the younger.
-        let parent_of = |process: &&Process| {
-            let parent = system.process(process.parent()?)?;
-            (parent.start_time() <= process.start_time()).then_some(parent)
-        };
-        std::iter::successors(parent_of(&process), parent_of)
-            .take(system.processes().len())
-            .any(|parent| parent.pid() == ancestor)
-    }
 }

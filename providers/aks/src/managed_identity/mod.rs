@@ -1,18 +1,22 @@
 //! The identity that Azure gives a machine or a service.
 
+mod arc;
+mod endpoint;
+
 use std::fmt;
 use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
-use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Url};
+use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode};
 use kubecred_core::{Context, Env, Error, Identity, Result, Secret, Token, host};
 use serde_json::Value;
 
+pub(crate) use self::endpoint::is_announced;
+use self::endpoint::{Endpoint, Kind};
 use crate::entra::{TokenReply, bearer_token};
 use crate::{PROVIDER, ServerId, aadsts};
 
 const SERVICE: Service = Service::new("the managed identity endpoint", Reach::Local);
-const INSTANCE_HOST: &str = "http://169.254.169.254";
 /// Who a machine is cannot be seen from here, but its endpoint throttles.
 pub(crate) const REUSE: Reuse = Reuse::AtMost(Duration::from_mins(5));
 
@@ -21,70 +25,73 @@ pub(crate) const REUSE: Reuse = Reuse::AtMost(Duration::from_mins(5));
 pub(crate) enum Selector {
     SystemAssigned,
     ClientId(String),
-}
-
-enum Host {
-    AppService { header: Secret },
-    Instance,
+    ResourceId(String),
 }
 
 pub(crate) struct ManagedIdentity {
-    host: Host,
-    /// The whole address to ask, with the resource and the selector.
-    url: Url,
+    endpoint: Endpoint,
+    parameters: Vec<(&'static str, String)>,
     selector: Selector,
     server: ServerId,
 }
 
 impl ManagedIdentity {
     pub(crate) fn resolve(env: &Env, selector: Selector, server: ServerId) -> Result<Self> {
-        let (host, mut url, api_version) = if let Some(url) = env.get("IDENTITY_ENDPOINT")? {
-            let header = env.secret("IDENTITY_HEADER")?.ok_or_else(|| {
-                Error::unusable(
-                    "IDENTITY_ENDPOINT is set without IDENTITY_HEADER",
-                    "set both, or neither",
-                )
-            })?;
-            (
-                Host::AppService { header },
-                http::parse_url("IDENTITY_ENDPOINT", url)?,
-                "2019-08-01",
-            )
-        } else {
-            let variable = "AZURE_POD_IDENTITY_AUTHORITY_HOST";
-            let mut url = http::parse_url(variable, env.get(variable)?.unwrap_or(INSTANCE_HOST))?;
-            url.set_path("/metadata/identity/oauth2/token");
-            (Host::Instance, url, "2018-02-01")
-        };
-        url.query_pairs_mut()
-            .append_pair("api-version", api_version)
-            .append_pair("resource", server.resource());
-        if let Selector::ClientId(id) = &selector {
-            url.query_pairs_mut().append_pair("client_id", id);
-        }
+        let endpoint = Endpoint::detect(env)?;
+        let mut parameters = endpoint.parameters(env, &selector)?;
+        parameters.push(("resource", server.resource().to_owned()));
         Ok(Self {
-            host,
-            url,
+            endpoint,
+            parameters,
             selector,
             server,
         })
     }
 
-    fn secret(&self) -> Option<&Secret> {
-        match &self.host {
-            Host::AppService { header } => Some(header),
-            Host::Instance => None,
+    fn ask(&self, cx: &Context) -> Result<Token> {
+        let asked_at = cx.now();
+        let mut reply = self.send(cx, None)?;
+        if self.endpoint.kind == Kind::Arc && reply.status() == StatusCode::UNAUTHORIZED {
+            let proof = arc::answer(cx, &reply, &arc::key_directory(cx.env))?;
+            reply = self.send(cx, Some(&proof))?;
         }
+        if !reply.status().is_success() {
+            return Err(match &self.endpoint.header {
+                ("metadata", _) => self.refusal(&reply),
+                (_, secret) => self.refusal(&reply).masking(secret),
+            });
+        }
+        TokenReply::parse(&SERVICE, reply.body())?.token(&SERVICE, asked_at)
     }
 
-    fn ask(&self, cx: &Context) -> Result<Token> {
-        let header = match &self.host {
-            Host::AppService { header } => ("x-identity-header", header),
-            Host::Instance => ("metadata", &Secret::from("true")),
+    fn send(&self, cx: &Context, authorization: Option<&Secret>) -> Result<Response> {
+        let Endpoint {
+            kind,
+            url,
+            header: (name, value),
+            trust,
+        } = &self.endpoint;
+        let headers: Vec<_> = [(*name, value)]
+            .into_iter()
+            .chain(authorization.map(|it| ("authorization", it)))
+            .collect();
+        let parameters: Vec<_> = self
+            .parameters
+            .iter()
+            .map(|(name, value)| (*name, value.as_str()))
+            .collect();
+        let request = if *kind == Kind::CloudShell {
+            http::form(url, &headers, &parameters)?
+        } else {
+            let mut url = url.clone();
+            url.query_pairs_mut().extend_pairs(parameters);
+            http::request(Method::GET, &url, &headers, Vec::new())?
         };
-        let request = http::request(Method::GET, &self.url, &[header], Vec::new())?;
-        let asked_at = cx.now();
-        let reply = cx.send(&SERVICE, request).map_err(|error| {
+        let service = Service {
+            trust: trust.clone(),
+            ..SERVICE
+        };
+        cx.send(&service, request).map_err(|error| {
             if error.is_silence() {
                 error.with_hint(
                     "a managed identity exists only inside Azure; elsewhere use another --login",
@@ -92,14 +99,7 @@ impl ManagedIdentity {
             } else {
                 error
             }
-        })?;
-        if !reply.status().is_success() {
-            return Err(self
-                .secret()
-                .into_iter()
-                .fold(self.refusal(&reply), Error::masking));
-        }
-        TokenReply::parse(&SERVICE, reply.body())?.token(&SERVICE, asked_at)
+        })
     }
 
     fn refusal(&self, reply: &Response) -> Error {
@@ -115,7 +115,7 @@ impl ManagedIdentity {
         );
         // The instance's service gives these while it starts or is being updated.
         let passing = [StatusCode::NOT_FOUND, StatusCode::GONE];
-        if matches!(self.host, Host::Instance) && passing.contains(&reply.status()) {
+        if self.endpoint.kind == Kind::Instance && passing.contains(&reply.status()) {
             return Error::unavailable(message, "try again in a minute").transient();
         }
         let hint = aadsts::code_in(said).and_then(aadsts::hint).unwrap_or(
@@ -127,10 +127,14 @@ impl ManagedIdentity {
 
 impl Identity for ManagedIdentity {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let key = Key::of(PROVIDER, "managed identity")
+        let key = (self.parameters.iter())
+            .fold(
+                Key::of(PROVIDER, "managed identity"),
+                |key, (name, value)| key.with(name, value),
+            )
             .with("host", host::fingerprint())
-            .with("url", self.url.as_str())
-            .with_optional("secret", self.secret().map(Secret::expose))
+            .with("url", self.endpoint.url.as_str())
+            .with_secret("header", &self.endpoint.header.1)
             .describing(self)
             .reuse(REUSE);
         bearer_token(cx, &key, |cx| cx.retry(|| self.ask(cx)).map(Fetched::Store))
@@ -141,7 +145,9 @@ impl fmt::Display for ManagedIdentity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.selector {
             Selector::SystemAssigned => f.write_str("this machine's managed identity")?,
-            Selector::ClientId(id) => write!(f, "the managed identity {id}")?,
+            Selector::ClientId(id) | Selector::ResourceId(id) => {
+                write!(f, "the managed identity {id}")?;
+            }
         }
         write!(f, ", for {}", self.server)
     }

@@ -7,25 +7,33 @@ use azure_core::cloud::{CloudConfiguration, CustomConfiguration};
 use azure_core::credentials::TokenCredential;
 use azure_core::error::ErrorKind;
 use azure_core::http::headers::Headers;
-use azure_core::http::{AsyncRawResponse, Body, ClientOptions, HttpClient, RetryOptions};
+use azure_core::http::{
+    AsyncRawResponse, Body, ClientMethodOptions, ClientOptions, HttpClient, RetryOptions,
+};
 use azure_core::time::OffsetDateTime;
+use azure_identity::{
+    ClientAssertion, ClientAssertionCredential, ClientAssertionCredentialOptions,
+    ClientSecretCredential, ClientSecretCredentialOptions,
+};
 use kubecred_core::http::{Response, Transport};
-use kubecred_core::{Context, Error, Result, Timestamp, Token, after};
+use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
 
+use super::Presented;
 use crate::ServerId;
 use crate::entra::{Client, ENTRA, Refusal, TokenReply};
 
-/// Gets a token from the credential that `build` makes, and retries what is transient.
-pub(crate) fn token<C: TokenCredential>(
+/// Gets a bearer token, and retries what is transient.
+pub(super) fn token(
     cx: &Context,
     client: &Client,
     server: &ServerId,
-    build: impl Fn(ClientOptions) -> azure_core::Result<Arc<C>>,
+    presented: &Presented,
 ) -> Result<Token> {
     cx.retry(|| {
         let asked_at = cx.now();
         cx.with_transport(&ENTRA, async |transport| {
-            let credential = build(options(client, transport, asked_at)).map_err(ours)?;
+            let credential = credential(client, presented, options(client, transport, asked_at))
+                .map_err(ours)?;
             let token = credential
                 .get_token(&[&server.scope()], None)
                 .await
@@ -38,6 +46,39 @@ pub(crate) fn token<C: TokenCredential>(
             })
         })
     })
+}
+
+fn credential(
+    client: &Client,
+    presented: &Presented,
+    client_options: ClientOptions,
+) -> azure_core::Result<Arc<dyn TokenCredential>> {
+    let (tenant, id) = (client.tenant.to_string(), client.id.clone());
+    Ok(match presented {
+        Presented::Secret(secret) => {
+            let options = ClientSecretCredentialOptions { client_options };
+            ClientSecretCredential::new(
+                &tenant,
+                id,
+                secret.expose().to_owned().into(),
+                Some(options),
+            )?
+        }
+        Presented::Assertion(assertion) => {
+            let options = ClientAssertionCredentialOptions { client_options };
+            ClientAssertionCredential::new(tenant, id, Assertion(assertion.clone()), Some(options))?
+        }
+    })
+}
+
+#[derive(Debug)]
+struct Assertion(Secret);
+
+#[async_trait::async_trait]
+impl ClientAssertion for Assertion {
+    async fn secret(&self, _: Option<ClientMethodOptions<'_>>) -> azure_core::Result<String> {
+        Ok(self.0.expose().to_owned())
+    }
 }
 
 fn options(client: &Client, transport: Transport, asked_at: Timestamp) -> ClientOptions {

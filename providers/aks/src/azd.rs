@@ -1,0 +1,97 @@
+//! Whoever is signed in to the Azure Developer CLI. Its files do not show who that is.
+
+use std::fmt;
+
+use kubecred_core::cache::{Fetched, Key, Reuse};
+use kubecred_core::{Child, Context, Identity, Result, Secret, Token, host};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::entra::{Number, bearer_token};
+use crate::tool::Tool;
+use crate::{PROVIDER, ServerId, Tenant};
+
+const AZD: Tool = Tool {
+    name: "azd",
+    login: "azd auth login",
+    by_hand: "azd auth token",
+};
+
+pub(crate) struct Azd {
+    pub(crate) tenant: Option<Tenant>,
+    pub(crate) server: ServerId,
+}
+
+impl Azd {
+    fn args(&self) -> Vec<String> {
+        let scope = self.server.scope();
+        let mut args = vec![
+            "auth",
+            "token",
+            "-o",
+            "json",
+            "--no-prompt",
+            "--scope",
+            &scope,
+        ];
+        args.extend(
+            self.tenant
+                .iter()
+                .flat_map(|tenant| ["--tenant-id", tenant.as_str()]),
+        );
+        args.into_iter().map(str::to_owned).collect()
+    }
+
+    fn run(&self, cx: &Context) -> Result<Token> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Output {
+            token: Secret,
+            expires_on: Number,
+        }
+
+        let output = cx.run(&Child {
+            name: AZD.name,
+            program: AZD.name.into(),
+            args: self.args(),
+            install_hint: "install the Azure Developer CLI and put it on PATH, or use another --login",
+            person: None,
+        })?;
+        if !output.status.success() {
+            let lines: Vec<_> = output.stderr.lines().map(message_in).collect();
+            return Err(AZD.failure(&lines.join("\n"), ""));
+        }
+        let output: Output = AZD.parse(output.stdout)?;
+        AZD.token(cx, &output.token, output.expires_on.as_time())
+    }
+}
+
+/// With `-o json`, each of azd's messages is wrapped in JSON.
+fn message_in(line: &str) -> String {
+    let json: Value = serde_json::from_str(line).unwrap_or_default();
+    json.pointer("/data/message")
+        .and_then(Value::as_str)
+        .unwrap_or(line)
+        .to_owned()
+}
+
+impl Identity for Azd {
+    fn token(&self, cx: &Context) -> Result<Token> {
+        let key = (self.args().iter())
+            .fold(Key::of(PROVIDER, "azd"), |key, arg| {
+                key.with("argument", arg)
+            })
+            .with("host", host::fingerprint())
+            .with_optional("directory", cx.env.get("AZD_CONFIG_DIR")?)
+            .with_optional("az's directory", cx.env.get("AZURE_CONFIG_DIR")?)
+            .describing(self)
+            .reuse(Reuse::OnlyIfAsked);
+        bearer_token(cx, &key, |cx| self.run(cx).map(Fetched::Store))
+    }
+}
+
+impl fmt::Display for Azd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "azd's account, for {}", self.server)
+    }
+}

@@ -1,0 +1,192 @@
+//! The two families of variables that can describe an identity: the Azure SDKs' and Terraform's.
+//! One identity is never made from both.
+
+use std::path::Path;
+
+use kubecred_core::{Context, Error, Result, Secret};
+
+use crate::{Certificate, Credentials, Settings, Tenant};
+
+#[derive(Default)]
+pub(super) struct Family {
+    pub(super) client_id: Option<String>,
+    pub(super) tenant: Option<Tenant>,
+    pub(super) credentials: Credentials,
+}
+
+impl Family {
+    fn azure(cx: &Context) -> Result<Self> {
+        let env = cx.env;
+        Ok(Self {
+            client_id: env.get("AZURE_CLIENT_ID")?.map(str::to_owned),
+            tenant: tenant_in(cx, "AZURE_TENANT_ID")?,
+            credentials: Credentials {
+                secret: env.secret("AZURE_CLIENT_SECRET")?,
+                certificate: env
+                    .path("AZURE_CLIENT_CERTIFICATE_PATH")
+                    .map(|path| Certificate::File(path.into())),
+                certificate_password: env.password("AZURE_CLIENT_CERTIFICATE_PASSWORD")?,
+                federated_token_file: env.path("AZURE_FEDERATED_TOKEN_FILE").map(Path::to_owned),
+                ..Credentials::default()
+            },
+        })
+    }
+
+    fn arm(cx: &Context) -> Result<Self> {
+        let env = cx.env;
+        let value_or_file =
+            |name: &str| match (env.get(name)?, env.path(&format!("{name}_FILE_PATH"))) {
+                (None, Some(path)) => Ok(Some(
+                    cx.read_text(&format!("{name}_FILE_PATH"), path)?
+                        .trim()
+                        .to_owned(),
+                )),
+                (value, _) => Ok::<_, Error>(value.map(str::to_owned)),
+            };
+        let certificate_file = env
+            .path("ARM_CLIENT_CERTIFICATE_PATH")
+            .map(|path| Certificate::File(path.into()));
+        let connection = env.first(&[
+            "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+            "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+        ])?;
+        Ok(Self {
+            client_id: value_or_file("ARM_CLIENT_ID")?,
+            tenant: tenant_in(cx, "ARM_TENANT_ID")?,
+            credentials: Credentials {
+                secret: value_or_file("ARM_CLIENT_SECRET")?.map(Secret::from),
+                certificate: env
+                    .secret("ARM_CLIENT_CERTIFICATE")?
+                    .map(Certificate::Base64)
+                    .or(certificate_file),
+                certificate_password: env.password("ARM_CLIENT_CERTIFICATE_PASSWORD")?,
+                federated_token: env.secret("ARM_OIDC_TOKEN")?,
+                federated_token_file: env.path("ARM_OIDC_TOKEN_FILE_PATH").map(Path::to_owned),
+                issuer: (env.get("ARM_OIDC_REQUEST_URL")?.map(str::to_owned))
+                    .zip(env.secret("ARM_OIDC_REQUEST_TOKEN")?),
+                service_connection: connection.map(str::to_owned),
+            },
+        })
+    }
+
+    /// The family that describes the workload, unless the two disagree on what `flags` leave open.
+    pub(super) fn for_a_workload(cx: &Context, flags: &Settings) -> Result<Self> {
+        let [azure, arm] = [Self::azure(cx)?, Self::arm(cx)?];
+        if flags.client_id.is_none() {
+            check_agreement(
+                "CLIENT_ID",
+                azure.client_id.as_deref(),
+                arm.client_id.as_deref(),
+            )?;
+        }
+        let named = |family: &Self| {
+            let ids = flags.client_id.as_ref().zip(family.client_id.as_ref());
+            ids.is_some_and(|(flag, variable)| flag.eq_ignore_ascii_case(variable))
+        };
+        if flags.tenant.is_none() && named(&azure) == named(&arm) {
+            check_tenants(azure.tenant.as_ref(), arm.tenant.as_ref())?;
+        }
+        let rank = |family: &Self| {
+            let Self {
+                client_id,
+                tenant,
+                credentials,
+            } = family;
+            let [own, federated] = [
+                credentials.has_its_own(),
+                credentials.has_a_federated_token(),
+            ];
+            (
+                named(family),
+                own,
+                federated,
+                credentials.issuer.is_some(),
+                client_id.is_some(),
+                tenant.is_some(),
+            )
+        };
+        Ok(if rank(&arm) > rank(&azure) {
+            arm
+        } else {
+            azure
+        })
+    }
+
+    /// Only the tenant: a service principal's variables must not leak into a person's sign-in.
+    pub(super) fn for_a_person(cx: &Context, flags: &Settings) -> Result<Self> {
+        if flags.tenant.is_some() {
+            return Ok(Self::default());
+        }
+        let [azure, arm] = [
+            tenant_in(cx, "AZURE_TENANT_ID")?,
+            tenant_in(cx, "ARM_TENANT_ID")?,
+        ];
+        check_tenants(azure.as_ref(), arm.as_ref())?;
+        Ok(Self {
+            tenant: azure.or(arm),
+            ..Self::default()
+        })
+    }
+
+    /// `flags`, with this family in the gaps.
+    pub(super) fn under(self, flags: &Settings) -> Settings {
+        let flags = flags.clone();
+        let (given, found) = (flags.credentials, self.credentials);
+        let credentials = Credentials {
+            certificate_password: found.certificate_password.clone(),
+            service_connection: given
+                .service_connection
+                .clone()
+                .or(found.service_connection.clone()),
+            ..if given.has_its_own() || given.has_a_federated_token() {
+                given
+            } else {
+                found
+            }
+        };
+        Settings {
+            tenant: flags.tenant.or(self.tenant),
+            // A flag that names the identity one way is not overruled by a variable in the other.
+            client_id: flags.client_id.or(self
+                .client_id
+                .filter(|_| flags.identity_resource_id.is_none())),
+            credentials,
+            ..flags
+        }
+    }
+}
+
+impl Credentials {
+    pub(super) fn has_its_own(&self) -> bool {
+        self.secret.is_some() || self.certificate.is_some()
+    }
+
+    pub(super) fn has_a_federated_token(&self) -> bool {
+        self.federated_token.is_some() || self.federated_token_file.is_some()
+    }
+}
+
+pub(super) fn tenant_in(cx: &Context, variable: &str) -> Result<Option<Tenant>> {
+    let tenant = cx.env.get(variable)?.map(str::parse).transpose();
+    tenant.map_err(|error: Error| Error::unusable(format!("{variable}: {error}"), error.hint()))
+}
+
+fn check_tenants(azure: Option<&Tenant>, arm: Option<&Tenant>) -> Result<()> {
+    check_agreement(
+        "TENANT_ID",
+        azure.map(Tenant::as_str),
+        arm.map(Tenant::as_str),
+    )
+}
+
+fn check_agreement(name: &str, azure: Option<&str>, arm: Option<&str>) -> Result<()> {
+    match azure.zip(arm) {
+        Some((azure, arm)) if !azure.eq_ignore_ascii_case(arm) => Err(Error::unusable(
+            format!(
+                "AZURE_{name} is {azure} but ARM_{name} is {arm}, so it is unclear who should sign in"
+            ),
+            "unset one family of variables, or choose with --client-id and --tenant-id",
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,185 @@
+//! `kubecred aks`: variables fill in what flags leave open, and local evidence picks the mode.
+
+mod family;
+
+use kubecred_core::{Context, Error, Identity, Provider, Result};
+
+use self::family::{Family, tenant_in};
+use crate::application::Issuer;
+use crate::azure_cli::Profile;
+use crate::person::Flow;
+use crate::{AKS_CLIENT, Aks, Cloud, Mode, Settings, managed_identity};
+
+/// A request as its flags gave it.
+#[derive(Clone, Debug)]
+pub struct NativeAks {
+    /// `None` is `--login auto`.
+    pub mode: Option<Mode>,
+    pub cloud: Option<Cloud>,
+    pub flags: Settings,
+}
+
+impl Provider for NativeAks {
+    fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
+        let mode = self.mode.map_or_else(
+            || {
+                let (mode, why) = self.choose(cx)?;
+                cx.note(format_args!("chose --login {mode}, because {why}"));
+                Ok(mode)
+            },
+            Ok,
+        )?;
+        self.refuse_idle_flags(mode)?;
+        self.request(cx, mode)?.resolve(cx)
+    }
+}
+
+impl NativeAks {
+    /// A flag that names an identity must not be passed over while another identity is used.
+    fn refuse_idle_flags(&self, mode: Mode) -> Result<()> {
+        use Mode::{
+            Azd, AzureCli, DeviceCode, Interactive, ManagedIdentity, Password, ServicePrincipal,
+            WorkloadIdentity,
+        };
+        let Settings { credentials, .. } = &self.flags;
+        let names_a_client = self
+            .flags
+            .client_id
+            .as_ref()
+            .is_some_and(|id| id != AKS_CLIENT);
+        #[rustfmt::skip]
+        let idle = [
+            // `auto` has checked that `az` is that client.
+            ("--client-id", names_a_client && self.mode.is_some() && matches!(mode, AzureCli | Azd)),
+            ("--subscription", self.flags.subscription.is_some() && mode != AzureCli),
+            ("--identity-resource-id", self.flags.identity_resource_id.is_some() && mode != ManagedIdentity),
+            ("--client-certificate", credentials.certificate.is_some() && mode != ServicePrincipal),
+            ("--federated-token-file", credentials.federated_token_file.is_some() && mode != WorkloadIdentity),
+            ("--username", self.flags.username.is_some() && mode != Password),
+            ("--login-hint", self.flags.login_hint.is_some() && !matches!(mode, DeviceCode | Interactive)),
+        ];
+        match idle.into_iter().find(|(_, is_idle)| *is_idle) {
+            None => Ok(()),
+            Some((flag, _)) => Err(Error::usage(
+                format!("{flag} names an identity, but the login mode {mode} cannot use it"),
+                "choose the mode that it belongs to with --login, or leave the flag out",
+            )),
+        }
+    }
+
+    fn request(&self, cx: &Context, mode: Mode) -> Result<Aks> {
+        let env = cx.env;
+        let family = if mode.is_a_persons() {
+            Family::for_a_person(cx, &self.flags)?
+        } else {
+            Family::for_a_workload(cx, &self.flags)?
+        };
+        let mut settings = family.under(&self.flags);
+        settings.cloud = match self.cloud {
+            Some(cloud) => cloud,
+            None => env
+                .get("ARM_ENVIRONMENT")?
+                .map(str::parse)
+                .transpose()?
+                .unwrap_or_default(),
+        };
+        let or_variable = |value: Option<String>, name| {
+            Ok::<_, Error>(value.or(env.get(name)?.map(str::to_owned)))
+        };
+        settings.authority_host = or_variable(settings.authority_host, "AZURE_AUTHORITY_HOST")?;
+        match mode {
+            Mode::Password => {
+                settings.username = or_variable(settings.username, "AZURE_USERNAME")?;
+                settings.password = env.password("AZURE_PASSWORD")?;
+            }
+            Mode::AzurePipelines => {
+                let connection = &mut settings.credentials.service_connection;
+                *connection =
+                    or_variable(connection.take(), "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID")?;
+                settings.client_id =
+                    or_variable(settings.client_id, "AZURESUBSCRIPTION_CLIENT_ID")?;
+                settings.tenant = settings
+                    .tenant
+                    .or(tenant_in(cx, "AZURESUBSCRIPTION_TENANT_ID")?);
+            }
+            _ => {}
+        }
+        Ok(Aks { mode, settings })
+    }
+
+    /// The first mode for which there is evidence, and what that is. Nothing is probed.
+    fn choose(&self, cx: &Context) -> Result<(Mode, &'static str)> {
+        let env = cx.env;
+        let workload = self.request(cx, Mode::WorkloadIdentity)?.settings;
+        let pipeline = self.request(cx, Mode::AzurePipelines)?.settings;
+        let is_named = |it: &Settings| it.client_id.is_some() && it.tenant.is_some();
+        // AKS's own public client is what any person signs in with; it names nobody.
+        let client_id = workload.client_id.as_deref().filter(|id| *id != AKS_CLIENT);
+
+        if workload.credentials.has_its_own() {
+            return Ok((Mode::ServicePrincipal, "a secret or a certificate is set"));
+        }
+        if workload.credentials.has_a_federated_token() {
+            return Ok((Mode::WorkloadIdentity, "a federated token is set"));
+        }
+        if is_named(&pipeline) && Issuer::pipelines(env, &pipeline.credentials)?.is_some() {
+            return Ok((
+                Mode::AzurePipelines,
+                "a client and Azure Pipelines' OIDC variables are set",
+            ));
+        }
+        if is_named(&workload) && Issuer::github(env, &workload.credentials)?.is_some() {
+            return Ok((
+                Mode::WorkloadIdentity,
+                "a client and GitHub's OIDC variables are set",
+            ));
+        }
+        if env
+            .get("ARM_USE_MSI")?
+            .is_some_and(|value| ["true", "1", "t"].contains(&&*value.to_lowercase()))
+        {
+            return Ok((Mode::ManagedIdentity, "ARM_USE_MSI is true"));
+        }
+        if let Some(Profile { account, .. }) = Profile::read(cx, self.flags.subscription.as_deref())
+        {
+            return match client_id.filter(|id| !account.user.is_application(id)) {
+                None => Ok((Mode::AzureCli, "az is signed in")),
+                Some(id) => Err(Error::unusable(
+                    format!(
+                        "the client id {id} is given without a credential, and az is signed in as {}",
+                        account.user.name
+                    ),
+                    "give that client its secret or token; or, to go on as az's account, pass --login azurecli",
+                )),
+            };
+        }
+        if Profile::is_in_doubt(cx) {
+            return Err(Error::unusable(
+                "az has been signed in, but its files do not show one account to use",
+                "choose one with `az account set`, or choose a mode with --login",
+            ));
+        }
+        if managed_identity::is_announced(env) {
+            return Ok((Mode::ManagedIdentity, "a managed identity endpoint is set"));
+        }
+        if client_id.is_none() && workload.tenant.is_some() {
+            if cx.person().is_some() {
+                return Ok((Mode::DeviceCode, "there is a tenant and a person to ask"));
+            }
+            if self
+                .request(cx, Mode::DeviceCode)?
+                .user(cx, Flow::DeviceCode)?
+                .is_signed_in()
+            {
+                return Ok((Mode::DeviceCode, "a person has signed in to this tenant"));
+            }
+        }
+        Err(Error::unusable(
+            "no Azure credentials: looked for a secret or certificate, a federated token, a CI job's \
+             OIDC variables with a client id and tenant, ARM_USE_MSI, a signed-in az, \
+             a managed identity endpoint, and a tenant with a person to ask",
+            "run `az login`, set the AZURE_* or ARM_* variables of a service principal, \
+             or on an Azure VM pass --login msi",
+        ))
+    }
+}

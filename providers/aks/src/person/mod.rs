@@ -1,0 +1,274 @@
+//! A person, who signs in once and is then kept signed in by a refresh token.
+
+mod browser;
+mod device_code;
+mod password;
+mod sign_ins;
+
+use std::fmt;
+use std::time::Duration;
+
+use kubecred_core::cache::{Fetched, Key, Renewal};
+use kubecred_core::{
+    Context, Error, ErrorKind, Expiring, Identity, Person, Result, Token, after, jwt,
+};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::password::PasswordUser;
+use self::sign_ins::{Book, SignIn};
+pub use self::sign_ins::{Forgotten, Logout};
+use crate::PROVIDER;
+use crate::entra::{Client, ENTRA};
+use crate::target::{For, Grant, Issued, Target};
+
+/// Clients retry a failed plugin at once, and each retry would open another tab.
+/// The cache serves an entry this short for half of its life.
+const FAILURE_LIFE: Duration = Duration::from_secs(30);
+
+/// What decides the identity besides the arguments, for the command that a hint names.
+const SELECTING_VARIABLES: [&str; 6] = [
+    "AAD_LOGIN_METHOD",
+    "AZURE_TENANT_ID",
+    "ARM_TENANT_ID",
+    "ARM_ENVIRONMENT",
+    "AZURE_AUTHORITY_HOST",
+    "KUBECACHEDIR",
+];
+
+#[derive(Clone, Copy)]
+pub(crate) enum Flow {
+    DeviceCode,
+    Browser { port: Option<u16> },
+}
+
+pub(crate) struct User {
+    client: Client,
+    target: Target,
+    flow: Flow,
+    hint: Option<String>,
+    book: Book,
+    sign_in: Option<SignIn>,
+}
+
+/// How an attempt to have a person sign in ended. Only a failure is ever stored.
+#[derive(Clone, Serialize, Deserialize)]
+enum Attempt {
+    Succeeded(Grant),
+    Failed(Error),
+}
+
+impl User {
+    pub(crate) fn resolve(
+        cx: &Context,
+        client: Client,
+        target: Target,
+        flow: Flow,
+        hint: Option<String>,
+        group: Option<String>,
+    ) -> Result<Self> {
+        let book = Book::of(&client, target.is_legacy(), group);
+        Ok(Self {
+            sign_in: book.find(cx, hint.as_deref())?,
+            client,
+            target,
+            flow,
+            hint,
+            book,
+        })
+    }
+
+    pub(crate) fn is_signed_in(&self) -> bool {
+        self.sign_in.is_some()
+    }
+
+    fn key(&self, sign_in: &SignIn) -> Key {
+        (self
+            .target
+            .add_to(self.client.add_to(Key::of(PROVIDER, "person"))))
+        .with("sign-in", &sign_in.id)
+        .describing(describe(&sign_in.account, &self.client, &self.target))
+        .renewal(Renewal::AlsoWhenRejected)
+    }
+
+    fn grant_from(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<Grant>> {
+        cx.cached(&self.key(sign_in), |cx| {
+            self.refresh(cx, sign_in).map(Fetched::Store)
+        })
+    }
+
+    /// Spends the refresh token and keeps its replacement, under the lock.
+    fn refresh(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<Grant>> {
+        let ended = |error: Error| error.with_kind(ErrorKind::SignedOut);
+        let mut page = self.book.open(cx)?;
+        let Some(current) = page.sign_ins.iter_mut().find(|it| it.id == sign_in.id) else {
+            return Err(ended(Error::refused(
+                "the sign-in has ended",
+                "sign in again",
+            )));
+        };
+        let token = current.refresh_token.clone();
+        let fields = [
+            ("grant_type", "refresh_token"),
+            ("refresh_token", token.expose()),
+        ];
+        let outcome = match self.target.ask(cx, &self.client, For::Person, &fields)? {
+            Ok(issued) => {
+                current.refresh_token = issued.refresh_token.unwrap_or(token);
+                Ok(issued.grant)
+            }
+            Err(refusal) if refusal.ends_a_sign_in() => {
+                page.sign_ins.retain(|it| it.id != sign_in.id);
+                Err(ended(refusal.into_error().masking(&token)))
+            }
+            Err(refusal) => return Err(refusal.into_error().masking(&token)),
+        };
+        page.save()?;
+        outcome
+    }
+
+    /// Of all callers that need this sign-in, for whichever server, one asks.
+    fn sign_in_once(&self, cx: &Context, need: &str) -> Result<Expiring<Grant>> {
+        let key = (self.book.add_to(Key::of(PROVIDER, "sign-in")))
+            .with_optional("hint", self.hint.as_deref().map(str::to_lowercase))
+            .describing(format_args!("a sign-in to tenant {}", self.client.tenant))
+            .renewal(Renewal::AsksAPerson);
+        let attempt = cx.cached(&key, |cx| {
+            if let Some(sign_in) = self.book.find(cx, self.hint.as_deref())? {
+                return Ok(Fetched::DoNotStore(
+                    self.grant_from(cx, &sign_in)?.map(Attempt::Succeeded),
+                ));
+            }
+            let person = match self.flow {
+                Flow::Browser { .. } if cx.has_a_browser() => cx.person(),
+                _ => Some(cx.person_for(need, &SELECTING_VARIABLES)?),
+            };
+            match (
+                self.flow,
+                cx.awaiting_a_person(|cx| self.ask(cx, person.as_ref())),
+            ) {
+                (_, Ok(issued)) => Ok(Fetched::DoNotStore(
+                    self.keep(cx, issued, person.as_ref())?
+                        .map(Attempt::Succeeded),
+                )),
+                (Flow::Browser { .. }, Err(error)) if error.is_silence() => {
+                    Ok(Fetched::Store(Expiring {
+                        value: Attempt::Failed(
+                            error.with_hint("wait 15 seconds, run the command again, and sign in"),
+                        ),
+                        expires_at: after(cx.now(), FAILURE_LIFE),
+                    }))
+                }
+                (_, Err(error)) => Err(error),
+            }
+        })?;
+        match attempt.value {
+            Attempt::Succeeded(value) => Ok(Expiring {
+                value,
+                expires_at: attempt.expires_at,
+            }),
+            Attempt::Failed(error) => Err(error),
+        }
+    }
+
+    fn ask(&self, cx: &Context, person: Option<&Person>) -> Result<Issued> {
+        match self.flow {
+            Flow::DeviceCode => device_code::sign_in(cx, self, person),
+            Flow::Browser { port } => browser::sign_in(cx, self, person, port),
+        }
+    }
+
+    /// Checks who signed in, and stores their sign-in and their token.
+    fn keep(
+        &self,
+        cx: &Context,
+        issued: Issued,
+        person: Option<&Person>,
+    ) -> Result<Expiring<Grant>> {
+        let claims = issued
+            .id_token
+            .as_ref()
+            .and_then(jwt::claims)
+            .unwrap_or_default();
+        let names: Vec<_> = [
+            "preferred_username",
+            "upn",
+            "unique_name",
+            "email",
+            "oid",
+            "sub",
+        ]
+        .iter()
+        .filter_map(|claim| claims.get(claim)?.as_str())
+        .collect();
+        let first_name = *names
+            .first()
+            .ok_or_else(|| ENTRA.bad_reply("it does not say who signed in"))?;
+        let account = match &self.hint {
+            None => first_name,
+            Some(hint) => names
+                .iter()
+                .find(|name| name.eq_ignore_ascii_case(hint))
+                .ok_or_else(|| {
+                    Error::refused(
+                        format!("{first_name} signed in, but --login-hint asks for {hint}"),
+                        "choose that account in the browser, or correct --login-hint",
+                    )
+                })?,
+        };
+        let Some(refresh_token) = issued.refresh_token else {
+            return Ok(issued.grant);
+        };
+        match self
+            .book
+            .add(cx, account, refresh_token, self.hint.is_none())
+        {
+            Ok(sign_in) => cx.cached(&self.key(&sign_in), |_| Ok(Fetched::Store(issued.grant))),
+            Err(error) => {
+                person.inspect(|person| {
+                    person.tell(&format!("this sign-in will not be remembered: {error}"));
+                });
+                Ok(issued.grant)
+            }
+        }
+    }
+}
+
+impl Identity for User {
+    fn token(&self, cx: &Context) -> Result<Token> {
+        let grant = match self
+            .sign_in
+            .as_ref()
+            .map(|sign_in| self.grant_from(cx, sign_in))
+        {
+            None => self.sign_in_once(cx, "a sign-in to Entra is needed"),
+            Some(Err(error)) if error.kind() == ErrorKind::SignedOut => {
+                self.sign_in_once(cx, &format!("{error}; a new sign-in is needed"))
+            }
+            Some(outcome) => outcome,
+        };
+        self.target.finish(cx, grant?)
+    }
+}
+
+/// `Logout` finds a person's cache entries by this form.
+fn describe(account: &str, client: &Client, target: &Target) -> String {
+    format!(
+        "user {account} in tenant {}, for {}",
+        client.tenant, target.server
+    )
+}
+
+impl fmt::Display for User {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let account = self
+            .sign_in
+            .as_ref()
+            .map(|it| it.account.as_str())
+            .or(self.hint.as_deref());
+        f.write_str(&describe(
+            account.unwrap_or("(yet to sign in)"),
+            &self.client,
+            &self.target,
+        ))
+    }
+}

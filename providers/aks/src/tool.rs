@@ -1,0 +1,90 @@
+//! What `az` and `azd` have in common: reading their output, and telling their failures apart.
+
+use kubecred_core::{Context, Error, ErrorKind, Result, Secret, Timestamp, Token, text};
+use serde::de::DeserializeOwned;
+
+use crate::aadsts;
+use crate::entra::usable_token;
+
+const OUTAGE_SIGNS: [&str; 9] = [
+    "Max retries exceeded",
+    "ConnectionError",
+    "Connection aborted",
+    "dial tcp",
+    "timed out",
+    "i/o timeout",
+    "temporarily_unavailable",
+    "HTTP Error: 5",
+    "HTTP Error: 429",
+];
+
+pub(crate) struct Tool {
+    pub(crate) name: &'static str,
+    /// The command that signs in, which the tool also names when it wants that.
+    pub(crate) login: &'static str,
+    /// The command that shows what went wrong.
+    pub(crate) by_hand: &'static str,
+}
+
+impl Tool {
+    pub(crate) fn parse<T: DeserializeOwned>(&self, stdout: Vec<u8>) -> Result<T> {
+        let json = text::decode(stdout).ok_or_else(|| self.unusable("it is not text"))?;
+        text::parse_json(json.as_bytes()).map_err(|problem| self.unusable(&problem))
+    }
+
+    pub(crate) fn token(
+        &self,
+        cx: &Context,
+        value: &Secret,
+        end: Option<Timestamp>,
+    ) -> Result<Token> {
+        usable_token(value, end, cx.now()).map_err(|problem| self.unusable(problem))
+    }
+
+    /// `login_flags` follow the sign-in command in a hint.
+    pub(crate) fn failure(&self, stderr: &str, login_flags: &str) -> Error {
+        let lines = || {
+            stderr
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+        };
+        let outage = lines().find(|line| OUTAGE_SIGNS.iter().any(|sign| line.contains(sign)));
+        let said = (outage.or_else(|| lines().find_map(|line| line.strip_prefix("ERROR: "))))
+            .or_else(|| lines().next_back());
+        let message = format!(
+            "{} failed: {}",
+            self.name,
+            said.unwrap_or("it gave no reason")
+        );
+        let see_more = format!("run `{}` to see the whole error", self.by_hand);
+
+        let code = aadsts::code_in(stderr);
+        let wants_a_sign_in = code.is_some_and(aadsts::wants_a_sign_in);
+        if outage.is_some() {
+            Error::unavailable(
+                message,
+                "check the network and the proxy settings, and try again",
+            )
+        } else if let Some(hint) = code.and_then(aadsts::hint).filter(|_| !wants_a_sign_in) {
+            Error::refused(message, hint)
+        } else if wants_a_sign_in || stderr.contains(self.login) {
+            Error::new(
+                ErrorKind::SignedOut,
+                message,
+                format!("run `{}{login_flags}`", self.login),
+            )
+        } else if code.is_some() {
+            Error::refused(message, see_more)
+        } else {
+            Error::unusable(message, see_more)
+        }
+    }
+
+    fn unusable(&self, problem: &str) -> Error {
+        Error::unusable(
+            format!("the output of {} is not usable: {problem}", self.name),
+            format!("run `{}` to see what it prints", self.by_hand),
+        )
+    }
+}

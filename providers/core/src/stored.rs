@@ -1,0 +1,157 @@
+//! The data directory: what a person would have to enter again. Unlike the cache it is never
+//! disposable, so a file that cannot be read is an error and is never overwritten.
+
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
+
+use ring::hmac;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, Error, LockedFile, Result, Secret, jwt, text};
+
+/// The contents of one kind of file in the data directory. An absent file is the default.
+pub trait Stored: Serialize + DeserializeOwned + Default {
+    const VERSION: u32;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    contents: T,
+}
+
+/// A stored file under its lock.
+pub struct Editing<T> {
+    contents: T,
+    lock: LockedFile,
+}
+
+impl Context<'_> {
+    pub fn data_path(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let no_home = || Error::unusable("there is no home directory", "set KUBECRED_DATA_DIR");
+        Ok(self.data_dir.ok_or_else(no_home)?.join(name))
+    }
+
+    /// Takes no lock.
+    pub fn load<T: Stored>(&self, name: impl AsRef<Path>) -> Result<T> {
+        #[derive(Deserialize)]
+        struct Anything {}
+
+        let Ok(path) = self.data_path(name) else {
+            return Ok(T::default());
+        };
+        let Some(json) = self.read_text_if_present("kubecred's file", &path)? else {
+            return Ok(T::default());
+        };
+        let unusable =
+            |problem: String, hint| Error::unusable(format!("{} {problem}", path.display()), hint);
+        let damaged = |problem| {
+            unusable(
+                format!("is damaged: {problem}"),
+                "repair it, or move it away and sign in again",
+            )
+        };
+        if others_can_write(&path) {
+            let hint = "check what it holds, then make it yours alone with chmod 600";
+            return Err(unusable("can be changed by other users".to_owned(), hint));
+        }
+        let Versioned {
+            version,
+            contents: Anything {},
+        } = text::parse_json(json.as_bytes()).map_err(damaged)?;
+        if version != T::VERSION {
+            return Err(unusable(
+                format!("is in format {version}, from a newer kubecred"),
+                "upgrade kubecred",
+            ));
+        }
+        text::parse_json(json.as_bytes()).map_err(damaged)
+    }
+
+    pub fn edit<T: Stored>(&self, name: impl AsRef<Path>) -> Result<Editing<T>> {
+        let lock = self.lock_file(&self.data_path(&name)?)?;
+        Ok(Editing {
+            contents: self.load(name)?,
+            lock,
+        })
+    }
+
+    /// Stands for a person's password in a cache key. It is keyed with a random value that is
+    /// kept apart from the cache, so that a copy of the cache is no help in guessing.
+    pub fn password_digest(&self, password: &Secret) -> Result<Vec<u8>> {
+        let key = match self.password_key() {
+            Ok(key) => key,
+            Err(error) => {
+                self.note(format_args!("caching is off: {error}"));
+                hex::encode(jwt::random::<32>()?)
+            }
+        };
+        let key = hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes());
+        Ok(hmac::sign(&key, password.expose().as_bytes())
+            .as_ref()
+            .to_vec())
+    }
+
+    fn password_key(&self) -> Result<String> {
+        const NAME: &str = "password-key.json";
+        #[derive(Default, Serialize, Deserialize)]
+        struct PasswordKey {
+            key: String,
+        }
+        impl Stored for PasswordKey {
+            const VERSION: u32 = 1;
+        }
+
+        let PasswordKey { key } = self.load(NAME)?;
+        if !key.is_empty() {
+            return Ok(key);
+        }
+        let mut file = self.edit::<PasswordKey>(NAME)?;
+        if file.key.is_empty() {
+            file.key = hex::encode(jwt::random::<32>()?);
+            file.save()?;
+        }
+        Ok(file.key.clone())
+    }
+}
+
+#[cfg(unix)]
+fn others_can_write(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let trusted = [0, rustix::process::geteuid().as_raw()];
+    path.metadata()
+        .is_ok_and(|file| file.mode() & 0o022 != 0 || !trusted.contains(&file.uid()))
+}
+
+#[cfg(not(unix))]
+fn others_can_write(_: &Path) -> bool {
+    false
+}
+
+impl<T: Stored> Editing<T> {
+    pub fn save(&self) -> Result<()> {
+        let file = Versioned {
+            version: T::VERSION,
+            contents: &self.contents,
+        };
+        let json = serde_json::to_string_pretty(&file)
+            .map_err(|error| Error::internal(format!("cannot write JSON: {error}")))?;
+        self.lock.replace(format!("{json}\n").as_bytes())
+    }
+}
+
+impl<T> Deref for Editing<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.contents
+    }
+}
+
+impl<T> DerefMut for Editing<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.contents
+    }
+}

@@ -1,0 +1,43 @@
+//! `kubecred aks logout`, and kubelogin's `remove-cache-dir`.
+
+use kubecred_aks::{Forgotten, Logout};
+use kubecred_core::text::one_line;
+use kubecred_core::{Env, Error, Result};
+
+use crate::cache::{self, DiskStore};
+use crate::{output, places};
+
+pub(crate) enum AksLogout {
+    People(Logout),
+    /// Every sign-in, and every token from Entra. Silent, as kubelogin is.
+    Everything,
+}
+
+impl AksLogout {
+    pub(crate) fn run(&self, env: &Env) -> Result<()> {
+        let store = DiskStore::new(places::cache(env, None));
+        let cannot_remove = |error| {
+            Error::unusable(
+                format!("cannot remove a cached token: {error}"),
+                "remove the cache's directory",
+            )
+        };
+        let Self::People(logout) = self else {
+            places::with_data(env, |cx| Logout::default().run(cx))?;
+            return cache::remove_matching(&store, Logout::is_entras).map_err(cannot_remove);
+        };
+        let forgotten = places::with_data(env, |cx| logout.run(cx))?;
+        cache::remove_matching(&store, |entry| logout.covers(entry)).map_err(cannot_remove)?;
+        if forgotten.is_empty() {
+            return output::print("no sign-in matches; az and azd keep their own\n");
+        }
+        forgotten
+            .iter()
+            .try_for_each(|Forgotten { account, tenant }| {
+                output::print(&format!(
+                    "signed out {} from tenant {tenant}\n",
+                    one_line(account)
+                ))
+            })
+    }
+}

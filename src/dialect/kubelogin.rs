@@ -1,0 +1,392 @@
+//! Azure kubelogin's `get-token`, in which a variable beats a flag, even an empty one.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Parser;
+use kubecred_aks::{Aks, Certificate, Cloud, Credentials, Format, Mode, ServerId, Settings};
+use kubecred_core::{Context, Env, Error, Identity, Provider, Result, Secret, Token};
+
+use super::{as_in_go, non_empty};
+use crate::aks_logout::AksLogout;
+use crate::cli::{Invocation, TokenFlags, parse_redirect_port, parse_timeout, parse_with};
+
+// Of each list, the last that is set wins.
+pub(super) const CLIENT_ID: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"];
+pub(super) const SECRET: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AZURE_CLIENT_SECRET"];
+pub(super) const CERTIFICATE: &[&str] = &[
+    "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE",
+    "AZURE_CLIENT_CERTIFICATE_PATH",
+];
+pub(super) const CERTIFICATE_PASSWORD: &[&str] = &[
+    "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE_PASSWORD",
+    "AZURE_CLIENT_CERTIFICATE_PASSWORD",
+];
+
+/// Print an AKS token, with the arguments and variables of Azure's kubelogin
+#[derive(Parser)]
+#[command(
+    name = "kubecred",
+    override_usage = "kubecred get-token --server-id <ID> [OPTIONS]",
+    args_override_self = true,
+    mut_args = as_in_go
+)]
+struct Args {
+    #[arg(hide = true)]
+    _words: Vec<String>,
+
+    #[arg(short, long, value_name = "MODE")]
+    login: Option<String>,
+    #[arg(long, value_name = "ID")]
+    server_id: ServerId,
+    #[arg(long)]
+    client_id: Option<String>,
+    #[arg(short, long)]
+    tenant_id: Option<String>,
+    #[arg(long)]
+    client_secret: Option<String>,
+    #[arg(long)]
+    client_certificate: Option<String>,
+    #[arg(long)]
+    client_certificate_password: Option<String>,
+    #[arg(long)]
+    username: Option<String>,
+    #[arg(long)]
+    password: Option<String>,
+    #[arg(long)]
+    federated_token_file: Option<String>,
+    #[arg(long)]
+    authority_host: Option<String>,
+    #[arg(long)]
+    azure_pipelines_service_connection_id: Option<String>,
+    #[arg(long, value_parser = parse_timeout)]
+    timeout: Option<Duration>,
+    #[arg(long, alias = "token-cache-dir")]
+    cache_dir: Option<String>,
+    #[arg(short, long)]
+    environment: Option<String>,
+    #[arg(short, long)]
+    subscription: Option<String>,
+    #[arg(long)]
+    identity_resource_id: Option<String>,
+    #[arg(long)]
+    pop_claims: Option<String>,
+    #[arg(long)]
+    redirect_url: Option<String>,
+    #[arg(long)]
+    login_hint: Option<String>,
+    #[arg(long)]
+    legacy: Option<bool>,
+    #[arg(long)]
+    pop_enabled: Option<bool>,
+    #[arg(long)]
+    use_azurerm_env_vars: Option<bool>,
+    #[arg(long)]
+    disable_environment_override: Option<bool>,
+
+    // kubecred makes no discovery calls, and logs only under KUBECRED_VERBOSE.
+    #[arg(long = "disable-instance-discovery", hide = true)]
+    _no_discovery: Option<bool>,
+    #[arg(long = "logtostderr", hide = true)]
+    _log_to_stderr: Option<bool>,
+    #[arg(short = 'v', long = "v", hide = true)]
+    _verbosity: Option<String>,
+}
+
+pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+    if args.iter().any(|arg| arg.starts_with("--oidc-")) {
+        return Err(Error::usage(
+            "--oidc-… flags belong to the OIDC kubelogin (int128/kubelogin), which is unrelated to Azure's",
+            "keep that plugin for this user; kubecred stands in for Azure's kubelogin only",
+        ));
+    }
+    parse_with(args, |args: Args| {
+        let no_variables = Env::default();
+        let mut overrides = Overrides {
+            env: if args.disable_environment_override == Some(true) {
+                &no_variables
+            } else {
+                env
+            },
+            applied: Vec::new(),
+        };
+        let from_variable = overrides
+            .env
+            .get("AZURE_CLI_TIMEOUT")?
+            .and_then(|text| parse_timeout(text).ok());
+        let flags = TokenFlags {
+            timeout: from_variable.or(args.timeout),
+            ..TokenFlags::default()
+        };
+        let inner = args.into_request(env, &mut overrides)?;
+        Invocation::token(
+            Explained {
+                inner,
+                overrides: overrides.applied,
+            },
+            flags,
+            env,
+        )
+    })
+}
+
+/// People run these to sign out. The directory that they name is kubelogin's, and is left alone.
+pub(super) fn translate_removal(_: &Env, args: &[String]) -> Result<Invocation> {
+    /// Forget kubecred's Entra sign-ins and tokens
+    #[derive(Parser)]
+    #[command(name = "kubecred", override_usage = "kubecred remove-cache-dir", mut_args = as_in_go)]
+    struct Args {
+        #[arg(hide = true)]
+        _words: Vec<String>,
+        #[arg(long = "cache-dir", alias = "token-cache-dir", hide = true)]
+        _cache_dir: Option<String>,
+        #[arg(long = "logtostderr", hide = true)]
+        _log_to_stderr: Option<bool>,
+        #[arg(short = 'v', long = "v", hide = true)]
+        _verbosity: Option<String>,
+    }
+    parse_with(args, |_: Args| {
+        Ok(Invocation::AksLogout(AksLogout::Everything))
+    })
+}
+
+impl Args {
+    fn into_request(self, env: &Env, overrides: &mut Overrides) -> Result<Aks> {
+        let mode = overrides.pick("--login", self.login.clone(), &["AAD_LOGIN_METHOD"])?;
+        let mode = mode.as_deref().map_or(Ok(Mode::DeviceCode), str::parse)?;
+        let format = self.format(mode)?;
+        let is_workload = mode == Mode::WorkloadIdentity;
+        let only_in_workload = |names: &'static [&str]| if is_workload { names } else { &[] };
+        let [
+            client_ids,
+            tenants,
+            secrets,
+            certificates,
+            certificate_passwords,
+        ] = self.principal_variables(is_workload);
+
+        let variables = overrides.env;
+        let or_in_pipelines = |value: Option<String>, name| {
+            let fallback = variables
+                .get(name)?
+                .filter(|_| mode == Mode::AzurePipelines);
+            Ok::<_, Error>(value.or(fallback.map(str::to_owned)))
+        };
+        let mut pick = |flag, value, names| overrides.pick(flag, value, names);
+        let token_file = pick(
+            "--federated-token-file",
+            self.federated_token_file,
+            only_in_workload(&["AZURE_FEDERATED_TOKEN_FILE"]),
+        )?;
+        let credentials = Credentials {
+            secret: pick("--client-secret", self.client_secret, secrets)?
+                .map(|text| text.trim().into()),
+            certificate: pick(
+                "--client-certificate",
+                self.client_certificate,
+                certificates,
+            )?
+            .map(|path| Certificate::File(path.into())),
+            certificate_password: pick(
+                "--client-certificate-password",
+                self.client_certificate_password,
+                certificate_passwords,
+            )?
+            .map(Secret::from),
+            federated_token_file: token_file
+                .filter(|_| !in_github_actions(env))
+                .map(PathBuf::from),
+            service_connection: or_in_pipelines(
+                non_empty(self.azure_pipelines_service_connection_id),
+                "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+            )?,
+            ..Credentials::default()
+        };
+        let tenant = or_in_pipelines(
+            pick("--tenant-id", self.tenant_id, tenants)?,
+            "AZURESUBSCRIPTION_TENANT_ID",
+        )?;
+        let settings = Settings {
+            server: self.server_id,
+            format,
+            cloud: non_empty(self.environment).map_or(Ok(Cloud::Public), |name| name.parse())?,
+            authority_host: pick(
+                "--authority-host",
+                self.authority_host,
+                only_in_workload(&["AZURE_AUTHORITY_HOST"]),
+            )?,
+            tenant: tenant.map(|text| text.parse()).transpose()?,
+            client_id: or_in_pipelines(
+                pick("--client-id", self.client_id, client_ids)?,
+                "AZURESUBSCRIPTION_CLIENT_ID",
+            )?,
+            credentials,
+            subscription: non_empty(self.subscription),
+            identity_resource_id: non_empty(self.identity_resource_id),
+            username: pick(
+                "--username",
+                self.username,
+                &["AAD_USER_PRINCIPAL_NAME", "AZURE_USERNAME"],
+            )?,
+            password: pick(
+                "--password",
+                self.password,
+                &["AAD_USER_PRINCIPAL_PASSWORD", "AZURE_PASSWORD"],
+            )?
+            .map(Secret::from),
+            login_hint: non_empty(self.login_hint),
+            redirect_port: non_empty(self.redirect_url)
+                .as_deref()
+                .map(parse_redirect_port)
+                .transpose()?,
+            sign_in_group: sign_in_group(env, non_empty(self.cache_dir))?,
+        };
+        Ok(Aks { mode, settings })
+    }
+
+    /// The variables for the client, tenant, secret, certificate and certificate password.
+    fn principal_variables(&self, is_workload: bool) -> [&'static [&'static str]; 5] {
+        if self.use_azurerm_env_vars != Some(true) {
+            return [
+                CLIENT_ID,
+                &["AZURE_TENANT_ID"],
+                SECRET,
+                CERTIFICATE,
+                CERTIFICATE_PASSWORD,
+            ];
+        }
+        [
+            if is_workload {
+                &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"]
+            } else {
+                &["ARM_CLIENT_ID"]
+            },
+            &["ARM_TENANT_ID"],
+            &["ARM_CLIENT_SECRET"],
+            &["ARM_CLIENT_CERTIFICATE_PATH"],
+            &["ARM_CLIENT_CERTIFICATE_PASSWORD"],
+        ]
+    }
+
+    /// Where a mode cannot give what is asked for, kubelogin gives a bearer token.
+    fn format(&self, mode: Mode) -> Result<Format> {
+        let pop = match (
+            self.pop_enabled == Some(true),
+            non_empty(self.pop_claims.clone()),
+        ) {
+            (true, Some(claims)) => Some(Format::from_pop_claims(&claims)?),
+            (false, None) => None,
+            _ => {
+                return Err(Error::usage(
+                    "--pop-enabled and --pop-claims must come together",
+                    "give both, or neither",
+                ));
+            }
+        };
+        let mut wanted = (self.legacy == Some(true))
+            .then_some(Format::Legacy)
+            .into_iter()
+            .chain(pop);
+        Ok(wanted
+            .find(|format| mode.can_give(format))
+            .unwrap_or_default())
+    }
+}
+
+/// kubelogin remembers one account for each cache directory, which is how its users keep two.
+fn sign_in_group(env: &Env, flag: Option<String>) -> Result<Option<String>> {
+    let named = flag.or(env.get("KUBECACHEDIR")?.map(str::to_owned));
+    let directory = named.map(|it| {
+        env.expand_home(Path::new(&it))
+            .components()
+            .collect::<PathBuf>()
+    });
+    let default = env.expand_home(Path::new("~/.kube/cache/kubelogin"));
+    Ok(directory
+        .filter(|it| *it != default)
+        .map(|it| it.display().to_string()))
+}
+
+/// There, kubelogin ignores a token file.
+pub(super) fn in_github_actions(env: &Env) -> bool {
+    [
+        "ACTIONS_ID_TOKEN_REQUEST_URL",
+        "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+    ]
+    .iter()
+    .all(|name| env.path(name).is_some())
+}
+
+/// The last of `names` that is set, even if to nothing, and its value.
+pub(super) fn last_set<'a>(env: &'a Env, names: &[&'a str]) -> Result<Option<(&'a str, &'a str)>> {
+    let value_of = |name: &&'a str| Some(env.exact(name).transpose()?.map(|value| (*name, value)));
+    names.iter().rev().find_map(value_of).transpose()
+}
+
+struct Overrides<'a> {
+    env: &'a Env,
+    /// Each like `AZURE_CLIENT_ID overrode --client-id`.
+    applied: Vec<String>,
+}
+
+impl<'a> Overrides<'a> {
+    fn pick(
+        &mut self,
+        flag: &str,
+        given: Option<String>,
+        names: &[&'a str],
+    ) -> Result<Option<String>> {
+        let Some((name, value)) = last_set(self.env, names)? else {
+            return Ok(non_empty(given));
+        };
+        if non_empty(given).is_some_and(|given| given != value) {
+            self.applied.push(format!("{name} overrode {flag}"));
+        }
+        Ok(non_empty(Some(value.to_owned())))
+    }
+}
+
+/// A request or its identity, whose errors say which flags were overridden.
+struct Explained<T> {
+    inner: T,
+    overrides: Vec<String>,
+}
+
+impl<T> Explained<T> {
+    fn explain(&self, error: Error) -> Error {
+        if self.overrides.is_empty() {
+            return error;
+        }
+        let hint = format!(
+            "{}, as in kubelogin; {}",
+            self.overrides.join(" and "),
+            error.hint()
+        );
+        error.with_hint(hint)
+    }
+}
+
+impl Provider for Explained<Aks> {
+    fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
+        Ok(Box::new(Explained {
+            inner: self
+                .inner
+                .resolve(cx)
+                .map_err(|error| self.explain(error))?,
+            overrides: self.overrides.clone(),
+        }))
+    }
+}
+
+impl Identity for Explained<Box<dyn Identity>> {
+    fn token(&self, cx: &Context) -> Result<Token> {
+        self.inner.token(cx).map_err(|error| self.explain(error))
+    }
+}
+
+impl fmt::Display for Explained<Box<dyn Identity>> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.fmt(f)
+    }
+}

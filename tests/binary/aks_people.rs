@@ -1,0 +1,247 @@
+//! The AKS modes in which a person signs in.
+
+use std::os::unix::fs::PermissionsExt;
+
+use kubecred_lab::azure::{self, APP, ARM_ID, OTHER_SERVER, TENANT};
+use kubecred_lab::pki::LAB_CA;
+use kubecred_lab::server::{Fault, Response, fetch};
+use kubecred_lab::{Cmd, World, claims_of, wait_until};
+
+use crate::{azure_identity, spn, world};
+
+const ADA: &str = "ada@lab.test";
+const BO: &str = "bo@lab.test";
+
+fn device(world: &World) -> Cmd {
+    world
+        .kubecred("aks --login devicecode --tenant-id")
+        .arg(TENANT)
+}
+
+fn sign_in(world: &World, command: &Cmd, person: &str) -> String {
+    world.entra.approve_as(person);
+    command.in_a_terminal().finish().token()
+}
+
+fn get(url: &str) -> Response {
+    fetch(&LAB_CA, "GET", url, &[], b"").unwrap()
+}
+
+/// With a display, and a browser that only notes where it was sent.
+fn browser(world: &World) -> Cmd {
+    for opener in ["xdg-open", "open"] {
+        world.script(opener, r#"echo "$1" >> "$HOME/tabs""#);
+    }
+    world
+        .kubecred("aks --login interactive --tenant-id")
+        .arg(TENANT)
+        .env("DISPLAY", ":0")
+}
+
+/// Where Entra sends the browser back to.
+fn visit_last_tab(world: &World, tabs: usize) -> String {
+    wait_until("a tab opens", || {
+        world.read("tabs").matches('\n').count() == tabs
+    });
+    let mut headers = get(world.read("tabs").lines().last().unwrap())
+        .headers
+        .into_iter();
+    headers.find(|(name, _)| name == "location").unwrap().1
+}
+
+#[test]
+fn one_device_code_serves_parallel_callers_and_other_servers() {
+    let world = world();
+    let command = device(&world).envs(azure::app_variables(APP));
+    command.run().fails(
+        5,
+        &[
+            "hint: run this once in a terminal",
+            "kubecred aks --login devicecode",
+        ],
+    );
+    let mut first = command.in_a_terminal();
+    first.wait_for("open https://lab.test/device and enter the code LABC0DE");
+    let mut second = command
+        .clone()
+        .args(["--server-id", OTHER_SERVER])
+        .in_a_terminal();
+    wait_until("it has polled", || !world.entra.token_requests().is_empty());
+    world.entra.approve_as(ADA);
+
+    assert_eq!(azure::verify(&first.finish().token()).unwrap(), ADA);
+    assert_eq!(claims_of(&second.finish().token())["aud"], OTHER_SERVER);
+    let asked = world.entra.count();
+    assert_eq!(azure_identity(&command), ADA);
+    assert_eq!((world.entra.sign_ins(), world.entra.count()), (1, asked));
+}
+
+#[test]
+fn the_refresh_token_is_rotated_privately_and_apart_from_the_cache() {
+    let world = world();
+    sign_in(&world, &device(&world), ADA);
+    assert!(!world.cache_text().contains("marker"));
+    world.kubecred("cache clear").run().ok();
+    // Each refresh token works once here, so a crowd that did not take turns would be signed out.
+    for run in device(&world).line("--no-cache").crowd(10) {
+        assert_eq!(azure::verify(&run.token()).unwrap(), ADA);
+    }
+    for file in world.data().join("entra").read_dir().unwrap() {
+        assert_eq!(
+            file.unwrap().metadata().unwrap().permissions().mode() & 0o777,
+            0o600
+        );
+    }
+}
+
+#[test]
+fn a_revoked_sign_in_is_dropped_but_an_outage_drops_nothing() {
+    let world = world();
+    sign_in(&world, &device(&world), ADA);
+    let renewing = device(&world).line("--refresh");
+    world.entra.fail(Fault::status(503));
+    renewing.run().fails(6, &[]);
+    world.entra.recover();
+    assert_eq!(azure_identity(&renewing), ADA);
+
+    world.entra.revoke_sign_ins();
+    renewing.run().fails(5, &["AADSTS50173", "terminal"]);
+    device(&world)
+        .run()
+        .fails(5, &["a sign-in to Entra is needed"]);
+    sign_in(&world, &device(&world), ADA);
+    world.entra.revoke_sign_ins();
+    assert_eq!(azure::verify(&sign_in(&world, &renewing, BO)).unwrap(), BO);
+}
+
+#[test]
+fn accounts_coexist_and_leave_one_by_one() {
+    let world = world();
+    let hinted = |person| device(&world).args(["--login-hint", person]);
+    sign_in(&world, &device(&world), ADA);
+    hinted(BO).in_a_terminal().finish().fails(
+        4,
+        &["ada@lab.test signed in, but --login-hint asks for bo@lab.test"],
+    );
+    sign_in(&world, &hinted(BO), BO);
+    assert_eq!(
+        [device(&world), hinted("ADA@lab.test"), hinted(BO)].map(|it| azure_identity(&it)),
+        [ADA, ADA, BO]
+    );
+
+    spn(&world).run().token();
+    world
+        .kubecred("aks logout --tenant-id other.test")
+        .run()
+        .says(&["no sign-in matches"]);
+    assert_eq!(
+        world
+            .kubecred("aks logout --login-hint")
+            .arg(ADA)
+            .run()
+            .ok(),
+        format!("signed out {ADA} from tenant {TENANT}\n")
+    );
+    device(&world).run().fails(5, &[]);
+    assert_eq!(
+        (azure_identity(&hinted(BO)), world.cache_entries().len()),
+        (BO.into(), 2)
+    );
+    world.kubecred("aks logout").run().ok();
+    hinted(BO).run().fails(5, &[]);
+    assert_eq!(world.cache_entries().len(), 1);
+}
+
+#[test]
+fn a_device_code_can_be_legacy_declined_or_ignored() {
+    let world = world();
+    device(&world)
+        .line("--timeout 1500ms")
+        .in_a_terminal()
+        .finish()
+        .fails(6, &["time ran out"]);
+    let legacy = device(&world).line("--legacy");
+    for token in [
+        sign_in(&world, &legacy, ADA),
+        legacy.line("--refresh").run().token(),
+    ] {
+        assert_eq!(
+            claims_of(&token)["aud"],
+            format!("spn:{}", azure::AKS_SERVER)
+        );
+    }
+    world.entra.decline();
+    device(&world)
+        .in_a_terminal()
+        .finish()
+        .fails(4, &["authorization_declined"]);
+}
+
+#[test]
+fn the_browser_flow_checks_state_and_proves_its_code() {
+    let world = world();
+    world.entra.approve_as(ADA);
+    let command = browser(&world).line(&format!("--pop-claims u={ARM_ID}"));
+    command.clone().line("--prompt never").run().fails(5, &[]);
+    let crowd = [command.start(), command.start(), command.start()];
+    let back = visit_last_tab(&world, 1);
+
+    let _idle = std::net::TcpStream::connect(back.split('/').nth(2).unwrap()).unwrap();
+    assert_eq!(get(&back.replace("state=", "state=x")).status, 400);
+    assert_eq!(get(&back).status, 200);
+    for running in crowd {
+        assert_eq!(azure::verify(&running.finish().token()).unwrap(), ADA);
+    }
+    assert_eq!(
+        (
+            world.read("tabs").lines().count(),
+            world.entra.token_requests().len()
+        ),
+        (1, 1)
+    );
+}
+
+#[test]
+fn a_refused_or_unanswered_browser_sign_in_ends_and_opens_no_more_tabs() {
+    let world = world();
+    world.entra.decline();
+    let running = browser(&world).start();
+    get(&visit_last_tab(&world, 1));
+    running.finish().fails(4, &["access_denied"]);
+
+    let command = browser(&world).line("--timeout 1s");
+    for _ in 0..4 {
+        command.run().fails(6, &["the sign-in in the browser"]);
+    }
+    assert_eq!(world.read("tabs").lines().count(), 2);
+}
+
+#[test]
+fn sign_ins_of_format_1_still_open_and_others_are_left_alone() {
+    let world = world();
+    let name = ".local/share/kubecred/entra/dca7bd6ac10a114b462096c264c343f2a78463fe91ee0f86536a1d7f97752975.json";
+    let fixture = include_str!("../fixtures/entra-sign-ins-1.json");
+    let command = device(&world)
+        .line("--verbose")
+        .env("AZURE_AUTHORITY_HOST", "https://127.0.0.1:9");
+    world.write(name, fixture);
+    command.run().says(&["using user ada@example.com"]);
+    command
+        .clone()
+        .line("--login-hint bo@example.com")
+        .run()
+        .says(&["asking Microsoft Entra"]);
+
+    for (unreadable, words) in [
+        (
+            fixture.replace("\"version\": 1", "\"version\": 2"),
+            "newer kubecred",
+        ),
+        (fixture.replace('[', ""), "damaged"),
+    ] {
+        world.write(name, &unreadable);
+        command.run().says(&[words]);
+        world.kubecred("aks logout").run().fails(3, &[words]);
+        assert_eq!(world.read(name), unreadable);
+    }
+}
