@@ -8,6 +8,7 @@ mod last_failure;
 mod output;
 mod places;
 mod protocol;
+mod rancher_keys;
 mod token;
 mod yaml;
 
@@ -34,6 +35,7 @@ fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
         Invocation::Token(request) => token::run(env, args, &request)
             .inspect_err(|error| last_failure::record(&request.options, args, error))?,
         Invocation::AksLogout(command) => command.run(env)?,
+        Invocation::RancherKeys(command) => command.run(env, args)?,
         Invocation::Cache(command) => cache::commands::run(env, &command)?,
         Invocation::Print(text) => output::print(&text)?,
     }

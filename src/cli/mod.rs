@@ -16,12 +16,14 @@ pub(crate) use self::token_flags::{
 };
 use crate::aks_logout::AksLogout;
 use crate::cache::commands::CacheCommand;
+use crate::rancher_keys::RancherKeys;
 use crate::{dialect, token};
 
 /// What a command line, native or not, comes down to.
 pub(crate) enum Invocation {
     Token(token::Request),
     AksLogout(AksLogout),
+    RancherKeys(RancherKeys),
     Cache(CacheCommand),
     /// Help, the version, or completions.
     Print(String),
@@ -72,7 +74,10 @@ enum Command {
     Aks(aks::Args),
 
     /// Print a token for a cluster behind Rancher
-    #[command(before_help = "Example: kubecred rancher --token-file ~/.rancher/token")]
+    #[command(
+        before_help = "Example: kubecred rancher --server rancher.example.com",
+        args_conflicts_with_subcommands = true
+    )]
     Rancher(rancher::Args),
 
     /// Show or empty the token cache

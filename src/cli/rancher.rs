@@ -2,63 +2,211 @@
 
 use std::path::PathBuf;
 
-use kubecred_core::{Env, Error, Result};
-use kubecred_rancher::{Rancher, Source};
+use kubecred_core::{Env, Prompt, Result};
+use kubecred_rancher::{
+    Address, AuthProvider, Credential, Login, Logout, PasswordLogin, PasswordSource, Place,
+    Rancher, Source,
+};
 
+use super::token_flags::parse_prompt;
 use super::{Invocation, TokenFlags};
+use crate::output::Format;
+use crate::rancher_keys::{Action, RancherKeys};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten)]
+    place: PlaceFlags,
+
     /// Read the API key from this file
-    #[arg(long, value_name = "FILE", group = "source", value_parser = parse_file)]
+    #[arg(long, value_name = "FILE", group = "source")]
     token_file: Option<PathBuf>,
 
     /// Read the API key from this variable [default: RANCHER_TOKEN_KEY]
-    #[arg(long, value_name = "NAME", group = "source", value_parser = parse_variable)]
+    #[arg(long, value_name = "NAME", group = "source")]
     token_env: Option<String>,
+
+    /// Use this stored key
+    #[arg(long, value_name = "NAME", group = "source")]
+    key: Option<String>,
+
+    #[command(flatten)]
+    password: PasswordFlags,
 
     #[command(flatten)]
     token: TokenFlags,
 }
 
+#[derive(clap::Args)]
+struct PlaceFlags {
+    /// The Rancher server, or a cluster's address on it [default: RANCHER_URL]
+    #[arg(long, value_name = "URL")]
+    server: Option<Address>,
+
+    /// The cluster's id; at login, also its display name
+    #[arg(long, value_name = "ID")]
+    cluster: Option<String>,
+
+    /// The server's private CA, in PEM [default: RANCHER_CA_CERTS]
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct PasswordFlags {
+    /// Sign in as this user, with a password
+    #[arg(long, value_name = "USER", group = "source")]
+    username: Option<String>,
+
+    /// Read the password from this file
+    #[arg(long, value_name = "FILE", requires = "username")]
+    password_file: Option<PathBuf>,
+
+    /// Read the password from this variable [default: RANCHER_PASSWORD]
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "username",
+        conflicts_with = "password_file"
+    )]
+    password_env: Option<String>,
+
+    /// The kind of account, if the server has several: local, openldap, freeipa or activedirectory
+    #[arg(long, value_name = "KIND", requires = "username")]
+    auth_provider: Option<AuthProvider>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Check an API key and store it, or sign in with a password
+    #[command(before_help = "Example: kubecred rancher login --server rancher.example.com")]
+    Login {
+        #[command(flatten)]
+        place: PlaceFlags,
+
+        /// Read the API key from stdin, and not from a hidden prompt
+        #[arg(long, group = "source")]
+        token_stdin: bool,
+
+        /// Store it under this name, in place of any key that has it [default: the access key]
+        #[arg(long, value_name = "NAME")]
+        key: Option<String>,
+
+        #[command(flatten)]
+        password: PasswordFlags,
+
+        /// Whether a person may be asked: auto, always or never [default: auto]
+        #[arg(long, value_name = "WHEN", value_parser = parse_prompt)]
+        prompt: Option<Prompt>,
+    },
+
+    /// Forget a stored key, and revoke it if kubecred made it
+    #[command(before_help = "Example: kubecred rancher logout --server rancher.example.com")]
+    Logout {
+        /// The key's server
+        #[arg(long, value_name = "URL")]
+        server: Option<Address>,
+
+        /// The key's name
+        #[arg(long, value_name = "NAME")]
+        key: Option<String>,
+
+        /// Only forget it, as when the server is gone
+        #[arg(long)]
+        no_revoke: bool,
+    },
+
+    /// List the stored keys and the time they have left, without any secret
+    #[command(before_help = "Example: kubecred rancher list -o json")]
+    List {
+        /// The form of the list
+        #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+        output: Format,
+    },
+}
+
 impl Args {
     pub(super) fn into_invocation(self, env: &Env) -> Result<Invocation> {
-        let named = self
-            .token_file
-            .map(Source::File)
-            .or(self.token_env.map(Source::Variable));
-        let request = Rancher {
-            source: named.unwrap_or(Source::Unnamed),
+        let (action, prompt) = match self.command {
+            None => {
+                let source = (self.token_file.map(Source::File))
+                    .or(self.token_env.map(Source::Variable))
+                    .or(self.key.map(Source::Stored))
+                    .or(self.password.into_login().map(Source::Password));
+                let request = Rancher {
+                    place: self.place.into(),
+                    source: source.unwrap_or(Source::Unnamed),
+                };
+                return Invocation::token(request, self.token, env);
+            }
+            Some(Command::Login {
+                place,
+                token_stdin,
+                key,
+                password,
+                prompt,
+            }) => {
+                let credential = match password.into_login() {
+                    Some(login) => Credential::Password(login),
+                    None if token_stdin => Credential::KeyFromStdin,
+                    None => Credential::KeyFromPrompt,
+                };
+                (
+                    Action::Login(Box::new(Login {
+                        place: place.into(),
+                        credential,
+                        name: key,
+                    })),
+                    prompt,
+                )
+            }
+            Some(Command::Logout {
+                server,
+                key,
+                no_revoke,
+            }) => {
+                let server = server.map(|address| address.server);
+                (
+                    Action::Logout(Logout {
+                        server,
+                        name: key,
+                        revoke: !no_revoke,
+                    }),
+                    None,
+                )
+            }
+            Some(Command::List { output }) => (Action::List(output), None),
         };
-        Invocation::token(request, self.token, env)
+        let options = TokenFlags {
+            prompt,
+            ..TokenFlags::default()
+        }
+        .resolve(env)?;
+        Ok(Invocation::RancherKeys(RancherKeys { action, options }))
     }
 }
 
-/// Errors name the file, so a key given in its place must be caught first.
-fn parse_file(text: &str) -> Result<PathBuf> {
-    let is_a_key = text.split_once(':').is_some_and(|(name, secret)| {
-        name.len() > 1
-            && !name.trim_start_matches("ext/").contains(['/', '\\'])
-            && !secret.contains(['/', '\\'])
-    });
-    if is_a_key {
-        return Err(Error::usage(
-            "a file's path was expected, but the value looks like a key",
-            "put the key in a file; if this is a path, start it with ./",
-        ));
+impl From<PlaceFlags> for Place {
+    fn from(flags: PlaceFlags) -> Self {
+        Self {
+            address: flags.server,
+            cluster: flags.cluster,
+            ca_file: flags.ca_file,
+        }
     }
-    Ok(text.into())
 }
 
-fn parse_variable(text: &str) -> Result<String> {
-    if !text
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    {
-        return Err(Error::usage(
-            "a variable's name was expected, but the value looks like what it holds",
-            "give the name alone, without a $",
-        ));
+impl PasswordFlags {
+    fn into_login(self) -> Option<PasswordLogin> {
+        let named = (self.password_file.map(PasswordSource::File))
+            .or(self.password_env.map(PasswordSource::Variable));
+        Some(PasswordLogin {
+            user: self.username?,
+            password: named.unwrap_or(PasswordSource::Unnamed),
+            provider: self.auth_provider,
+        })
     }
-    Ok(text.to_owned())
 }

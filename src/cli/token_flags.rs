@@ -177,7 +177,7 @@ pub(crate) fn parse_timeout(text: &str) -> Result<Duration> {
     Ok(timeout)
 }
 
-fn parse_prompt(text: &str) -> Result<Prompt> {
+pub(super) fn parse_prompt(text: &str) -> Result<Prompt> {
     match text.to_ascii_lowercase().as_str() {
         "auto" => Ok(Prompt::Auto),
         "always" => Ok(Prompt::Always),

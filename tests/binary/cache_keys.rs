@@ -9,6 +9,7 @@ use kubecred_core::cache::{Cache, KeyId, Lock, Part, Store};
 use kubecred_core::{Context, Deadline, Env, Provider};
 use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
 use kubecred_lab::{World, aws};
+use kubecred_rancher::{PasswordLogin, PasswordSource, Place, Rancher, Source};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
@@ -53,19 +54,20 @@ fn key_of(world: &World, provider: &dyn Provider, variables: Variables, noise: &
         .into_iter()
         .collect();
     let data_dir = world.data();
-    let spy = Spy::default();
+    let store = Spy::default();
     let cx = Context {
         deadline: Deadline::new(Some(Duration::ZERO)),
         data_dir: Some(&data_dir),
         cache: Cache {
-            store: Some(&spy),
+            store: Some(&store),
             max_age: Some(Duration::from_mins(1)),
             ..Cache::default()
         },
         ..Context::new(&env)
     };
-    provider.resolve(&cx).unwrap().token(&cx).unwrap_err();
-    spy.0.take().unwrap()
+    // Whether it then fails or serves a key unchecked, the cache has been asked.
+    let _ = provider.resolve(&cx).unwrap().token(&cx);
+    store.0.take().unwrap()
 }
 
 /// Checks that keys are equal exactly when all `N` inputs are. `request` also gets a word
@@ -73,12 +75,12 @@ fn key_of(world: &World, provider: &dyn Provider, variables: Variables, noise: &
 fn check<const N: usize, P: Provider>(request: impl Fn(&World, [&str; N], &str) -> (P, Variables)) {
     let world = world();
     // So few words that pairs often differ in one input only, or in where one ends and the next begins.
-    let word = || prop::sample::select(&["ab", "aba", "bab"][..]);
+    let any = || prop::sample::select(&["ab", "aba", "bab"][..]);
     let inputs = (
-        prop::array::uniform(word()),
-        prop::collection::vec((0..N, word()), 0..3),
-        word(),
-        word(),
+        prop::array::uniform(any()),
+        prop::collection::vec((0..N, any()), 0..3),
+        any(),
+        any(),
     );
     let mut runner = TestRunner::new(ProptestConfig {
         rng_seed: RngSeed::Fixed(3),
@@ -87,8 +89,8 @@ fn check<const N: usize, P: Provider>(request: impl Fn(&World, [&str; N], &str) 
     });
     let outcome = runner.run(&inputs, |(first, changes, noise, other_noise)| {
         let mut second: [&str; N] = first;
-        for (at, word) in changes {
-            second[at] = word;
+        for (at, other) in changes {
+            second[at] = other;
         }
         let [a, b] = [(first, noise), (second, other_noise)].map(|(inputs, noise)| {
             let (provider, variables) = request(&world, inputs, noise);
@@ -311,5 +313,36 @@ fn aks_passwords() {
             ("AZURE_CLIENT_SECRET", noise.into()),
         ];
         (aks(Mode::Password, "s", client), variables)
+    });
+}
+
+fn rancher(server: &str, cluster: &str, source: Source) -> Rancher {
+    let place = Place {
+        address: Some(format!("{server}.test").parse().unwrap()),
+        cluster: Some(format!("c-{cluster}")),
+        ca_file: None,
+    };
+    Rancher { place, source }
+}
+
+#[test]
+fn rancher_checks() {
+    check(|_, [server, cluster, name, secret], _| {
+        (
+            rancher(server, cluster, Source::Unnamed),
+            vec![("RANCHER_TOKEN_KEY", format!("{name}:{secret}"))],
+        )
+    });
+}
+
+#[test]
+fn rancher_passwords() {
+    check(|world, [server, cluster, user, password], noise| {
+        let login = PasswordLogin {
+            user: user.into(),
+            password: PasswordSource::File(world.write(noise, password)),
+            provider: None,
+        };
+        (rancher(server, cluster, Source::Password(login)), vec![])
     });
 }

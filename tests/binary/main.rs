@@ -25,6 +25,7 @@ mod lab;
 mod network;
 mod protocol;
 mod rancher;
+mod rancher_login;
 
 use kubecred_lab::{Cmd, World, aws, azure};
 

@@ -120,6 +120,8 @@ fn a_secret_in_the_wrong_place_is_not_repeated() {
         "rancher",
         "rancher --token-env",
         "rancher --token-file",
+        "rancher --key",
+        "rancher --server",
         "aks --login",
         "eks",
     ] {
@@ -184,6 +186,9 @@ fn help_opens_with_an_example_and_completions_know_the_flags() {
         "aks",
         "aks logout",
         "rancher",
+        "rancher login",
+        "rancher logout",
+        "rancher list",
         "cache",
         "cache list",
         "completions",

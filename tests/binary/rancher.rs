@@ -1,6 +1,11 @@
-//! `kubecred rancher`: where the key comes from.
+//! `kubecred rancher`: where the key comes from, and whether it is alive.
 
-use crate::world;
+use kubecred_lab::rancher::{CLUSTER_ID, OTHER_CLUSTER_ID, Rancher, password_of};
+use kubecred_lab::server::Fault;
+use kubecred_lab::{Cmd, Run, World};
+use serde_json::json;
+
+use crate::{sleep, world};
 
 #[test]
 fn the_first_source_that_is_named_wins() {
@@ -66,4 +71,220 @@ fn a_file_from_powershell_reads_like_a_clean_one() {
     let run = world.kubecred("rancher --token-file key").run();
     assert_eq!(run.token(), "token-a:s");
     assert!((840..=900).contains(&run.seconds_left()));
+}
+
+#[test]
+fn a_secret_half_in_place_of_a_name_is_not_repeated() {
+    let (world, secret) = (world(), "bcdfghjkl2".repeat(5) + "mnpq");
+    for flag in ["--token-env", "--token-file", "--key"] {
+        let run = world.kubecred("rancher").args([flag, &secret]).run();
+        run.fails(2, &[flag]);
+        assert!(!run.stderr.contains(&secret));
+    }
+}
+
+fn through(command: Cmd, address: &str) -> Cmd {
+    command.env(
+        "KUBERNETES_EXEC_INFO",
+        json!({"spec": {"cluster": {"server": address}}}).to_string(),
+    )
+}
+
+#[test]
+fn a_key_for_one_server_is_never_used_for_another() {
+    let (world, other) = (world(), Rancher::start());
+    let key = world.rancher.key("ada");
+    let variables = world
+        .kubecred("rancher")
+        .env("RANCHER_URL", format!("{}/v3", world.rancher.url))
+        .env("RANCHER_TOKEN_KEY", &key);
+    assert_eq!(
+        through(variables.clone(), &world.rancher.proxy_url())
+            .run()
+            .token(),
+        key
+    );
+    assert_eq!(
+        through(variables.clone(), "https://node.test:6443")
+            .run()
+            .token(),
+        key
+    );
+
+    variables
+        .clone()
+        .args(["--server", &other.url])
+        .run()
+        .fails(3, &["variables are for", &world.rancher.url]);
+    through(variables.clone(), &other.proxy_url())
+        .run()
+        .fails(3, &["variables are for"]);
+    through(
+        variables.args(["--server", &world.rancher.url]),
+        &other.proxy_url(),
+    )
+    .run()
+    .fails(3, &["would send the token to"]);
+    assert_eq!(other.count(), 0);
+}
+
+#[test]
+fn the_rancher_clis_login_is_the_last_source_and_is_only_read() {
+    let world = world();
+    let [ada, bo, cy] = ["ada", "bo", "cy"].map(|user| world.rancher.key(user));
+    let command = world
+        .kubecred("rancher --server")
+        .arg(world.rancher.proxy_url());
+    let file = |current: &str| {
+        let login = |url: &str, key: &str| json!({"url": url, "tokenKey": key, "cacert": "", "kubeCredentials": null});
+        let servers = json!({"a": login(&world.rancher.url, &ada), "b": login(&world.rancher.url, &bo), "far": login("https://far.test", "token-f:s"), "host": login("", ""), "none": null});
+        json!({"Servers": servers, "CurrentServer": current}).to_string()
+    };
+    world.write(".rancher/cli2.json", file("far"));
+    command.run().fails(3, &["several logins"]);
+    world.write(".rancher/cli2.json", file("b"));
+    assert_eq!(command.run().token(), bo);
+    world.kubecred("rancher").run().fails(3, &["no server"]);
+
+    world
+        .kubecred("rancher login --token-stdin --server")
+        .arg(&world.rancher.url)
+        .input(&cy)
+        .run()
+        .ok();
+    assert_eq!(
+        (command.run().token(), world.read(".rancher/cli2.json")),
+        (cy, file("b"))
+    );
+}
+
+fn with_key(world: &World, key: &str) -> Cmd {
+    world
+        .kubecred("rancher --server")
+        .arg(world.rancher.proxy_url())
+        .env("RANCHER_TOKEN_KEY", key)
+}
+
+#[test]
+fn a_key_is_checked_once_and_a_dead_one_is_named() {
+    let world = world();
+    let rancher = &world.rancher;
+    for key in [
+        rancher.key("ada"),
+        rancher.ext_key("ada"),
+        rancher.scoped_key("ada", CLUSTER_ID),
+        rancher.key("outsider"),
+    ] {
+        let asked = rancher.count();
+        assert!(
+            with_key(&world, &key)
+                .crowd(5)
+                .iter()
+                .all(|run| run.token() == key)
+        );
+        rancher.revoke(&key);
+        assert_eq!(
+            (with_key(&world, &key).run().token(), rancher.count()),
+            (key.clone(), asked + 1)
+        );
+        with_key(&world, &key)
+            .line("--refresh")
+            .run()
+            .fails(4, &["refuses the key", "/dashboard/account/create-key"]);
+        with_key(&world, &key).run().fails(4, &[]);
+    }
+    with_key(&world, &rancher.key("ada")).run().token();
+    let left = world.kubecred("cache list -o json").run().json()["entries"][0]["seconds_left"]
+        .as_i64()
+        .unwrap();
+    assert!((540..=600).contains(&left) && !world.cache_text().contains("marker"));
+}
+
+#[test]
+fn a_check_that_could_not_be_conclusive_is_not_made() {
+    let world = world();
+    let scoped = world.rancher.scoped_key("ada", OTHER_CLUSTER_ID);
+    for flags in ["", "--cluster staging"] {
+        assert_eq!(
+            with_key(&world, &scoped)
+                .args(["--server", &world.rancher.url])
+                .line(flags)
+                .run()
+                .token(),
+            scoped
+        );
+    }
+    assert_eq!(world.rancher.count(), 0);
+    with_key(&world, &scoped)
+        .run()
+        .fails(4, &["scoped to another cluster"]);
+}
+
+#[test]
+fn while_rancher_is_down_the_key_is_served_and_only_one_call_waits() {
+    for fault in [Fault::Hang, Fault::status(503), Fault::Disconnect] {
+        let world = world();
+        world.rancher.fail(fault);
+        for _ in 0..3 {
+            assert_eq!(with_key(&world, "token-a:s").run().token(), "token-a:s");
+        }
+        assert_eq!(world.rancher.count(), 1);
+    }
+}
+
+fn unattended(world: &World, user: &str) -> Cmd {
+    let command = world
+        .kubecred("rancher --password-env SECRET --username")
+        .args([user, "--server", &world.rancher.proxy_url()]);
+    command.env("SECRET", password_of(user))
+}
+
+#[test]
+fn a_crowd_with_a_password_leaves_one_token_and_replaces_a_dead_one_once() {
+    let world = world();
+    let only_token = || {
+        let mut tokens: Vec<_> = unattended(&world, "ada")
+            .crowd(40)
+            .iter()
+            .map(Run::token)
+            .collect();
+        tokens.dedup();
+        assert_eq!((tokens.len(), world.rancher.token_names().len()), (1, 1));
+        tokens.remove(0)
+    };
+    world.rancher.revoke(&only_token());
+    // As if ten minutes had passed.
+    let mut entries = world.cache_entries().into_iter();
+    let stamp = entries.find(|path| {
+        std::fs::read_to_string(path)
+            .unwrap()
+            .contains("the last check")
+    });
+    std::fs::remove_file(stamp.unwrap()).unwrap();
+    assert_eq!(world.rancher.user_of(&only_token()).unwrap(), "ada");
+
+    unattended(&world, "ada")
+        .env("SECRET", "marker-wrong")
+        .run()
+        .fails(4, &["refused the local user ada"]);
+    unattended(&world, "disabled").run().fails(4, &["disabled"]);
+    unattended(&world, "ada")
+        .without("SECRET")
+        .run()
+        .fails(3, &["--password-env"]);
+    assert!(!world.cache_text().contains("marker-pass"));
+}
+
+#[test]
+fn a_password_signs_in_again_when_its_token_ends_on_old_and_new_servers() {
+    for minor in [8, 13, 15] {
+        let world = world();
+        world.rancher.set_minor_version(minor);
+        world.rancher.set_login_lifetime(4);
+        let first = unattended(&world, "ada").run();
+        assert!(first.seconds_left() <= 4);
+        let first = first.token();
+        sleep(2.1);
+        assert_ne!(unattended(&world, "ada").run().token(), first);
+    }
 }

@@ -98,7 +98,7 @@ fn what_is_wrong_is_refused() {
             &rancher,
             "",
             Some(("RANCHER_TOKEN_KEY", dead_key.as_str())),
-            "system:unauthenticated",
+            "Forbidden",
         ),
     ] {
         write_kubeconfig(
@@ -107,16 +107,12 @@ fn what_is_wrong_is_refused() {
             exec_user(&(route.args.clone() + more_args)),
         );
         let run = world
-            .program("kubectl", "get --raw /api")
+            .program("kubectl", "auth can-i get pods")
             .envs(route.variables.clone())
             .envs(variable)
             .run();
         assert_ne!(run.code, Some(0));
-        assert!(
-            run.stderr.contains(said)
-                || said.contains("system") && run.stderr.contains("Forbidden"),
-            "{run:#?}"
-        );
+        assert!(run.stderr.contains(said), "{run:#?}");
     }
 }
 
@@ -140,4 +136,35 @@ fn after_a_401_the_next_command_works() {
     command.run().says(&["Unauthorized"]);
     assert_eq!(command.run().ok(), aks.user);
     assert_eq!(world.entra.count(), 2);
+}
+
+#[test]
+#[ignore = "needs kubectl and an API server"]
+fn a_stored_rancher_key_is_found_from_the_clusters_address_and_named_when_dead() {
+    let world = world();
+    world.rancher.attach(Cluster::shared());
+    let key = world.rancher.key("ada");
+    world
+        .kubecred("rancher login --token-stdin --server")
+        .arg(&world.rancher.url)
+        .input(&key)
+        .run()
+        .ok();
+    let mut user = exec_user("rancher");
+    user["exec"]["provideClusterInfo"] = true.into();
+    write_kubeconfig(&world, &world.rancher.proxy_url(), user);
+    assert_eq!(whoami(&world).run().ok(), "ada");
+
+    world.rancher.revoke(&key);
+    for (minor, said) in [(8, "You must be logged in"), (9, "Forbidden")] {
+        world.rancher.set_minor_version(minor);
+        world
+            .program("kubectl", "get --raw /k8s/clusters/c-m-lab12345/api")
+            .run()
+            .says(&[said]);
+    }
+    whoami(&world)
+        .env("KUBECRED_REFRESH", "true")
+        .run()
+        .says(&["refuses the key", "exit code 4"]);
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, Secret};
 
 const CREDENTIAL_FILE_LIMIT: u64 = 4 << 20;
 
@@ -30,6 +30,27 @@ impl Context<'_> {
         bytes
             .map(|bytes| decode_file(what, path, bytes))
             .transpose()
+    }
+
+    /// A secret that is piped in, or typed and ended with Ctrl-D.
+    pub fn read_stdin(&self) -> Result<Secret> {
+        let read = || {
+            let mut bytes = Vec::new();
+            io::stdin()
+                .take(CREDENTIAL_FILE_LIMIT + 1)
+                .read_to_end(&mut bytes)
+                .map(|_| bytes)
+        };
+        let bytes = self.deadline.run_blocking("the end of stdin", read)?.ok();
+        let text = bytes
+            .filter(|bytes| bytes.len() as u64 <= CREDENTIAL_FILE_LIMIT)
+            .and_then(decode);
+        text.map(Secret::from).ok_or_else(|| {
+            Error::unusable(
+                "stdin is not text within the limit of 4 MiB",
+                "check what is piped in",
+            )
+        })
     }
 
     /// A file that is there but cannot be read is an error, and never taken for an absent one.

@@ -20,6 +20,10 @@ impl ApiKey {
             _ if !bearer.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 "text with spaces or unusual characters"
             }
+            // Messages show the name, which must therefore not be the secret.
+            [name, secret] if is_key_name(secret) && !is_key_name(name) => {
+                "the two halves in the wrong order"
+            }
             [name, secret] if !name.is_empty() && !secret.is_empty() => {
                 return Ok(Self {
                     name: (*name).to_owned(),
@@ -42,6 +46,18 @@ impl ApiKey {
              Rancher makes one under Account & API Keys",
         ))
     }
+}
+
+/// Whether text that should name a file, a variable or a key is a key, or its secret half.
+pub(crate) fn looks_like_a_secret(text: &str) -> bool {
+    let is_whole = text
+        .split_once(':')
+        .is_some_and(|(name, _)| is_key_name(unwrap_pasted(name)));
+    let is_half = text.len() >= 40
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    is_whole || is_half
 }
 
 fn is_key_name(text: &str) -> bool {
@@ -94,6 +110,7 @@ mod tests {
             (":s3", "only the secret key"),
             ("eyJs3.e30.s3", "a JWT"),
             ("a:s3\nb:s3", "more than one line"),
+            ("s3:token-a", "the two halves in the wrong order"),
             ("a: s3", "text with spaces"),
             ("a:s3:s3", "text with more than one colon"),
         ] {

@@ -2,7 +2,20 @@
 //!
 //! This crate is a part of the `kubecred` binary and has no stable interface of its own.
 
+mod address;
+mod api;
 mod api_key;
+mod liveness;
+mod login;
+mod password;
+mod rancher_cli;
 mod request;
+mod store;
 
+pub use address::{Address, Place, Server};
+pub use login::{Credential, Login, Logout, Revocation};
+pub use password::{AuthProvider, PasswordLogin, PasswordSource};
 pub use request::{Rancher, Source};
+pub use store::{StoredKey, stored_keys};
+
+const PROVIDER: &str = "rancher";

@@ -2,91 +2,231 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use kubecred_core::{Context, Error, Identity, Provider, Result, Token, after};
+use kubecred_core::{Context, Error, Identity, Provider, Result, Timestamp, Token};
 
-use crate::api_key::ApiKey;
-
-/// Rancher answers a dead token with 403, on which client-go never asks again; only an expiry does.
-const REPORTED_LIFE: Duration = Duration::from_mins(15);
+use crate::address::{Target, is_cluster_id};
+use crate::api::Api;
+use crate::api_key::{ApiKey, looks_like_a_secret};
+use crate::password::Unattended;
+use crate::{PasswordLogin, Place, liveness, rancher_cli, store, stored_keys};
 
 /// A request for a Rancher token.
 #[derive(Clone, Debug)]
 pub struct Rancher {
+    pub place: Place,
     pub source: Source,
 }
 
 #[derive(Clone, Debug)]
 pub enum Source {
-    /// The `RANCHER_*` variables.
+    /// The `RANCHER_*` variables, a key stored for the server, or the rancher CLI's.
     Unnamed,
     File(PathBuf),
     Variable(String),
+    Stored(String),
+    Password(PasswordLogin),
 }
 
+/// A key that is served as it is.
 struct StaticKey {
     key: ApiKey,
     origin: String,
+    ends_at: Option<Timestamp>,
+    /// `None` if the server is not known.
+    api: Option<Api>,
+    /// `None` if no check could be conclusive: a scoped key looks dead outside its cluster.
+    cluster_to_check: Option<String>,
 }
 
 impl Provider for Rancher {
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
-        let env = cx.env;
-        let (text, origin) = match &self.source {
+        let target = self.place.resolve(cx)?;
+        let given = |text: &str, origin: String| {
+            Ok::<_, Error>(StaticKey::new(
+                ApiKey::parse(text, &origin)?,
+                origin,
+                &target,
+            ))
+        };
+        let key = match &self.source {
+            Source::Password(login) => return Ok(Box::new(self.unattended(cx, login, &target)?)),
             Source::File(path) => {
-                let path = env.expand_home(path);
-                (
-                    cx.read_text("the token file", &path)?,
+                refuse_a_secret(&path.to_string_lossy(), "--token-file")?;
+                let path = cx.env.expand_home(path);
+                given(
+                    &cx.read_text("the token file", &path)?,
                     path.display().to_string(),
-                )
+                )?
             }
             Source::Variable(name) => {
+                refuse_a_secret(name, "--token-env")?;
                 let unset = || {
                     Error::unusable(
                         format!("{name} is not set, or is empty"),
-                        format!("set {name} to a Rancher API key"),
+                        "set it to a Rancher API key",
                     )
                 };
-                (env.get(name)?.ok_or_else(unset)?.to_owned(), name.clone())
+                given(cx.env.get(name)?.ok_or_else(unset)?, name.clone())?
             }
-            Source::Unnamed => match (
-                env.get("RANCHER_TOKEN_KEY")?,
-                env.get("RANCHER_ACCESS_KEY")?,
-                env.get("RANCHER_SECRET_KEY")?,
-            ) {
-                (Some(token), ..) => (token.to_owned(), "RANCHER_TOKEN_KEY".to_owned()),
-                (None, Some(name), Some(secret)) => (
-                    format!("{name}:{secret}"),
-                    "RANCHER_ACCESS_KEY with RANCHER_SECRET_KEY".to_owned(),
-                ),
-                (None, None, None) => {
-                    return Err(Error::unusable(
-                        "no Rancher API key was found",
-                        "pass --token-file or --token-env, or set RANCHER_TOKEN_KEY",
-                    ));
-                }
-                _ => {
-                    return Err(Error::unusable(
-                        "only one of RANCHER_ACCESS_KEY and RANCHER_SECRET_KEY is set",
-                        "set both, or neither",
-                    ));
-                }
+            Source::Stored(name) => {
+                refuse_a_secret(name, "--key")?;
+                let place = target
+                    .server
+                    .as_ref()
+                    .map(|server| format!(" for {server}"))
+                    .unwrap_or_default();
+                stored(cx, &target, Some(name))?.ok_or_else(|| {
+                    Error::unusable(
+                        format!("no key named {name} is stored{place} that fits the cluster"),
+                        "`kubecred rancher list` shows the stored keys",
+                    )
+                })?
+            }
+            Source::Unnamed => match in_variables(cx, &target)? {
+                Some((text, origin)) => given(&text, origin.to_owned())?,
+                None => for_the_server(cx, &target)?,
             },
         };
-        Ok(Box::new(StaticKey {
-            key: ApiKey::parse(&text, &origin)?,
+        Ok(Box::new(key))
+    }
+}
+
+impl Rancher {
+    fn unattended(
+        &self,
+        cx: &Context,
+        login: &PasswordLogin,
+        target: &Target,
+    ) -> Result<Unattended> {
+        let no_password = || {
+            Error::unusable(
+                "--username needs a password",
+                "pass --password-file or --password-env, or set RANCHER_PASSWORD",
+            )
+        };
+        Ok(Unattended {
+            api: Api::new(target.required_server()?, target.trust.clone()),
+            password: login.read_password(cx, target)?.ok_or_else(no_password)?,
+            login: login.clone(),
+            // Only the flag scopes the token, so that otherwise one serves every cluster.
+            scope: self
+                .place
+                .cluster
+                .clone()
+                .filter(|cluster| is_cluster_id(cluster)),
+        })
+    }
+}
+
+/// Errors repeat these names, so a key given in place of one must be caught first.
+fn refuse_a_secret(text: &str, flag: &str) -> Result<()> {
+    if looks_like_a_secret(text) {
+        return Err(Error::usage(
+            format!("{flag} takes a name, but was given what looks like a key"),
+            "no flag takes the key itself; if this is a path, start it with ./",
+        ));
+    }
+    Ok(())
+}
+
+fn in_variables(cx: &Context, target: &Target) -> Result<Option<(String, &'static str)>> {
+    if target.variables_belong_to.is_some() {
+        return Ok(None);
+    }
+    let env = cx.env;
+    match (
+        env.get("RANCHER_TOKEN_KEY")?,
+        env.get("RANCHER_ACCESS_KEY")?,
+        env.get("RANCHER_SECRET_KEY")?,
+    ) {
+        (Some(token), ..) => Ok(Some((token.to_owned(), "RANCHER_TOKEN_KEY"))),
+        (None, Some(name), Some(secret)) => Ok(Some((
+            format!("{name}:{secret}"),
+            "RANCHER_ACCESS_KEY with RANCHER_SECRET_KEY",
+        ))),
+        (None, None, None) => Ok(None),
+        _ => Err(Error::unusable(
+            "only one of RANCHER_ACCESS_KEY and RANCHER_SECRET_KEY is set",
+            "set both, or neither",
+        )),
+    }
+}
+
+fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
+    let Some(server) = &target.server else {
+        return Err(Error::unusable(
+            "no Rancher API key is given, and no server to look a stored one up for",
+            "pass --server or --token-file, set RANCHER_TOKEN_KEY, or set provideClusterInfo: true in the kubeconfig",
+        ));
+    };
+    if let Some(key) = stored(cx, target, None)? {
+        return Ok(key);
+    }
+    if let Some((key, origin, trust)) = rancher_cli::key_for(cx, server)? {
+        return Ok(StaticKey {
+            api: Some(Api::new(server, target.trust.clone().or(trust))),
+            ..StaticKey::new(key, origin, target)
+        });
+    }
+    let aside = (target.variables_belong_to.as_ref())
+        .map(|other| format!("; the RANCHER_* variables are for {other}"));
+    Err(Error::unusable(
+        format!(
+            "no Rancher API key was found for {server}{}",
+            aside.unwrap_or_default()
+        ),
+        server.new_key_hint(),
+    ))
+}
+
+fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<StaticKey>> {
+    let mut keys = stored_keys(cx)?;
+    keys.retain(|key| key.matches(target.server.as_ref(), name));
+    let Some(key) = store::choose(keys, target.cluster_id(), cx.now())? else {
+        return Ok(None);
+    };
+    Ok(Some(StaticKey {
+        key: key.api_key()?,
+        origin: "kubecred's store".to_owned(),
+        ends_at: key.expires_at,
+        api: Some(Api::new(
+            &key.server,
+            target.trust.clone().or_else(|| key.trust()),
+        )),
+        cluster_to_check: Some(key.cluster_to_check().to_owned()),
+    }))
+}
+
+impl StaticKey {
+    fn new(key: ApiKey, origin: String, target: &Target) -> Self {
+        Self {
+            key,
             origin,
-        }))
+            ends_at: None,
+            api: target
+                .server
+                .as_ref()
+                .map(|server| Api::new(server, target.trust.clone())),
+            cluster_to_check: target.cluster_id().map(str::to_owned),
+        }
     }
 }
 
 impl Identity for StaticKey {
     fn token(&self, cx: &Context) -> Result<Token> {
-        Ok(Token {
-            value: self.key.bearer.clone(),
-            expires_at: after(cx.now(), REPORTED_LIFE),
-        })
+        if let Some(api) = &self.api {
+            if let Some(end) = self.ends_at.filter(|end| *end <= cx.now()) {
+                return Err(Error::refused(
+                    format!("{self} expired at {end}"),
+                    api.server.new_key_hint(),
+                ));
+            }
+            if let Some(cluster) = &self.cluster_to_check {
+                liveness::check(cx, api, &self.key, cluster)?;
+            }
+        }
+        Ok(liveness::token(cx, &self.key, self.ends_at))
     }
 }
 

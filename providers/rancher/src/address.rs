@@ -1,0 +1,206 @@
+//! Which Rancher server, and which of its clusters.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use kubecred_core::http::{self, Trust, Url};
+use kubecred_core::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
+
+/// A server's origin, like `https://rancher.example.com`. Two are equal only if they are the same server.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Server(String);
+
+impl Server {
+    /// The address of a path, whose segments stay text.
+    pub(crate) fn url(&self, segments: &[&str]) -> Result<Url> {
+        let mut url = http::parse_url("the Rancher server", &self.0)?;
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.clear().extend(segments);
+        }
+        Ok(url)
+    }
+
+    pub(crate) fn new_key_hint(&self) -> String {
+        format!(
+            "make a key at {self}/dashboard/account/create-key, and store it with `kubecred rancher login --server {self}`"
+        )
+    }
+}
+
+impl fmt::Display for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A bare host, a `/v3` address, or a whole proxy address, which also names a cluster.
+#[derive(Clone, Debug)]
+pub struct Address {
+    pub server: Server,
+    pub(crate) cluster: Option<String>,
+}
+
+impl FromStr for Address {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let scheme = if text.contains("://") { "" } else { "https://" };
+        let url = Url::parse(&format!("{scheme}{text}")).ok().filter(|url| {
+            let is_safe =
+                url.scheme() == "https" || url.scheme() == "http" && http::is_loopback(url);
+            is_safe && url.username().is_empty() && url.password().is_none()
+        });
+        let url = url.ok_or_else(|| {
+            let message = "the Rancher server is not a host or an https:// address without a user";
+            Error::usage(message, "write it like https://rancher.example.com")
+        })?;
+        let cluster = url
+            .path()
+            .strip_prefix("/k8s/clusters/")
+            .and_then(|rest| rest.split('/').next());
+        Ok(Self {
+            server: Server(url.origin().ascii_serialization()),
+            cluster: cluster.filter(|id| !id.is_empty()).map(str::to_owned),
+        })
+    }
+}
+
+/// Whether `--cluster` gave an id, and not a display name.
+pub(crate) fn is_cluster_id(text: &str) -> bool {
+    text == "local" || text.starts_with("c-")
+}
+
+/// Where a command's flags point.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    pub address: Option<Address>,
+    /// An id or a display name.
+    pub cluster: Option<String>,
+    pub ca_file: Option<PathBuf>,
+}
+
+/// A place, with what variables and the client add.
+pub(crate) struct Target {
+    pub(crate) server: Option<Server>,
+    pub(crate) cluster: Option<String>,
+    /// `None` leaves it to what is stored with the key.
+    pub(crate) trust: Option<Trust>,
+    /// The server that the `RANCHER_*` variables are for, if it is another one.
+    pub(crate) variables_belong_to: Option<Server>,
+}
+
+impl Place {
+    pub(crate) fn resolve(&self, cx: &Context) -> Result<Target> {
+        let in_variable: Option<Address> = (cx.env.get("RANCHER_URL")?.map(str::parse).transpose())
+            .map_err(|error: Error| {
+                Error::unusable(format!("RANCHER_URL: {error}"), error.hint())
+            })?;
+        // An Authorized Cluster Endpoint's address says nothing about Rancher.
+        let from_client = cx.cluster_address.and_then(|it| it.parse::<Address>().ok());
+        let from_client = from_client.filter(|address| address.cluster.is_some());
+        if let (Some(named), Some(real)) = (&self.address, &from_client)
+            && named.server != real.server
+        {
+            return Err(Error::unusable(
+                format!(
+                    "--server is {}, but the client would send the token to {}",
+                    named.server, real.server
+                ),
+                "give each Rancher server its own user in the kubeconfig",
+            ));
+        }
+
+        // The client knows where the token will go; a variable may be left over from other work.
+        let known = [
+            self.address.as_ref(),
+            from_client.as_ref(),
+            in_variable.as_ref(),
+        ];
+        let server = known
+            .into_iter()
+            .flatten()
+            .next()
+            .map(|address| address.server.clone());
+        let mut here = known
+            .into_iter()
+            .flatten()
+            .filter(|it| Some(&it.server) == server.as_ref());
+        let cluster = self
+            .cluster
+            .clone()
+            .or_else(|| here.find_map(|it| it.cluster.clone()));
+        let variables_belong_to = in_variable
+            .as_ref()
+            .map(|it| it.server.clone())
+            .filter(|it| Some(it) != server.as_ref());
+
+        let pem = cx
+            .env
+            .get("RANCHER_CA_CERTS")?
+            .filter(|_| variables_belong_to.is_none());
+        let from_variable = pem.map(|text| Trust::Pem {
+            origin: "RANCHER_CA_CERTS".to_owned(),
+            text: text.to_owned(),
+        });
+        Ok(Target {
+            server,
+            cluster,
+            trust: (self
+                .ca_file
+                .as_ref()
+                .map(|path| Trust::File(cx.env.expand_home(path))))
+            .or(from_variable),
+            variables_belong_to,
+        })
+    }
+}
+
+impl Target {
+    pub(crate) fn cluster_id(&self) -> Option<&str> {
+        self.cluster
+            .as_deref()
+            .filter(|cluster| is_cluster_id(cluster))
+    }
+
+    pub(crate) fn required_server(&self) -> Result<&Server> {
+        self.server.as_ref().ok_or_else(|| {
+            Error::usage(
+                "no Rancher server is named",
+                "pass --server, or set RANCHER_URL",
+            )
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_of_an_address_is_one_server() {
+        for (text, cluster) in [
+            ("Rancher.example", None),
+            ("https://rancher.example:443/v3/", None),
+            (" rancher.example/dashboard/home ", None),
+            ("https://rancher.example/k8s/clusters/c-1/", Some("c-1")),
+        ] {
+            let address: Address = text.parse().unwrap();
+            assert_eq!(
+                (address.server.0.as_str(), address.cluster.as_deref()),
+                ("https://rancher.example", cluster)
+            );
+        }
+        for text in [
+            "",
+            "http://rancher.example",
+            "https://token-a:b@rancher.example",
+            "a b",
+        ] {
+            assert!(text.parse::<Address>().is_err(), "{text}");
+        }
+    }
+}

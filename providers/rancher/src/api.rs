@@ -1,0 +1,189 @@
+//! The few calls of Rancher's API that kubecred makes with a key.
+
+use std::time::Duration;
+
+use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Trust, Url};
+use kubecred_core::{Context, Error, Result, Secret, Timestamp, after, text};
+use serde_json::Value;
+
+use crate::Server;
+use crate::api_key::ApiKey;
+
+pub(crate) struct Api {
+    pub(crate) server: Server,
+    pub(crate) service: Service,
+}
+
+/// What a server says of a key.
+#[derive(Default)]
+pub(crate) struct Record {
+    pub(crate) user: Option<String>,
+    pub(crate) expires_at: Option<Timestamp>,
+}
+
+impl Record {
+    /// Reads a v3 token, an ext token, or the reply to a login.
+    pub(crate) fn of(json: &Value) -> Self {
+        let text = |pointers: &[&str]| pointers.iter().find_map(|it| json.pointer(it)?.as_str());
+        let time = |pointers: &[&str]| text(pointers)?.parse::<Timestamp>().ok();
+        // A new v3 token has no `expiresAt` until a controller fills it in.
+        let computed = || {
+            let millis = json.get("ttl")?.as_u64().filter(|millis| *millis > 0)?;
+            Some(after(time(&["/created"])?, Duration::from_millis(millis)))
+        };
+        Self {
+            user: text(&["/userId", "/spec/userID"]).map(str::to_owned),
+            expires_at: time(&["/expiresAt", "/status/expiresAt"]).or_else(computed),
+        }
+    }
+}
+
+impl Api {
+    pub(crate) fn new(server: &Server, trust: Option<Trust>) -> Self {
+        Self {
+            server: server.clone(),
+            service: Service {
+                trust: trust.unwrap_or(Trust::Default),
+                ..Service::new("Rancher", Reach::Remote)
+            },
+        }
+    }
+
+    /// Whether the server takes `key` for `cluster`: the one check that suits every kind of key.
+    /// It is made once, without retries.
+    pub(crate) fn accepts(&self, cx: &Context, key: &ApiKey, cluster: &str) -> Result<bool> {
+        let reply = self.send(
+            cx,
+            &Method::GET,
+            &self.server.url(&["v3", "clusters", cluster])?,
+            Some(key),
+            None,
+        )?;
+        Ok(reply.status() != StatusCode::UNAUTHORIZED)
+    }
+
+    /// `None` if the key is dead or scoped to a cluster, which look alike here.
+    pub(crate) fn own_record(&self, cx: &Context, key: &ApiKey) -> Result<Option<Record>> {
+        let reply = self.call(cx, &Method::GET, &self.record_url(key)?, Some(key), None)?;
+        match reply.status() {
+            StatusCode::UNAUTHORIZED => Ok(None),
+            StatusCode::OK => Ok(Some(Record::of(&self.json(&reply)?))),
+            // Only the header tells a key without rights from a server that is not Rancher.
+            _ if reply
+                .headers()
+                .get("x-api-cattle-auth")
+                .is_some_and(|it| it == "true") =>
+            {
+                Ok(Some(Record::default()))
+            }
+            status => Err(self
+                .service
+                .bad_reply(&format!("HTTP {status} for the key's record"))),
+        }
+    }
+
+    /// The id of the cluster that has `wanted` as its id or its display name.
+    pub(crate) fn cluster_id(&self, cx: &Context, key: &ApiKey, wanted: &str) -> Result<String> {
+        let by_id = self.call(
+            cx,
+            &Method::GET,
+            &self.server.url(&["v3", "clusters", wanted])?,
+            Some(key),
+            None,
+        )?;
+        if by_id.status() == StatusCode::OK {
+            return Ok(wanted.to_owned());
+        }
+        let mut url = self.server.url(&["v3", "clusters"])?;
+        url.query_pairs_mut().append_pair("name", wanted);
+        let list = self.json(&self.call(cx, &Method::GET, &url, Some(key), None)?)?;
+        // A server ignores a filter that it does not know.
+        let named = items(&list).filter(|it| it.get("name").is_some_and(|name| name == wanted));
+        let ids: Vec<_> = named.filter_map(|it| it.get("id")?.as_str()).collect();
+        let problem = match *ids {
+            [id] => return Ok(id.to_owned()),
+            [] => "no cluster",
+            _ => "several clusters",
+        };
+        Err(Error::unusable(
+            format!(
+                "this key sees {problem} named {wanted:?} on {}",
+                self.server
+            ),
+            "give the id that follows /k8s/clusters/ in the cluster's address",
+        ))
+    }
+
+    /// Whether the key is now gone. A key that is scoped to a cluster cannot delete itself.
+    pub(crate) fn delete(&self, cx: &Context, key: &ApiKey) -> Result<bool> {
+        let status = self
+            .call(cx, &Method::DELETE, &self.record_url(key)?, Some(key), None)?
+            .status();
+        Ok(status.is_success() || status == StatusCode::NOT_FOUND)
+    }
+
+    fn record_url(&self, key: &ApiKey) -> Result<Url> {
+        match key.name.strip_prefix("ext/") {
+            Some(name) => self
+                .server
+                .url(&["apis", "ext.cattle.io", "v1", "tokens", name]),
+            None => self.server.url(&["v3", "tokens", &key.name]),
+        }
+    }
+
+    pub(crate) fn json(&self, reply: &Response) -> Result<Value> {
+        let problem = match text::parse_json(reply.body()) {
+            Ok(json) if reply.status().is_success() => return Ok(json),
+            Ok(_) => format!("HTTP {}", reply.status()),
+            Err(problem) => format!("HTTP {}, and {problem}", reply.status()),
+        };
+        Err(self.service.bad_reply(&problem))
+    }
+
+    /// Sends a request, and retries what is transient.
+    pub(crate) fn call(
+        &self,
+        cx: &Context,
+        method: &Method,
+        url: &Url,
+        key: Option<&ApiKey>,
+        body: Option<&Value>,
+    ) -> Result<Response> {
+        cx.retry(|| self.send(cx, method, url, key, body))
+    }
+
+    fn send(
+        &self,
+        cx: &Context,
+        method: &Method,
+        url: &Url,
+        key: Option<&ApiKey>,
+        body: Option<&Value>,
+    ) -> Result<Response> {
+        let json = Secret::from("application/json");
+        let bearer = key.map(|key| Secret::from(format!("Bearer {}", key.bearer.expose())));
+        let mut headers = vec![("accept", &json)];
+        headers.extend(body.map(|_| ("content-type", &json)));
+        headers.extend(bearer.as_ref().map(|bearer| ("authorization", bearer)));
+        let body = body.map(Value::to_string).unwrap_or_default();
+        cx.send(
+            &self.service,
+            http::request(method.clone(), url, &headers, body.into())?,
+        )
+        .map_err(|error| {
+            let hint = error
+                .hint()
+                .replace("set SSL_CERT_FILE to", "pass --ca-file with");
+            error.with_hint(hint)
+        })
+    }
+}
+
+/// The members of a collection.
+pub(crate) fn items(collection: &Value) -> impl Iterator<Item = &Value> {
+    collection
+        .get("data")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
+}

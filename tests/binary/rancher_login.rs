@@ -1,0 +1,322 @@
+//! `kubecred rancher login`, `list` and `logout`.
+
+use std::os::unix::fs::PermissionsExt;
+
+use kubecred_lab::pki::Ca;
+use kubecred_lab::rancher::{CLUSTER_ID, CLUSTER_NAME, OTHER_CLUSTER_ID, Rancher, password_of};
+use kubecred_lab::server::Fault;
+use kubecred_lab::{Cmd, MARKER, World};
+use serde_json::Value;
+
+use crate::{sleep, world};
+
+const STORE: &str = ".local/share/kubecred/rancher-keys.json";
+
+fn rancher(world: &World, line: &str) -> Cmd {
+    world.kubecred(&format!("rancher {line} --server {}", world.rancher.url))
+}
+
+fn store(world: &World, key: &str) -> Cmd {
+    rancher(world, "login --token-stdin").input(&format!("{key}\n"))
+}
+
+fn with_password(world: &World, user: &str) -> Cmd {
+    rancher(world, "login")
+        .args(["--username", user])
+        .env("RANCHER_PASSWORD", password_of(user))
+}
+
+fn listed(world: &World) -> Vec<Value> {
+    let run = world.kubecred("rancher list -o json").run();
+    assert!(!run.stdout.contains(MARKER));
+    run.json()["keys"].as_array().unwrap().clone()
+}
+
+fn name_of(key: &str) -> &str {
+    key.split(':').next().unwrap()
+}
+
+#[test]
+fn a_key_is_asked_for_unseen_checked_and_stored_with_its_expiry() {
+    for is_ext in [false, true] {
+        let world = world();
+        world.rancher.set_minor_version(12);
+        let key = if is_ext {
+            world.rancher.ext_key("ada")
+        } else {
+            world.rancher.key("ada")
+        };
+        rancher(&world, "login").run().fails(5, &["--token-stdin"]);
+        let mut terminal = rancher(&world, "login").in_a_terminal();
+        terminal
+            .wait_for("create-key")
+            .wait_for("Bearer token: ")
+            .type_in(&format!("{key}\n"));
+        terminal.finish().says(&["stored the key", "89d 23h"]);
+        assert!(!terminal.screen().contains(MARKER));
+
+        world.kubecred("cache clear").run().ok();
+        assert_eq!(rancher(&world, "").run().token(), key);
+        world.kubecred("rancher list").run().says(&[
+            &world.rancher.url,
+            name_of(&key),
+            "89d 23h",
+            "ada",
+        ]);
+        assert_eq!(
+            world.path(STORE).metadata().unwrap().permissions().mode() & 0o777,
+            0o600
+        );
+    }
+}
+
+#[test]
+fn what_the_server_does_not_accept_is_not_stored() {
+    let world = world();
+    store(&world, "token-abcde:marker-dead")
+        .run()
+        .fails(4, &["refuses the key token-abcde"]);
+    store(&world, "eyJhbGciOiJSUzI1NiJ9.e30.marker-x")
+        .run()
+        .fails(3, &["a JWT"]);
+    store(&world, &world.rancher.key("ada"))
+        .line("--cluster nowhere")
+        .run()
+        .fails(3, &["no cluster named"]);
+    world.rancher.fail(Fault::status(404));
+    store(&world, &world.rancher.key("ada"))
+        .run()
+        .fails(6, &["makes no sense"]);
+    assert!(listed(&world).is_empty());
+}
+
+#[test]
+fn a_scoped_key_is_accepted_given_its_cluster_and_used_only_there() {
+    let world = world();
+    let keys = [CLUSTER_ID, OTHER_CLUSTER_ID].map(|id| (id, world.rancher.scoped_key("ada", id)));
+    store(&world, &keys[0].1).run().fails(4, &["--cluster"]);
+    store(&world, &keys[0].1)
+        .args(["--cluster", OTHER_CLUSTER_ID])
+        .run()
+        .fails(4, &[]);
+    for (id, key) in &keys {
+        store(&world, key)
+            .args(["--cluster", id])
+            .run()
+            .says(&["unknown"])
+            .ok();
+    }
+    for (id, key) in &keys {
+        assert_eq!(
+            rancher(&world, "").args(["--cluster", id]).run().token(),
+            *key
+        );
+    }
+    rancher(&world, "--cluster c-third")
+        .run()
+        .fails(3, &["no Rancher API key"]);
+}
+
+#[test]
+fn keys_coexist_and_a_choice_between_people_is_never_guessed() {
+    let world = world();
+    let [old, new, bo] = ["ada", "ada", "bo"].map(|user| world.rancher.key(user));
+    for key in [&old, &new] {
+        store(&world, key)
+            .args(["--cluster", CLUSTER_NAME])
+            .run()
+            .ok();
+    }
+    assert_eq!(rancher(&world, "").run().token(), new);
+    store(&world, &bo).line("--key admin").run().ok();
+    rancher(&world, "")
+        .run()
+        .fails(3, &["several stored keys", "admin", "--key"]);
+    assert_eq!(world.kubecred("rancher --key admin").run().token(), bo);
+    assert_eq!(
+        rancher(&world, "")
+            .args(["--key", name_of(&old)])
+            .run()
+            .token(),
+        old
+    );
+    world
+        .kubecred("rancher --key admin --server 127.0.0.1:9")
+        .run()
+        .fails(3, &["no key named admin"]);
+
+    rancher(&world, "logout").run().fails(3, &["several"]);
+    world
+        .kubecred("rancher logout --key admin")
+        .run()
+        .says(&["not revoked"]);
+    assert_eq!(
+        (listed(&world).len(), world.rancher.token_names().len()),
+        (2, 3)
+    );
+}
+
+#[test]
+fn parallel_logins_lose_no_key() {
+    let world = world();
+    let crowd: Vec<_> = (0..20)
+        .map(|_| store(&world, &world.rancher.key("ada")).start())
+        .collect();
+    for running in crowd {
+        running.finish().ok();
+    }
+    assert_eq!(listed(&world).len(), 20);
+}
+
+#[test]
+fn a_stored_key_is_reported_no_longer_than_it_lives() {
+    let world = world();
+    store(&world, &world.rancher.key_lasting("ada", 4))
+        .run()
+        .ok();
+    assert!(rancher(&world, "").run().seconds_left() <= 4);
+    sleep(4.0);
+    rancher(&world, "")
+        .run()
+        .fails(4, &["expired at", "create-key"]);
+    world.kubecred("rancher list").run().says(&["expired"]);
+}
+
+#[test]
+fn a_password_makes_a_key_that_logout_revokes() {
+    for (minor, provider) in [
+        (8, "activeDirectoryProvider"),
+        (12, "openLdapProvider"),
+        (15, "localProvider"),
+    ] {
+        let world = world();
+        world.rancher.set_minor_version(minor);
+        world.rancher.set_providers(&[provider, "githubProvider"]);
+        let mut terminal = with_password(&world, "ada")
+            .without("RANCHER_PASSWORD")
+            .line("--key mine")
+            .in_a_terminal();
+        terminal
+            .wait_for("Password for ada: ")
+            .type_in(&format!("{}\n", password_of("ada")))
+            .finish()
+            .says(&["29d 23h"]);
+        world.write("password", format!("\u{FEFF}{}\r\n", password_of("bo")));
+        with_password(&world, "bo")
+            .line("--key mine --password-file password")
+            .env("RANCHER_PASSWORD", "x")
+            .run()
+            .ok();
+        assert_eq!(
+            world
+                .rancher
+                .user_of(&rancher(&world, "").run().token())
+                .unwrap(),
+            "bo"
+        );
+        assert!(!world.read(STORE).contains("marker-pass"));
+
+        world.rancher.fail(Fault::Disconnect);
+        rancher(&world, "logout").run().fails(6, &["--no-revoke"]);
+        world.rancher.recover();
+        rancher(&world, "logout")
+            .run()
+            .says(&["revoked and forgot"]);
+        assert!(listed(&world).is_empty() && world.rancher.token_names().is_empty());
+    }
+}
+
+#[test]
+fn a_password_with_a_clusters_name_makes_a_scoped_key() {
+    let world = world();
+    world.rancher.set_minor_version(8);
+    with_password(&world, "ada")
+        .args(["--cluster", CLUSTER_NAME])
+        .run()
+        .ok();
+    assert_eq!(
+        (
+            listed(&world)[0]["cluster"].as_str(),
+            world.rancher.token_names().len()
+        ),
+        (Some(CLUSTER_ID), 1)
+    );
+    rancher(&world, "logout")
+        .run()
+        .says(&["could not revoke it"]);
+}
+
+#[test]
+fn the_kind_of_account_is_never_guessed() {
+    let world = world();
+    world
+        .rancher
+        .set_providers(&["localProvider", "openLdapProvider"]);
+    with_password(&world, "ada")
+        .run()
+        .fails(3, &["local, openldap", "--auth-provider"]);
+    with_password(&world, "ada")
+        .line("--auth-provider openldap")
+        .run()
+        .ok();
+    assert_eq!(world.rancher.last().json()["type"], "openLdapProvider");
+    world.rancher.set_providers(&["oktaProvider"]);
+    with_password(&world, "ada")
+        .run()
+        .fails(3, &["single sign-on", "/dashboard/account/create-key"]);
+}
+
+#[test]
+fn a_private_ca_is_kept_with_the_key() {
+    let (world, ca) = (world(), Ca::new("private"));
+    let private = Rancher::start_as(&ca.issue("rancher"));
+    let key = private.key("ada");
+    let login = store(&world, &key).args(["--server", &private.url]);
+    login.run().fails(6, &["--ca-file"]);
+    login.clone().env("RANCHER_CA_CERTS", ca.pem()).run().ok();
+    login
+        .arg("--ca-file")
+        .arg(world.write("private.pem", ca.pem()))
+        .run()
+        .ok();
+    std::fs::remove_file(world.path("private.pem")).unwrap();
+
+    private.revoke(&key);
+    world
+        .kubecred("rancher --server")
+        .arg(&private.url)
+        .run()
+        .fails(4, &["refuses the key"]);
+}
+
+#[test]
+fn a_store_of_format_1_still_opens_and_others_are_left_alone() {
+    let world = world();
+    let fixture = include_str!("../fixtures/rancher-keys-1.json");
+    world.write(STORE, fixture);
+    assert_eq!(
+        world.kubecred("rancher --key work").run().token(),
+        "token-abcde:marker-first"
+    );
+    assert_eq!(listed(&world)[1]["cluster"], "c-m-1");
+
+    for (unreadable, words) in [
+        (
+            fixture.replace("\"version\": 1", "\"version\": 2"),
+            "newer kubecred",
+        ),
+        (fixture.replace(']', ""), "damaged"),
+        (String::new(), "empty"),
+    ] {
+        world.write(STORE, &unreadable);
+        for command in [
+            rancher(&world, ""),
+            with_password(&world, "ada"),
+            rancher(&world, "logout"),
+            world.kubecred("rancher list"),
+        ] {
+            command.run().fails(3, &[words]);
+        }
+        assert_eq!((world.read(STORE), world.rancher.count()), (unreadable, 0));
+    }
+}
