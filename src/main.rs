@@ -3,7 +3,10 @@
 mod aks_logout;
 mod cache;
 mod cli;
+mod convert;
 mod dialect;
+mod export;
+mod kubeconfig;
 mod last_failure;
 mod output;
 mod places;
@@ -36,6 +39,8 @@ fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
             .inspect_err(|error| last_failure::record(&request.options, args, error))?,
         Invocation::AksLogout(command) => command.run(env)?,
         Invocation::RancherKeys(command) => command.run(env, args)?,
+        Invocation::Convert(convert) => places::with_data(env, |cx| convert.run(cx))?,
+        Invocation::Export(export) => places::with_data(env, |cx| export.run(cx))?,
         Invocation::Cache(command) => cache::commands::run(env, &command)?,
         Invocation::Print(text) => output::print(&text)?,
     }

@@ -1,6 +1,7 @@
 //! The native command line.
 
 mod aks;
+mod convert;
 mod eks;
 mod errors;
 mod rancher;
@@ -16,6 +17,8 @@ pub(crate) use self::token_flags::{
 };
 use crate::aks_logout::AksLogout;
 use crate::cache::commands::CacheCommand;
+use crate::convert::Convert;
+use crate::export::Export;
 use crate::rancher_keys::RancherKeys;
 use crate::{dialect, token};
 
@@ -24,17 +27,15 @@ pub(crate) enum Invocation {
     Token(token::Request),
     AksLogout(AksLogout),
     RancherKeys(RancherKeys),
+    Convert(Convert),
+    Export(Export),
     Cache(CacheCommand),
     /// Help, the version, or completions.
     Print(String),
 }
 
 impl Invocation {
-    pub(crate) fn token(
-        provider: impl Provider + 'static,
-        flags: TokenFlags,
-        env: &Env,
-    ) -> Result<Self> {
+    pub(crate) fn token(provider: impl Provider, flags: TokenFlags, env: &Env) -> Result<Self> {
         Ok(Self::Token(token::Request {
             provider: Box::new(provider),
             options: flags.resolve(env)?,
@@ -80,6 +81,14 @@ enum Command {
     )]
     Rancher(rancher::Args),
 
+    /// Move a kubeconfig's users to kubecred, each as the same identity
+    #[command(before_help = "Example: kubecred convert --dry-run")]
+    Convert(convert::Args),
+
+    /// Print configuration for Terraform, Argo CD or Consul
+    #[command(before_help = "Example: kubecred export terraform --context prod")]
+    Export(Export),
+
     /// Show or empty the token cache
     #[command(before_help = "Example: kubecred cache list")]
     Cache(CacheCommand),
@@ -98,6 +107,8 @@ pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
         Command::Eks(args) => args.into_invocation(env),
         Command::Aks(args) => args.into_invocation(env),
         Command::Rancher(args) => args.into_invocation(env),
+        Command::Convert(args) => Ok(Invocation::Convert(args.into())),
+        Command::Export(export) => Ok(Invocation::Export(export)),
         Command::Cache(command) => Ok(Invocation::Cache(command)),
         Command::Completions { shell } => Ok(Invocation::Print(completions(shell))),
     })

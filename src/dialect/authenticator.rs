@@ -1,12 +1,11 @@
 //! `aws-iam-authenticator token …`: a flag beats a variable, which beats the config file.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use kubecred_core::{Context, Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{as_in_go, non_empty};
 use crate::cli::{Invocation, TokenFlags, parse_with};
@@ -107,7 +106,7 @@ pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
 
 /// The YAML or JSON file of `--config`. Its keys are read without regard to case.
 #[derive(Default)]
-struct ConfigFile(BTreeMap<String, Value>);
+struct ConfigFile(Map<String, Value>);
 
 impl ConfigFile {
     fn read(env: &Env, path: Option<&Path>) -> Result<Self> {
@@ -115,16 +114,18 @@ impl ConfigFile {
             return Ok(Self::default());
         };
         let text = Context::new(env).read_text("the config file", &env.expand_home(path))?;
-        let keys: Option<_> = yaml::parse(&text).map_err(|place| {
+        let root = yaml::parse(&text).map_err(|place| {
             Error::unusable(
                 format!(
-                    "the config file {} is not a YAML map, at {place}",
+                    "the config file {} does not parse at {place}",
                     path.display()
                 ),
                 "correct it, or give the settings as flags",
             )
         })?;
-        Ok(Self(keys.unwrap_or_default()))
+        Ok(Self(
+            root.to_json().as_object().cloned().unwrap_or_default(),
+        ))
     }
 
     fn text(&self, key: &str) -> Option<String> {

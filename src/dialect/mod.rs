@@ -3,6 +3,7 @@
 mod argo;
 mod authenticator;
 mod aws_cli;
+mod convert_kubeconfig;
 mod kubelogin;
 
 use kubecred_core::{Env, Error, Result};
@@ -11,13 +12,12 @@ use crate::cli::{Invocation, shown};
 
 type Translate = fn(&Env, &[String]) -> Result<Invocation>;
 
-const NATIVE: [&str; 9] = [
+const NATIVE: [&str; 8] = [
     "eks",
     "aks",
     "rancher",
     "convert",
     "export",
-    "doctor",
     "cache",
     "completions",
     "help",
@@ -37,6 +37,7 @@ pub(crate) fn recognise(args: &[String]) -> Result<Option<Translate>> {
         [Some("aws"), None] => argo::translate_aws,
         [Some("azure"), _] => argo::translate_azure,
         [Some("get-token"), _] => kubelogin::translate,
+        [Some("convert-kubeconfig"), _] => convert_kubeconfig::translate,
         [Some("remove-cache-dir" | "remove-tokens"), _] => kubelogin::translate_removal,
         [Some("eks"), Some(other)] => return Err(only_tokens(other)),
         [Some(other), Some(_)] if !NATIVE.contains(&other) => return Err(only_tokens(other)),

@@ -191,6 +191,11 @@ fn help_opens_with_an_example_and_completions_know_the_flags() {
         "rancher list",
         "cache",
         "cache list",
+        "convert",
+        "export",
+        "export terraform",
+        "export argocd",
+        "export consul",
         "completions",
     ] {
         let help = world.kubecred(command).arg("--help").run();

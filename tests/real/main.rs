@@ -5,6 +5,7 @@
 
 mod with_aws_cli;
 mod with_az;
+mod with_converted_kubeconfigs;
 mod with_helm;
 mod with_kubectl;
 mod with_kubelogin;

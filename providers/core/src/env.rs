@@ -108,7 +108,8 @@ impl Env {
     }
 }
 
-fn is_named_like_a_secret(name: &str) -> bool {
+/// Whether a variable or a key of this name is likely to hold a secret.
+pub fn is_named_like_a_secret(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     ["SECRET", "PASSWORD", "TOKEN", "_KEY", "_HEADER"]
         .iter()

@@ -29,9 +29,13 @@ pub use clock::{Clock, SystemClock, Timestamp, Uptime, after};
 pub use context::Context;
 pub use deadline::Deadline;
 pub use durable::{LockedFile, create_private_dir, open_lock_file};
-pub use env::Env;
+pub use env::{Env, is_named_like_a_secret};
 pub use error::{Error, ErrorKind, Result};
 pub use prompt::{Person, Prompt};
 pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;
 pub use stored::{Editing, Stored};
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes))
+}

@@ -106,18 +106,52 @@ fn read_past(path: &Path, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and turns line ends into `\n`.
-pub fn decode(bytes: Vec<u8>) -> Option<String> {
-    let text = match bytes.as_slice() {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => decode_utf16(&bytes, u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => decode_utf16(&bytes, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes).ok()?,
-    };
-    if !text.starts_with('\u{FEFF}') && !text.contains('\r') {
-        return Some(text);
+/// How a text was saved.
+#[derive(Clone, Copy)]
+pub struct Encoding {
+    /// How a UTF-16 unit becomes bytes. `None` is UTF-8.
+    utf16: Option<fn(u16) -> [u8; 2]>,
+    has_mark: bool,
+}
+
+impl Encoding {
+    /// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and leaves line ends as they are.
+    pub fn detect(bytes: Vec<u8>) -> Option<(String, Self)> {
+        let (mut text, utf16) = match bytes.as_slice() {
+            [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => (
+                decode_utf16(&bytes, u16::from_le_bytes)?,
+                Some(u16::to_le_bytes as _),
+            ),
+            [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => (
+                decode_utf16(&bytes, u16::from_be_bytes)?,
+                Some(u16::to_be_bytes as _),
+            ),
+            _ => (String::from_utf8(bytes).ok()?, None),
+        };
+        let has_mark = text.starts_with('\u{FEFF}');
+        if has_mark {
+            text.remove(0);
+        }
+        Some((text, Self { utf16, has_mark }))
     }
-    let text = text.trim_start_matches('\u{FEFF}');
-    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
+
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let text = [if self.has_mark { "\u{FEFF}" } else { "" }, text].concat();
+        match self.utf16 {
+            Some(to_bytes) => text.encode_utf16().flat_map(to_bytes).collect(),
+            None => text.into_bytes(),
+        }
+    }
+}
+
+/// Decodes text however it was saved, and turns its line ends into `\n`.
+pub fn decode(bytes: Vec<u8>) -> Option<String> {
+    let (text, _) = Encoding::detect(bytes)?;
+    Some(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text
+    })
 }
 
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {

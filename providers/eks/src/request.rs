@@ -101,6 +101,11 @@ impl Cluster {
         })
     }
 
+    /// The region, if an ARN gave one.
+    pub fn region(&self) -> Option<&Region> {
+        self.region.as_ref()
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

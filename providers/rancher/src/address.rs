@@ -40,7 +40,7 @@ impl fmt::Display for Server {
 #[derive(Clone, Debug)]
 pub struct Address {
     pub server: Server,
-    pub(crate) cluster: Option<String>,
+    pub cluster: Option<String>,
 }
 
 impl FromStr for Address {

@@ -48,6 +48,11 @@ impl ApiKey {
     }
 }
 
+/// Whether `text` is a whole key with a name of the kind that Rancher gives.
+pub fn is_api_key(text: &str) -> bool {
+    ApiKey::parse(text, "").is_ok_and(|key| is_key_name(&key.name))
+}
+
 /// Whether text that should name a file, a variable or a key is a key, or its secret half.
 pub(crate) fn looks_like_a_secret(text: &str) -> bool {
     let is_whole = text

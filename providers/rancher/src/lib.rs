@@ -5,6 +5,7 @@
 mod address;
 mod api;
 mod api_key;
+mod import;
 mod liveness;
 mod login;
 mod password;
@@ -13,6 +14,8 @@ mod request;
 mod store;
 
 pub use address::{Address, Place, Server};
+pub use api_key::is_api_key;
+pub use import::Import;
 pub use login::{Credential, Login, Logout, Revocation};
 pub use password::{AuthProvider, PasswordLogin, PasswordSource};
 pub use request::{Rancher, Source};

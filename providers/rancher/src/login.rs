@@ -64,6 +64,7 @@ impl Login {
             scope,
             expires_at: record.expires_at,
             is_ours: matches!(self.credential, Credential::Password(_)),
+            is_imported: false,
             ca,
         };
         let mut file = store::edit(cx)?;

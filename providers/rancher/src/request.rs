@@ -183,6 +183,11 @@ fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
 fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<StaticKey>> {
     let mut keys = stored_keys(cx)?;
     keys.retain(|key| key.matches(target.server.as_ref(), name));
+    if keys.iter().any(|key| Some(key.name.as_str()) == name) {
+        keys.retain(|key| Some(key.name.as_str()) == name);
+    }
+    // Converting a kubeconfig must not change who a call without `--key` is.
+    keys.retain(|key| name.is_some() || !key.is_imported);
     let Some(key) = store::choose(keys, target.cluster_id(), cx.now())? else {
         return Ok(None);
     };
@@ -194,7 +199,7 @@ fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<St
             &key.server,
             target.trust.clone().or_else(|| key.trust()),
         )),
-        cluster_to_check: Some(key.cluster_to_check().to_owned()),
+        cluster_to_check: key.cluster_to_check(target.cluster_id()).map(str::to_owned),
     }))
 }
 

@@ -33,6 +33,9 @@ pub struct StoredKey {
     pub expires_at: Option<Timestamp>,
     /// kubecred made it, and so revokes it at logout.
     pub(crate) is_ours: bool,
+    /// It came from a kubeconfig, so no server has said whose it is or where it works.
+    #[serde(default)]
+    pub(crate) is_imported: bool,
     /// The server's private CA, in PEM.
     pub(crate) ca: Option<String>,
 }
@@ -55,9 +58,13 @@ impl StoredKey {
         self.ca.clone().map(|text| Trust::Pem { origin, text })
     }
 
-    /// The cluster on which a check of this key is conclusive.
-    pub(crate) fn cluster_to_check(&self) -> &str {
-        self.scope.as_deref().unwrap_or(ANY_CLUSTER)
+    /// A cluster on which a check of this key is conclusive, if there is one.
+    pub(crate) fn cluster_to_check<'a>(&'a self, wanted: Option<&'a str>) -> Option<&'a str> {
+        if self.is_imported {
+            wanted
+        } else {
+            self.scope.as_deref().or(Some(ANY_CLUSTER))
+        }
     }
 
     /// Whether it is on `server` and has `name`, where those are given.

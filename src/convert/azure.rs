@@ -1,0 +1,163 @@
+//! An AKS user's arguments: from the removed auth-provider, and from one login mode to another.
+
+use kubecred_aks::{Cloud, Mode};
+use serde_json::Value;
+
+use crate::dialect;
+use crate::kubeconfig::{Flag, Stanza, text_in};
+
+/// The flags that belong to some modes and not to others. All other flags always stay.
+const MODE_FLAGS: [&str; 18] = [
+    "--client-id",
+    "--tenant-id",
+    "--environment",
+    "--legacy",
+    "--pop-enabled",
+    "--pop-claims",
+    "--redirect-url",
+    "--login-hint",
+    "--client-secret",
+    "--client-certificate",
+    "--client-certificate-password",
+    "--username",
+    "--password",
+    "--identity-resource-id",
+    "--subscription",
+    "--federated-token-file",
+    "--azure-pipelines-service-connection-id",
+    "--disable-environment-override",
+];
+
+/// A change of login mode, with the flags that were given for it.
+pub(crate) struct Change {
+    pub(crate) mode: Mode,
+    pub(crate) flags: Vec<Flag>,
+    pub(crate) azure_config_dir: Option<String>,
+}
+
+pub(crate) fn is_for_aks(stanza: &Stanza) -> bool {
+    matches!(
+        dialect::token_command_name(&stanza.args),
+        Some("get-token" | "aks")
+    )
+}
+
+pub(super) fn from_auth_provider(provider: &Value) -> Result<Stanza, String> {
+    let setting = |key| text_in(provider.get("config")?, key);
+    let mut args = vec!["get-token", "--login", Mode::DeviceCode.name()];
+    for (key, flag) in [
+        ("apiserver-id", "--server-id"),
+        ("client-id", "--client-id"),
+        ("tenant-id", "--tenant-id"),
+    ] {
+        args.extend([
+            flag,
+            setting(key).ok_or_else(|| format!("its auth-provider has no {key}"))?,
+        ]);
+    }
+    args.extend(
+        setting("environment")
+            .into_iter()
+            .flat_map(|cloud| ["--environment", cloud]),
+    );
+    args.extend((setting("config-mode") != Some("1")).then_some("--legacy"));
+    Ok(Stanza {
+        args: args.into_iter().map(str::to_owned).collect(),
+        env: Vec::new(),
+    })
+}
+
+/// The flags that a mode takes over from another, and those that it takes only when they are given.
+#[rustfmt::skip]
+fn flags_of(mode: Mode) -> [&'static [&'static str]; 2] {
+    match mode {
+        Mode::DeviceCode => [&["--client-id", "--tenant-id", "--environment", "--legacy", "--login-hint"], &[]],
+        Mode::Interactive => [&["--client-id", "--tenant-id", "--environment", "--pop-enabled", "--pop-claims", "--redirect-url", "--login-hint"], &[]],
+        Mode::ServicePrincipal => [
+            &["--client-id", "--tenant-id", "--environment", "--legacy", "--pop-enabled", "--pop-claims"],
+            &["--client-secret", "--client-certificate", "--client-certificate-password", "--disable-environment-override"],
+        ],
+        Mode::Password => [&["--client-id", "--tenant-id", "--environment", "--pop-enabled", "--pop-claims"], &["--username", "--password"]],
+        Mode::ManagedIdentity => [&[], &["--client-id", "--identity-resource-id"]],
+        Mode::AzureCli => [&[], &["--tenant-id", "--subscription"]],
+        Mode::Azd => [&[], &["--tenant-id"]],
+        Mode::WorkloadIdentity => [&[], &["--client-id", "--tenant-id", "--environment", "--federated-token-file"]],
+        Mode::AzurePipelines => [&["--tenant-id"], &["--client-id", "--environment", "--azure-pipelines-service-connection-id"]],
+    }
+}
+
+impl Change {
+    pub(super) fn apply(&self, stanza: &Stanza) -> Result<Stanza, String> {
+        let [inherited, if_given] = flags_of(self.mode);
+        let is_general = |flag: &Flag| !MODE_FLAGS.contains(&flag.name.as_str());
+        let applies = |flag: &Flag| {
+            is_general(flag)
+                || inherited
+                    .iter()
+                    .chain(if_given)
+                    .any(|name| *name == flag.name)
+        };
+        // Dropping a sovereign cloud would mean the public one.
+        let is_another_cloud = |flag: &Flag| {
+            flag.name == "--environment"
+                && flag
+                    .value
+                    .as_ref()
+                    .is_some_and(|it| it.parse().ok() != Some(Cloud::Public))
+        };
+        let is_the_same_mode = stanza.value_of("--login").as_deref() == Some(self.mode.name());
+
+        let mut flags = stanza.flags();
+        flags.retain(|flag| {
+            is_the_same_mode
+                || is_general(flag)
+                || inherited.contains(&flag.name.as_str())
+                || applies(flag) && is_another_cloud(flag)
+        });
+        let login = Flag::new("--login", Some(self.mode.name()));
+        for given in [&login]
+            .into_iter()
+            .chain(self.flags.iter().filter(|flag| applies(flag)))
+        {
+            match flags.iter_mut().rfind(|flag| flag.name == given.name) {
+                Some(flag) if flag.value == given.value => {}
+                Some(flag) => *flag = given.clone(),
+                None => flags.push(given.clone()),
+            }
+        }
+
+        let mut changed = Stanza {
+            args: flags.into_iter().flat_map(|flag| flag.words).collect(),
+            env: stanza.env.clone(),
+        };
+        if changed
+            .variable("AAD_LOGIN_METHOD")
+            .is_some_and(|mode| mode != self.mode.name())
+        {
+            return Err("AAD_LOGIN_METHOD in its env would override the new mode".into());
+        }
+        let needs_a_tenant = matches!(
+            self.mode,
+            Mode::DeviceCode | Mode::Interactive | Mode::Password
+        );
+        if needs_a_tenant && !is_the_same_mode && changed.flag("--tenant-id").is_none() {
+            return Err(format!(
+                "{} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`",
+                self.mode
+            ));
+        }
+        let directory = self
+            .azure_config_dir
+            .as_deref()
+            .filter(|_| self.mode == Mode::AzureCli);
+        if let Some(directory) =
+            directory.filter(|it| changed.variable("AZURE_CONFIG_DIR") != Some(it))
+        {
+            changed.env.retain(|(name, _)| name != "AZURE_CONFIG_DIR");
+            changed
+                .env
+                .push(("AZURE_CONFIG_DIR".into(), directory.into()));
+        }
+        Ok(changed)
+    }
+}

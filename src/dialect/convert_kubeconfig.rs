@@ -1,0 +1,49 @@
+//! Azure kubelogin's `convert-kubeconfig`, which takes the flags of its `get-token`.
+
+use kubecred_aks::Mode;
+use kubecred_core::{Env, Result};
+
+use super::kubelogin;
+use crate::cli::Invocation;
+use crate::convert::Convert;
+use crate::convert::azure::Change;
+use crate::kubeconfig::{Flag, Stanza};
+
+const OWN_FLAGS: [&str; 3] = ["--kubeconfig", "--context", "--azure-config-dir"];
+/// These steer the run, and are not for the stanza.
+const NOT_WRITTEN: [&str; 5] = ["", "--login", "-v", "--v", "--logtostderr"];
+
+pub(super) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
+    let given = Stanza {
+        args: args.to_vec(),
+        env: Vec::new(),
+    };
+    let mut flags = given.flags();
+    flags.retain(|flag| !OWN_FLAGS.contains(&flag.name.as_str()));
+
+    // What goes into a stanza must be something that `get-token` accepts.
+    let as_get_token = Flag::new("--server-id", Some("any"))
+        .words
+        .into_iter()
+        .chain(flags.iter().flat_map(|flag| flag.words.clone()));
+    if let help @ Invocation::Print(_) =
+        kubelogin::translate(&Env::default(), &as_get_token.collect::<Vec<_>>())?
+    {
+        return Ok(help);
+    }
+    flags.retain(|flag| !NOT_WRITTEN.contains(&flag.name.as_str()));
+    Ok(Invocation::Convert(Convert {
+        kubeconfig: given.value_of("--kubeconfig").map(Into::into),
+        contexts: given.value_of("--context").into_iter().collect(),
+        change: Some(Change {
+            mode: given
+                .value_of("--login")
+                .map_or(Ok(Mode::DeviceCode), |mode| mode.parse())?,
+            flags,
+            azure_config_dir: given.value_of("--azure-config-dir"),
+        }),
+        only_aks: true,
+        dry_run: false,
+        undo: false,
+    }))
+}

@@ -1,0 +1,169 @@
+//! Provider blocks that all sign in the same way, with no static credential beside the plugin.
+
+use clap::ValueEnum;
+use kubecred_core::{Context, Error, Result};
+
+use super::{Subject, note_left_out};
+use crate::convert::command;
+use crate::output;
+use crate::protocol::ApiVersion;
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The providers to configure
+    #[arg(long, value_delimiter = ',', default_values = ["kubernetes", "helm"])]
+    provider: Vec<Provider>,
+
+    /// The helm provider's major version, whose syntax differs
+    #[arg(long, value_name = "VERSION", default_value = "3", value_parser = ["2", "3"])]
+    helm_version: String,
+
+    /// An alias for each provider, to configure several clusters
+    #[arg(long, value_name = "NAME", value_parser = parse_alias)]
+    alias: Option<String>,
+
+    /// Also copy secrets that the kubeconfig's stanza holds
+    #[arg(long)]
+    include_secrets: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Provider {
+    Kubernetes,
+    Helm,
+    Kubectl,
+}
+
+type Attributes = Vec<(&'static str, String)>;
+
+pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
+    let (mut stanza, key) = subject.stanza(cx)?;
+    if let Some((key, variable)) = key.zip(stanza.value_of("--token-env")) {
+        stanza.env.push((variable, key));
+    }
+    if !options.include_secrets {
+        note_left_out(&stanza.remove_secrets());
+    }
+    if command::own(cx.env)? != "kubecred" {
+        output::remark(format_args!(
+            "kubecred must be on PATH where Terraform runs, and is not here"
+        ));
+    }
+
+    let optional = |name, value: Option<&str>| value.map(|value| (name, quote(value)));
+    let mut connection = vec![("host", quote(subject.server))];
+    connection.extend(optional(
+        "cluster_ca_certificate",
+        subject.authority.as_deref(),
+    ));
+    connection.extend(optional(
+        "tls_server_name",
+        subject.cluster.text("tls-server-name"),
+    ));
+    connection.extend(optional(
+        "proxy_url",
+        subject.proxy_url(options.include_secrets),
+    ));
+    connection.extend(
+        subject
+            .is_insecure()
+            .then(|| ("insecure", "true".to_owned())),
+    );
+
+    let args: Vec<_> = stanza.args.iter().map(|arg| quote(arg)).collect();
+    let env: Vec<_> = stanza
+        .env
+        .iter()
+        .map(|(name, value)| format!("{} = {}", quote(name), quote(value)))
+        .collect();
+    let mut exec = vec![
+        ("api_version", quote(&ApiVersion::V1Beta1.full_name())),
+        ("command", quote("kubecred")),
+        ("args", format!("[{}]", args.join(", "))),
+    ];
+    exec.extend((!env.is_empty()).then(|| ("env", format!("{{ {} }}", env.join(", ")))));
+
+    let own = Attributes::from_iter(optional("alias", options.alias.as_deref()));
+    let blocks = Provider::value_variants()
+        .iter()
+        .filter(|it| options.provider.contains(it))
+        .map(|provider| match provider {
+            Provider::Kubernetes => block(
+                "provider \"kubernetes\"",
+                &[&own[..], &connection].concat(),
+                &block("exec", &exec, ""),
+            ),
+            Provider::Kubectl => {
+                let attributes = [
+                    &own[..],
+                    &connection,
+                    &[("load_config_file", "false".to_owned())],
+                ]
+                .concat();
+                block(
+                    "provider \"kubectl\"",
+                    &attributes,
+                    &block("exec", &exec, ""),
+                )
+            }
+            Provider::Helm => {
+                let equals = if options.helm_version == "2" {
+                    ""
+                } else {
+                    " ="
+                };
+                let kubernetes = block(
+                    &format!("kubernetes{equals}"),
+                    &connection,
+                    &block(&format!("exec{equals}"), &exec, ""),
+                );
+                block("provider \"helm\"", &own, &kubernetes)
+            }
+        });
+    Ok(blocks.collect::<Vec<_>>().join("\n"))
+}
+
+/// Laid out as `terraform fmt` would.
+fn block(head: &str, attributes: &[(&str, String)], inner: &str) -> String {
+    let width = attributes
+        .iter()
+        .map(|(name, _)| name.len())
+        .max()
+        .unwrap_or(0);
+    let lines = attributes
+        .iter()
+        .map(|(name, value)| format!("{name:width$} = {value}"));
+    let body: Vec<_> = lines.chain(inner.lines().map(str::to_owned)).collect();
+    format!("{head} {{\n  {}\n}}\n", body.join("\n  "))
+}
+
+/// A string in which nothing is a template.
+fn quote(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\n' => "\\n".to_owned(),
+        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    // Doubling the sign is the usual escape, but it misreads after another such sign.
+    let text = text
+        .chars()
+        .map(escape)
+        .collect::<String>()
+        .replace("${", "\\u0024{")
+        .replace("%{", "\\u0025{");
+    format!("\"{text}\"")
+}
+
+fn parse_alias(text: &str) -> Result<String> {
+    let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    is_name.then(|| text.to_owned()).ok_or_else(|| {
+        Error::usage(
+            "--alias is not a Terraform name",
+            "use letters, digits, _ and -, and start with a letter",
+        )
+    })
+}

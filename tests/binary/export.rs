@@ -1,0 +1,118 @@
+//! `kubecred export`: what it asks for, and what it keeps to itself.
+
+use kubecred_lab::{Cmd, MARKER, aws};
+use serde_json::Value;
+
+use crate::convert::with_kubeconfig;
+
+fn argos_exec(command: &Cmd) -> Value {
+    let secret: Value =
+        serde_saphyr::from_str(command.run().ok().split("---\n").next().unwrap()).unwrap();
+    assert_eq!(
+        secret["metadata"]["labels"]["argocd.argoproj.io/secret-type"],
+        "cluster"
+    );
+    serde_json::from_str::<Value>(secret["stringData"]["config"].as_str().unwrap()).unwrap()["execProviderConfig"].clone()
+}
+
+fn argos_args(command: &Cmd) -> String {
+    serde_json::from_value::<Vec<String>>(argos_exec(command)["args"].clone())
+        .unwrap()
+        .join(" ")
+}
+
+#[test]
+fn secrets_stay_in_unless_they_are_asked_for() {
+    let world = with_kubeconfig();
+    for _ in ["before convert", "after"] {
+        for line in [
+            "terraform --context spn",
+            "argocd --context spn",
+            "terraform --context rancher",
+            "argocd --context rancher",
+        ] {
+            let run = world.kubecred("export").line(line).run();
+            assert!(
+                !run.ok().contains(MARKER) && !run.stderr.contains(MARKER),
+                "{run:#?}"
+            );
+        }
+        world
+            .kubecred("export terraform --context spn")
+            .run()
+            .says(&["left out the secret in --client-secret, AZURE_PASSWORD"]);
+        world
+            .kubecred("export terraform --context spn --include-secrets")
+            .run()
+            .says(&["marker-secret"]);
+        let with_key = world
+            .kubecred("export argocd --context rancher --include-secrets")
+            .run();
+        let (cluster, key) = with_key.ok().split_once("---\n").unwrap();
+        assert!(
+            !cluster.contains(MARKER)
+                && key.contains("RANCHER_TOKEN_127_0_0_1_9: kubeconfig-u-abcde:marker-key")
+        );
+        world.kubecred("convert").run().ok();
+    }
+}
+
+#[test]
+fn argo_never_becomes_the_pods_identity_unasked() {
+    let world = with_kubeconfig();
+    let (eks, aks) = (
+        world.kubecred("export argocd"),
+        world.kubecred("export argocd --context aks"),
+    );
+    eks.run()
+        .fails(2, &["AWS profile", "--role-arn or --pod-identity"]);
+    aks.run().fails(2, &["--login or --pod-identity"]);
+    aks.clone()
+        .line("--login azurecli")
+        .run()
+        .fails(2, &["a pod cannot"]);
+
+    let (start, role) = (
+        "eks --cluster-name lab --region eu-west-1",
+        aws::role_arn("deployer"),
+    );
+    assert_eq!(
+        argos_args(&eks.clone().args(["--role-arn", &role])),
+        format!("{start} --role-arn {role}")
+    );
+    let as_the_pod = eks.line("--pod-identity");
+    assert_eq!(
+        (
+            argos_args(&as_the_pod),
+            argos_exec(&as_the_pod)["env"].clone()
+        ),
+        (start.into(), Value::Null)
+    );
+    assert!(
+        argos_args(&aks.line("--pod-identity"))
+            .starts_with("aks --login workloadidentity --server-id 6dae")
+    );
+    assert_eq!(
+        argos_args(&world.kubecred("export argocd --context spn")),
+        "aks --login spn --server-id s --tenant-id lab.test --client-id app"
+    );
+    assert_eq!(
+        argos_args(&world.kubecred("export argocd --context rancher --token-file /run/key")),
+        "rancher --server https://127.0.0.1:9/k8s/clusters/c-m-1 --token-file /run/key"
+    );
+}
+
+#[test]
+fn consul_gets_this_clusters_own_address_and_never_a_proxys() {
+    let world = with_kubeconfig();
+    world.kubecred("export consul").run().says(&[
+        "cannot use an exec plugin",
+        "k8sAuthMethodHost",
+        "ab.gr7.eu-west-1",
+        "BEGIN CERTIFICATE",
+    ]);
+    world
+        .kubecred("export consul --context rancher")
+        .run()
+        .fails(3, &["Rancher's proxy"]);
+}
