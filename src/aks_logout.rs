@@ -23,11 +23,14 @@ impl AksLogout {
             )
         };
         let Self::People(logout) = self else {
-            places::with_data(env, |cx| Logout::default().run(cx))?;
-            return cache::remove_matching(&store, Logout::is_entras).map_err(cannot_remove);
+            let (_, outcome) = places::with_data(env, |cx| Logout::default().run(cx));
+            cache::remove_matching(&store, Logout::is_entras).map_err(cannot_remove)?;
+            return outcome;
         };
-        let forgotten = places::with_data(env, |cx| logout.run(cx))?;
-        cache::remove_matching(&store, |entry| logout.covers(entry)).map_err(cannot_remove)?;
+        let (forgotten, outcome) = places::with_data(env, |cx| logout.run(cx));
+        cache::remove_matching(&store, |entry| logout.covers(entry, &forgotten))
+            .map_err(cannot_remove)?;
+        outcome?;
         if forgotten.is_empty() {
             return output::print("no sign-in matches; az and azd keep their own\n");
         }

@@ -36,7 +36,13 @@ impl RancherKeys {
         let line = match &self.action {
             Action::List(format) => return list(&cx, *format),
             Action::Login(login) => {
-                let row = Row::of(login.run(&cx)?, cx.now());
+                let (key, left_behind) = login.run(&cx)?;
+                for name in left_behind {
+                    output::remark(format_args!(
+                        "the replaced key {name} could not be revoked; delete it in Rancher"
+                    ));
+                }
+                let row = Row::of(key, cx.now());
                 format!(
                     "stored the key {} for {} (time left: {})",
                     row.name,

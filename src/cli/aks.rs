@@ -153,7 +153,7 @@ impl Args {
 }
 
 /// Only the port is used. Zero leaves the choice to the system.
-pub(crate) fn parse_redirect_port(text: &str) -> Result<u16> {
+fn parse_redirect_port(text: &str) -> Result<u16> {
     let url = Url::parse(text)
         .ok()
         .filter(http::is_loopback)

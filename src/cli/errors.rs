@@ -75,8 +75,9 @@ fn explain(error: &clap::Error, args: &[String]) -> Error {
         ErrorKind::UnknownArgument => format!("unexpected argument {}", shown(&argument)),
         ErrorKind::MissingRequiredArgument => format!("missing {argument}"),
         ErrorKind::ArgumentConflict if error.get(ContextKind::PriorArg).is_some() => {
+            let subject = argument + &context(ContextKind::InvalidSubcommand);
             format!(
-                "{argument} cannot be used with {}",
+                "{subject} cannot be used with {}",
                 context(ContextKind::PriorArg)
             )
         }

@@ -10,7 +10,6 @@ mod token_flags;
 use clap::{CommandFactory, Parser, Subcommand};
 use kubecred_core::{Env, Provider, Result};
 
-pub(crate) use self::aks::parse_redirect_port;
 pub(crate) use self::errors::{parse_with, shown};
 pub(crate) use self::token_flags::{
     TokenFlags, TokenOptions, parse_duration, parse_timeout, rerun_args,

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use clap::Parser;
 use kubecred_aks::{Aks, Certificate, Cloud, Credentials, Format, Mode, ServerId, Settings};
+use kubecred_core::http::Url;
 use kubecred_core::{Context, Env, Error, Identity, Provider, Result, Secret, Token};
 
 use super::{as_in_go, non_empty};
 use crate::aks_logout::AksLogout;
-use crate::cli::{Invocation, TokenFlags, parse_redirect_port, parse_timeout, parse_with};
+use crate::cli::{Invocation, TokenFlags, parse_timeout, parse_with};
 
 // Of each list, the last that is set wins.
 pub(super) const CLIENT_ID: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"];
@@ -236,10 +237,9 @@ impl Args {
             )?
             .map(Secret::from),
             login_hint: non_empty(self.login_hint),
-            redirect_port: non_empty(self.redirect_url)
-                .as_deref()
-                .map(parse_redirect_port)
-                .transpose()?,
+            redirect_port: self
+                .redirect_url
+                .and_then(|url| Url::parse(&url).ok()?.port()),
             sign_in_group: sign_in_group(env, non_empty(self.cache_dir))?,
         };
         Ok(Aks { mode, settings })

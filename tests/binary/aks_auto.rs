@@ -122,7 +122,12 @@ fn the_two_families_are_never_mixed() {
         .without("AZURE_CLIENT_ID")
         .env("ARM_CLIENT_ID", APP)
         .run()
-        .fails(3, &["needs a client id"]);
+        .fails(3, &["never mixed"]);
+    let stray_secret = world.kubecred("aks --login msi").envs([
+        ("ARM_CLIENT_ID", azure::USER_IDENTITY),
+        ("AZURE_CLIENT_SECRET", "marker-stray"),
+    ]);
+    assert_eq!(azure_identity(&stray_secret), azure::USER_IDENTITY);
     assert_eq!(world.entra.count(), 0);
 
     assert_eq!(
@@ -144,6 +149,17 @@ fn az_must_be_the_client_that_is_named() {
         .envs(world.managed_identity.app_service());
     world.install_fake_az("ada@lab.test");
     command.run().fails(3, &[APP, "ada@lab.test"]);
+    let in_a_pipeline = world
+        .kubecred("aks")
+        .env("AZURESUBSCRIPTION_CLIENT_ID", APP);
+    let with_arms_issuer = world.kubecred("aks").envs([
+        ("AZURE_CLIENT_ID", APP),
+        ("ARM_OIDC_REQUEST_URL", "https://127.0.0.1:9"),
+        ("ARM_OIDC_REQUEST_TOKEN", "t"),
+    ]);
+    for other in [in_a_pipeline, with_arms_issuer] {
+        other.run().fails(3, &[APP, "ada@lab.test"]);
+    }
     world.install_fake_az(APP);
     assert_eq!(azure_identity(&command), APP);
 

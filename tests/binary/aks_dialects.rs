@@ -46,6 +46,14 @@ fn each_cache_directory_has_its_own_account() {
         world.entra.approve_as(person);
         command.in_a_terminal().finish().token();
     }
+    assert_eq!(
+        azure_identity(
+            &commands[0]
+                .clone()
+                .env("KUBECACHEDIR", world.path("second"))
+        ),
+        people[1]
+    );
     assert_eq!(commands.each_ref().map(azure_identity), people);
     assert_eq!(
         azure_identity(&world.kubecred("aks --tenant-id").arg(TENANT)),

@@ -66,7 +66,9 @@ fn one_device_code_serves_parallel_callers_and_other_servers() {
         .clone()
         .args(["--server-id", OTHER_SERVER])
         .in_a_terminal();
-    wait_until("it has polled", || !world.entra.token_requests().is_empty());
+    wait_until("both have had time to ask", || {
+        world.entra.token_requests().len() >= 2
+    });
     world.entra.approve_as(ADA);
 
     assert_eq!(azure::verify(&first.finish().token()).unwrap(), ADA);
@@ -228,6 +230,11 @@ fn sign_ins_of_format_1_still_open_and_others_are_left_alone() {
     command.run().says(&["using user ada@example.com"]);
     command
         .clone()
+        .line("--login-hint a.lovelace@example.com")
+        .run()
+        .says(&["using user ada@example.com"]);
+    command
+        .clone()
         .line("--login-hint bo@example.com")
         .run()
         .says(&["asking Microsoft Entra"]);
@@ -244,4 +251,64 @@ fn sign_ins_of_format_1_still_open_and_others_are_left_alone() {
         world.kubecred("aks logout").run().fails(3, &[words]);
         assert_eq!(world.read(name), unreadable);
     }
+}
+
+#[test]
+fn a_refusal_for_one_server_leaves_the_sign_in_for_the_others() {
+    let world = world();
+    sign_in(&world, &device(&world), ADA);
+    for (error, code, exit, words) in [
+        ("invalid_grant", 65_001, 4, "consent"),
+        ("interaction_required", 50_076, 5, "terminal"),
+    ] {
+        world
+            .entra
+            .fail_once(Fault::Reply(azure::Entra::error(error, code, "No.")));
+        device(&world)
+            .args(["--server-id", OTHER_SERVER])
+            .run()
+            .fails(exit, &[words]);
+        assert_eq!(azure_identity(&device(&world).line("--refresh")), ADA);
+    }
+
+    // The default account stays the default when it signs in again by name.
+    world.entra.revoke_sign_ins();
+    sign_in(
+        &world,
+        &device(&world).args(["--refresh", "--login-hint", ADA]),
+        ADA,
+    );
+    assert_eq!(azure_identity(&device(&world)), ADA);
+}
+
+#[test]
+fn a_browser_that_fails_to_open_is_not_waited_for() {
+    let world = world();
+    let command = browser(&world);
+    for opener in ["xdg-open", "open"] {
+        world.script(opener, "exit 3");
+    }
+    command
+        .env("PATH", world.path("bin"))
+        .run()
+        .fails(5, &["no browser could be opened"]);
+}
+
+#[test]
+fn a_device_code_poll_slows_down_when_told_to() {
+    let world = world();
+    world
+        .entra
+        .fail_once(Fault::Delay(std::time::Duration::ZERO));
+    world.entra.fail_once(Fault::Reply(azure::Entra::error(
+        "slow_down",
+        70_016,
+        "Slower.",
+    )));
+    device(&world)
+        .line("--timeout 4s")
+        .in_a_terminal()
+        .finish()
+        .fails(6, &["time ran out"]);
+    assert_eq!(world.entra.token_requests().len(), 1);
 }

@@ -276,4 +276,10 @@ fn a_password_is_checked_even_when_a_token_is_cached() {
         .run()
         .token();
     assert_eq!(world.entra.count(), 5);
+    let without_a_key = as_user("ada@lab.test").env("KUBECRED_DATA_DIR", world.write("file", ""));
+    without_a_key.run().token();
+    without_a_key
+        .env("AZURE_PASSWORD", "marker-wrong")
+        .run()
+        .fails(4, &[]);
 }

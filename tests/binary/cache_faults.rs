@@ -128,9 +128,8 @@ fn a_directory_of_another_users_is_not_trusted() {
     );
 }
 
-#[test]
-fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
-    let world = world();
+/// Commands that succeed or fail in every way, each with a secret at hand.
+fn commands_with_secrets(world: &World) -> Vec<Cmd> {
     world.write("half-key", "marker-half");
     world.write("broken.ini", "[default]\nmarker-secret-on-a-bad-line\n");
     world.script(
@@ -155,31 +154,58 @@ fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
     let app_service = world
         .kubecred("aks --login msi")
         .envs(world.managed_identity.app_service());
-    let commands = [
-        spn(&world),
-        spn(&world).env("AZURE_CLIENT_SECRET", "marker-wrong/+~"),
-        spn(&world)
+    world.entra.approve_as("ada@lab.test");
+    vec![
+        spn(world),
+        spn(world)
+            .env(
+                "AZURE_CLIENT_CERTIFICATE_PATH",
+                azure::fixture("app-aes.pfx"),
+            )
+            .env("AZURE_CLIENT_CERTIFICATE_PASSWORD", "marker-pfx-password"),
+        spn(world)
+            .line("--login workloadidentity")
+            .env("AZURE_FEDERATED_TOKEN_FILE", "half-key"),
+        spn(world)
+            .line("--login azurepipelines")
+            .envs(world.entra.pipelines_variables()),
+        spn(world)
+            .line("--login ropc --username ada@lab.test")
+            .env("AZURE_PASSWORD", "marker-wrong"),
+        spn(world).line("--login devicecode --prompt always"),
+        world
+            .kubecred("rancher --username ada --server")
+            .arg(&world.rancher.url)
+            .env("RANCHER_PASSWORD", "marker-wrong"),
+        spn(world).env("AZURE_CLIENT_SECRET", "marker-wrong/+~"),
+        spn(world)
             .line("--login azurecli")
             .without("AZURE_CLIENT_ID"),
-        spn(&world).env("HTTPS_PROXY", "socks9://user:marker-password@"),
+        spn(world).env("HTTPS_PROXY", "socks9://user:marker-password@"),
         app_service.clone(),
         app_service.env("IDENTITY_HEADER", "marker-wrong"),
-        eks_role(&world),
-        eks_role(&world).env("AWS_SECRET_ACCESS_KEY", "marker-wrong"),
-        eks_role(&world).env("AWS_SESSION_TOKEN", "marker-wrong"),
-        eks_role(&world).line("--profile process"),
-        eks(&world, "--profile process --cache-for 1m"),
-        eks(&world, "--profile bad"),
-        eks(&world, "--profile sso"),
-        eks(&world, "").env("AWS_CONFIG_FILE", "broken.ini"),
-        eks(&world, "")
+        eks_role(world),
+        eks_role(world).env("AWS_SECRET_ACCESS_KEY", "marker-wrong"),
+        eks_role(world).env("AWS_SESSION_TOKEN", "marker-wrong"),
+        eks_role(world).line("--profile process"),
+        eks(world, "--profile process --cache-for 1m"),
+        eks(world, "--profile bad"),
+        eks(world, "--profile sso"),
+        eks(world, "").env("AWS_CONFIG_FILE", "broken.ini"),
+        eks(world, "")
             .envs(container)
             .env("AWS_CONTAINER_AUTHORIZATION_TOKEN", "marker-wrong"),
         world.kubecred("rancher --token-file half-key"),
         world
             .kubecred("rancher")
             .env("RANCHER_SECRET_KEY", "marker-half"),
-    ];
+    ]
+}
+
+#[test]
+fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
+    let world = world();
+    let commands = commands_with_secrets(&world);
     let faults = [
         None,
         Some(Fault::Reply(
@@ -210,8 +236,12 @@ fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
         }
         // Each command must have got as far as the success or failure that it is here for.
         let expected = match fault {
-            None => [0, 4, 3, 3, 0, 4, 0, 4, 4, 0, 0, 3, 0, 3, 4, 3, 3],
-            Some(_) => [6, 6, 3, 3, 6, 6, 6, 6, 6, 6, 0, 3, 6, 3, 4, 3, 3],
+            None => [
+                0, 0, 4, 0, 4, 0, 4, 4, 3, 3, 0, 4, 0, 4, 4, 0, 0, 3, 0, 3, 4, 3, 3,
+            ],
+            Some(_) => [
+                6, 6, 6, 6, 6, 6, 4, 6, 3, 3, 6, 6, 6, 6, 6, 6, 0, 3, 6, 3, 4, 3, 3,
+            ],
         };
         assert_eq!(codes, expected);
     }

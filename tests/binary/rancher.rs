@@ -126,6 +126,33 @@ fn a_key_for_one_server_is_never_used_for_another() {
     .run()
     .fails(3, &["would send the token to"]);
     assert_eq!(other.count(), 0);
+
+    // Rancher's own kubeconfigs can have a context at the bare server.
+    world
+        .kubecred("rancher login --token-stdin --server")
+        .arg(&world.rancher.url)
+        .input(&key)
+        .run()
+        .ok();
+    let for_the_other = world
+        .kubecred("rancher")
+        .env("RANCHER_URL", &other.url)
+        .env("RANCHER_TOKEN_KEY", other.key("bo"));
+    assert_eq!(
+        through(for_the_other, &world.rancher.url).run().token(),
+        key
+    );
+    through(
+        world.kubecred("rancher --cluster c-other"),
+        &world.rancher.proxy_url(),
+    )
+    .run()
+    .fails(3, &["the client is talking to"]);
+    world
+        .kubecred("rancher logout")
+        .env("RANCHER_URL", &other.url)
+        .run()
+        .fails(3, &["no stored key"]);
 }
 
 #[test]
@@ -192,6 +219,7 @@ fn a_key_is_checked_once_and_a_dead_one_is_named() {
             .run()
             .fails(4, &["refuses the key", "/dashboard/account/create-key"]);
         with_key(&world, &key).run().fails(4, &[]);
+        assert_eq!(rancher.count(), asked + 2);
     }
     with_key(&world, &rancher.key("ada")).run().token();
     let left = world.kubecred("cache list -o json").run().json()["entries"][0]["seconds_left"]

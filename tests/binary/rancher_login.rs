@@ -320,3 +320,41 @@ fn a_store_of_format_1_still_opens_and_others_are_left_alone() {
         assert_eq!((world.read(STORE), world.rancher.count()), (unreadable, 0));
     }
 }
+
+#[test]
+fn logging_in_again_mends_a_dead_key() {
+    let world = world();
+    let command = rancher(&world, "").args(["--cluster", CLUSTER_ID]);
+    for _ in 0..2 {
+        let key = world.rancher.scoped_key("ada", CLUSTER_ID);
+        store(&world, &key)
+            .args(["--cluster", CLUSTER_ID])
+            .run()
+            .ok();
+        assert_eq!(command.run().token(), key);
+        world.rancher.revoke(&key);
+    }
+}
+
+#[test]
+fn a_scope_is_checked_and_never_picked_at_random() {
+    let world = world();
+    with_password(&world, "ada")
+        .line("--cluster c-typo1")
+        .run()
+        .fails(3, &["no cluster c-typo1"]);
+    for id in [CLUSTER_ID, OTHER_CLUSTER_ID] {
+        with_password(&world, "ada")
+            .args(["--cluster", id, "--key", id])
+            .run()
+            .ok();
+    }
+    rancher(&world, "")
+        .run()
+        .fails(3, &["several", "--cluster"]);
+    world.rancher.fail(Fault::Disconnect);
+    rancher(&world, "logout --no-revoke")
+        .args(["--key", CLUSTER_ID])
+        .run()
+        .says(&["not revoked"]);
+}

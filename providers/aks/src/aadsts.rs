@@ -1,4 +1,4 @@
-//! What Entra's error codes mean. They choose a hint and nothing else, as they can change.
+//! What Entra's error codes mean. They can change, so they only refine what `error` says.
 
 const SIGN_IN_AGAIN: &str = "the sign-in was revoked or has lapsed; sign in again";
 
@@ -56,6 +56,11 @@ pub(crate) fn hint(code: u64) -> Option<&'static str> {
         50_196 => "Entra saw too many identical requests; wait a little, and leave the cache on",
         _ => return None,
     })
+}
+
+/// Whether a refresh token is dead for every server. A code that we do not know may mean so.
+pub(crate) fn kills_a_refresh_token(code: u64) -> bool {
+    hint(code).is_none_or(|hint| hint == SIGN_IN_AGAIN)
 }
 
 /// Whether a new sign-in by a person is the fix.

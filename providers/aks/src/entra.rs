@@ -160,12 +160,20 @@ impl Refusal {
         }
     }
 
+    fn code(&self) -> Option<u64> {
+        aadsts::code_in(&self.error_description).or(self.error_codes.first().copied())
+    }
+
     /// Whether a refresh token that got this will never work again.
-    pub(crate) fn ends_a_sign_in(&self) -> bool {
-        matches!(
-            self.error.as_str(),
-            "invalid_grant" | "interaction_required"
-        )
+    pub(crate) fn kills_the_refresh_token(&self) -> bool {
+        self.error == "invalid_grant" && self.code().is_none_or(aadsts::kills_a_refresh_token)
+    }
+
+    /// Whether signing in again would help, if only for this server.
+    pub(crate) fn wants_a_sign_in(&self) -> bool {
+        self.kills_the_refresh_token()
+            || self.error == "interaction_required"
+            || self.code().is_some_and(aadsts::wants_a_sign_in)
     }
 
     pub(crate) fn into_error(self) -> Error {
@@ -174,7 +182,7 @@ impl Refusal {
             .split(" Trace ID:")
             .next()
             .unwrap_or(description);
-        let code = aadsts::code_in(sentence).or(self.error_codes.first().copied());
+        let code = self.code();
         let said = match code {
             Some(code) if !sentence.contains("AADSTS") => format!("AADSTS{code}: {sentence}"),
             _ => sentence.to_owned(),

@@ -10,6 +10,8 @@ pub const AKS_SERVER: &str = "6dae42f8-4368-4678-94ff-3960e28e3630";
 /// The public client that people sign in to AKS with, in every cloud.
 pub const AKS_CLIENT: &str = "80faf920-1908-4b52-b5ef-a8e7bedfc67a";
 
+const ARC_CLIENT: &str = "3f4439ff-e698-4d6d-84fe-09c9d574f06b";
+
 /// The application that a token is for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerId(String);
@@ -38,7 +40,10 @@ impl FromStr for ServerId {
         let trimmed = text.trim().trim_end_matches('/');
         let resource = trimmed.strip_suffix("/.default").unwrap_or(trimmed);
         let hint = format!("leave it out, or use the AKS server application, {AKS_SERVER}");
-        if resource.eq_ignore_ascii_case(AKS_CLIENT) {
+        if [AKS_CLIENT, ARC_CLIENT]
+            .iter()
+            .any(|client| resource.eq_ignore_ascii_case(client))
+        {
             let message = "the server id given is the cluster's client id, not its server id";
             return Err(Error::usage(message, hint));
         }

@@ -1,6 +1,7 @@
 //! Reaching a person through their browser.
 
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use url::Url;
 
@@ -25,7 +26,7 @@ impl Context<'_> {
         has_a_display && self.prompt != Prompt::Never
     }
 
-    /// Whether a program that opens addresses could be started. It is not waited for.
+    /// Whether a program that opens addresses has taken this one.
     pub fn open_in_browser(&self, url: &Url) -> bool {
         let start = |(program, args): (&&str, &[&str])| {
             let mut command = Command::new(program);
@@ -39,7 +40,19 @@ impl Context<'_> {
                 .stdin(Stdio::null())
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
-            command.spawn().is_ok()
+            let Ok(mut opener) = command.spawn() else {
+                return false;
+            };
+            // One that fails does so at once. One that is the browser itself runs on.
+            let soon = self.within(Duration::from_secs(1));
+            loop {
+                if let Ok(Some(status)) = opener.try_wait() {
+                    return status.success();
+                }
+                if soon.pause(Duration::from_millis(10), "").is_err() {
+                    return true;
+                }
+            }
         };
         self.has_a_browser()
             && OPENERS

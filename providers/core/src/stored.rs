@@ -80,18 +80,13 @@ impl Context<'_> {
 
     /// Stands for a person's password in a cache key. It is keyed with a random value that is
     /// kept apart from the cache, so that a copy of the cache is no help in guessing.
-    pub fn password_digest(&self, password: &Secret) -> Result<Vec<u8>> {
-        let key = match self.password_key() {
-            Ok(key) => key,
-            Err(error) => {
-                self.note(format_args!("caching is off: {error}"));
-                hex::encode(jwt::random::<32>()?)
-            }
-        };
-        let key = hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes());
-        Ok(hmac::sign(&key, password.expose().as_bytes())
-            .as_ref()
-            .to_vec())
+    /// `None` if there is nowhere to keep that value.
+    pub(crate) fn password_digest(&self, password: &Secret) -> Option<hmac::Tag> {
+        let key = self
+            .password_key()
+            .inspect_err(|error| self.note(format_args!("caching is off: {error}")));
+        let key = hmac::Key::new(hmac::HMAC_SHA256, key.ok()?.as_bytes());
+        Some(hmac::sign(&key, password.expose().as_bytes()))
     }
 
     fn password_key(&self) -> Result<String> {

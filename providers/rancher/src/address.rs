@@ -25,7 +25,7 @@ impl Server {
 
     pub(crate) fn new_key_hint(&self) -> String {
         format!(
-            "make a key at {self}/dashboard/account/create-key, and store it with `kubecred rancher login --server {self}`"
+            "make a key at {self}/dashboard/account/create-key, and store it with `kubecred rancher login --server {self}`, adding any --key or --cluster that the old one had"
         )
     }
 }
@@ -99,9 +99,12 @@ impl Place {
             .map_err(|error: Error| {
                 Error::unusable(format!("RANCHER_URL: {error}"), error.hint())
             })?;
-        // An Authorized Cluster Endpoint's address says nothing about Rancher.
+        // Unless it is a proxy address or a known server, it may be an Authorized Cluster Endpoint.
+        let is_known = |server: &Server| {
+            crate::stored_keys(cx).is_ok_and(|keys| keys.iter().any(|key| key.server == *server))
+        };
         let from_client = cx.cluster_address.and_then(|it| it.parse::<Address>().ok());
-        let from_client = from_client.filter(|address| address.cluster.is_some());
+        let from_client = from_client.filter(|it| it.cluster.is_some() || is_known(&it.server));
         if let (Some(named), Some(real)) = (&self.address, &from_client)
             && named.server != real.server
         {
@@ -129,10 +132,20 @@ impl Place {
             .into_iter()
             .flatten()
             .filter(|it| Some(&it.server) == server.as_ref());
-        let cluster = self
-            .cluster
-            .clone()
-            .or_else(|| here.find_map(|it| it.cluster.clone()));
+        let in_address = here.find_map(|it| it.cluster.clone());
+        let real_id = from_client.as_ref().and_then(|it| it.cluster.as_ref());
+        let cluster = match (&self.cluster, real_id) {
+            (Some(named), Some(real)) if is_cluster_id(named) && named != real => {
+                return Err(Error::unusable(
+                    format!("--cluster is {named}, but the client is talking to {real}"),
+                    "give each cluster its own user in the kubeconfig",
+                ));
+            }
+            (Some(named), None) if is_cluster_id(named) || in_address.is_none() => {
+                Some(named.clone())
+            }
+            _ => real_id.cloned().or(in_address),
+        };
         let variables_belong_to = in_variable
             .as_ref()
             .map(|it| it.server.clone())

@@ -19,6 +19,8 @@ pub(crate) struct Api {
 pub(crate) struct Record {
     pub(crate) user: Option<String>,
     pub(crate) expires_at: Option<Timestamp>,
+    /// The id of the cluster that it is scoped to.
+    pub(crate) scope: Option<String>,
 }
 
 impl Record {
@@ -33,6 +35,9 @@ impl Record {
         };
         Self {
             user: text(&["/userId", "/spec/userID"]).map(str::to_owned),
+            scope: text(&["/spec/clusterName"])
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned),
             expires_at: time(&["/expiresAt", "/status/expiresAt"]).or_else(computed),
         }
     }
@@ -152,7 +157,7 @@ impl Api {
         cx.retry(|| self.send(cx, method, url, key, body))
     }
 
-    fn send(
+    pub(crate) fn send(
         &self,
         cx: &Context,
         method: &Method,

@@ -55,9 +55,11 @@ pub fn is_api_key(text: &str) -> bool {
 
 /// Whether text that should name a file, a variable or a key is a key, or its secret half.
 pub(crate) fn looks_like_a_secret(text: &str) -> bool {
+    let text = unwrap_pasted(text);
     let is_whole = text
         .split_once(':')
-        .is_some_and(|(name, _)| is_key_name(unwrap_pasted(name)));
+        .is_some_and(|(name, _)| is_key_name(name))
+        || text.starts_with("eyJ");
     let is_half = text.len() >= 40
         && text
             .bytes()

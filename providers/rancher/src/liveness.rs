@@ -44,22 +44,28 @@ pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Res
         ))
         .reuse(Reuse::AtMost(CHECK_EVERY));
     // The others wait more than twice as long, and so do not go round the one that checks.
-    let outcome = cx.within(CHECK_ALLOWANCE * 3).cached(&stamp, |cx| {
-        match api.accepts(&cx.within(CHECK_ALLOWANCE), key, cluster) {
-            Ok(true) => {}
-            Ok(false) => {
-                return Err(Error::refused(
-                    format!("{server} refuses the key {}: it has expired, was revoked, or is scoped to another cluster", key.name),
-                    server.new_key_hint(),
-                ));
+    let is_dead = cx.within(CHECK_ALLOWANCE * 3).cached(&stamp, |cx| {
+        let is_dead = match api.accepts(&cx.within(CHECK_ALLOWANCE), key, cluster) {
+            Err(error) if error.kind() == ErrorKind::Unavailable => {
+                cx.note(format_args!("serving the key unchecked: {error}"));
+                false
             }
-            Err(error) if error.kind() == ErrorKind::Unavailable => cx.note(format_args!("serving the key unchecked: {error}")),
-            Err(error) => return Err(error),
-        }
+            answer => !answer?,
+        };
         // Long enough that the limit on reuse ends the stamp, and not an early renewal.
-        Ok(Fetched::Store(Expiring { value: (), expires_at: after(cx.now(), CHECK_EVERY * 6) }))
+        Ok(Fetched::Store(Expiring {
+            value: is_dead,
+            expires_at: after(cx.now(), CHECK_EVERY * 6),
+        }))
     });
-    match outcome {
+    match is_dead {
+        Ok(Expiring { value: true, .. }) => Err(Error::refused(
+            format!(
+                "{server} refuses the key {}: it has expired, was revoked, or is scoped to another cluster",
+                key.name
+            ),
+            server.new_key_hint(),
+        )),
         Err(error) if error.kind() != ErrorKind::Unavailable => Err(error),
         _ => Ok(()),
     }

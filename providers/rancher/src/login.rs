@@ -1,9 +1,11 @@
 //! `rancher login` and `rancher logout`.
 
+use std::time::Duration;
+
 use kubecred_core::http::Trust;
 use kubecred_core::{Context, Error, Result};
 
-use crate::address::{Target, is_cluster_id};
+use crate::address::Target;
 use crate::api::{Api, Record};
 use crate::api_key::{ApiKey, looks_like_a_secret};
 use crate::{PasswordLogin, Place, Server, StoredKey, store, stored_keys};
@@ -21,15 +23,9 @@ pub struct Login {
     pub name: Option<String>,
 }
 
-/// A key that the server has accepted.
-struct Accepted {
-    key: ApiKey,
-    record: Record,
-    scope: Option<String>,
-}
-
 impl Login {
-    pub fn run(&self, cx: &Context) -> Result<StoredKey> {
+    /// The stored key, and the access keys of those it replaced that could not be revoked.
+    pub fn run(&self, cx: &Context) -> Result<(StoredKey, Vec<String>)> {
         if self.name.as_deref().is_some_and(looks_like_a_secret) {
             return Err(Error::usage(
                 "--key takes a name, but was given what looks like a key",
@@ -46,7 +42,7 @@ impl Login {
         // Find out that the store is unusable before a person types, or a token is made.
         drop(store::edit(cx)?);
 
-        let Accepted { key, record, scope } = match &self.credential {
+        let (key, record) = match &self.credential {
             Credential::KeyFromPrompt => check(cx, &api, &target, ask_for_a_key(cx, &api.server)?)?,
             Credential::KeyFromStdin => check(
                 cx,
@@ -61,13 +57,20 @@ impl Login {
             name: self.name.clone().unwrap_or(key.name),
             token: key.bearer,
             user: record.user,
-            scope,
+            scope: record.scope,
             expires_at: record.expires_at,
             is_ours: matches!(self.credential, Credential::Password(_)),
             is_imported: false,
             ca,
         };
+        let dead = dead_keys(cx, &api)?;
         let mut file = store::edit(cx)?;
+        for old in file.keys.iter_mut().filter(|old| {
+            dead.iter()
+                .any(|it| it.token.expose() == old.token.expose())
+        }) {
+            old.expires_at = Some(cx.now());
+        }
         let replaced: Vec<_> = file
             .keys
             .extract_if(.., |old| old.server == new.server && old.name == new.name)
@@ -79,11 +82,15 @@ impl Login {
         file.keys.push(new.clone());
         file.save()?;
         drop(file);
-        for old in others {
-            // Nobody else has it. If it cannot be revoked it ends by itself.
-            let _ = revoke(cx, &old);
-        }
-        Ok(new)
+        // Nobody else has a replaced key that kubecred made.
+        let remains =
+            |old: &StoredKey| old.is_ours && !matches!(revoke(cx, old), Ok(Revocation::Revoked));
+        let left_behind = others
+            .into_iter()
+            .filter(remains)
+            .map(|old| Ok(old.api_key()?.name))
+            .collect::<Result<_>>()?;
+        Ok((new, left_behind))
     }
 }
 
@@ -99,26 +106,24 @@ fn ask_for_a_key(cx: &Context, server: &Server) -> Result<ApiKey> {
     ApiKey::parse(person.ask_hidden("Bearer token")?.expose(), "the answer")
 }
 
-fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<Accepted> {
+fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<(ApiKey, Record)> {
     if let Some(record) = api.own_record(cx, &key)? {
         if let Some(cluster) = &target.cluster {
             api.cluster_id(cx, &key, cluster)?;
         }
-        return Ok(Accepted {
-            key,
-            record,
-            scope: None,
-        });
+        return Ok((key, record));
     }
     // A key that is scoped to a cluster is refused everywhere else, its own record included.
     if let Some(id) = &target.cluster
         && cx.retry(|| api.accepts(cx, &key, id))?
     {
-        return Ok(Accepted {
+        return Ok((
             key,
-            record: Record::default(),
-            scope: Some(id.clone()),
-        });
+            Record {
+                scope: Some(id.clone()),
+                ..Record::default()
+            },
+        ));
     }
     Err(Error::refused(
         format!("{} refuses the key {}", api.server, key.name),
@@ -129,26 +134,47 @@ fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<Accept
     ))
 }
 
-fn sign_in(cx: &Context, api: &Api, target: &Target, login: &PasswordLogin) -> Result<Accepted> {
+fn sign_in(
+    cx: &Context,
+    api: &Api,
+    target: &Target,
+    login: &PasswordLogin,
+) -> Result<(ApiKey, Record)> {
     let password = match login.read_password(cx, target)? {
         Some(password) => password,
         None => (cx.person_for("a password is needed", &["RANCHER_URL"])?)
             .ask_hidden(&format!("Password for {}", login.user))?,
     };
-    let scope = match target.cluster.as_deref() {
-        // Only a token that is not scoped can look a name up, so one is made for that alone.
-        Some(name) if !is_cluster_id(name) => {
-            let (key, _) = login.sign_in(cx, api, &password, None)?;
-            let id = api.cluster_id(cx, &key, name);
-            api.delete(cx, &key)?;
-            Some(id?)
-        }
-        id => id.map(str::to_owned),
-    };
-    let (key, mut record) = login.sign_in(cx, api, &password, scope.as_deref())?;
-    // Some servers give the user's id here and some do not, so the name stands for it.
-    record.user = Some(login.holder());
-    Ok(Accepted { key, record, scope })
+    let (key, record) = login.sign_in(cx, api, &password, target.cluster.as_deref())?;
+    if let Some(id) = &record.scope {
+        let unknown = |_| {
+            Error::unusable(
+                format!("{} has no cluster {id} for this user", api.server),
+                "give the id that follows /k8s/clusters/ in its address",
+            )
+        };
+        api.cluster_id(cx, &key, id).map_err(unknown)?;
+    }
+    Ok((key, record))
+}
+
+/// The stored keys for this server that it now refuses. They must not stand in a new key's way.
+fn dead_keys(cx: &Context, api: &Api) -> Result<Vec<StoredKey>> {
+    let mut keys = stored_keys(cx)?;
+    let quickly = cx.within(Duration::from_secs(5));
+    keys.retain(|old| {
+        let cluster = old
+            .cluster_to_check(None)
+            .filter(|_| old.server == api.server && old.is_live(cx.now()));
+        cluster.is_some_and(|id| {
+            matches!(
+                old.api_key()
+                    .and_then(|key| api.accepts(&quickly, &key, id)),
+                Ok(false)
+            )
+        })
+    });
+    Ok(keys)
 }
 
 pub struct Logout {
@@ -170,8 +196,8 @@ pub enum Revocation {
 impl Logout {
     /// If the server cannot be reached to revoke the key, it is kept for another try.
     pub fn run(&self, cx: &Context) -> Result<(StoredKey, Revocation)> {
-        let mut keys = stored_keys(cx)?;
-        keys.retain(|key| key.matches(self.server.as_ref(), self.name.as_deref()));
+        let server = self.server.clone().or(Place::default().resolve(cx)?.server);
+        let keys = store::matching(cx, server.as_ref(), self.name.as_deref())?;
         let key = match keys.as_slice() {
             [key] => key.clone(),
             [] => {

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::http::{Method, StatusCode};
-use kubecred_core::{Context, Error, ErrorKind, Identity, Result, Secret, Token, after};
+use kubecred_core::{Context, Error, ErrorKind, Expiring, Identity, Result, Secret, Token, after};
 use serde_json::{Value, json};
 
 use crate::PROVIDER;
-use crate::address::Target;
+use crate::address::{Target, is_cluster_id};
 use crate::api::{Api, Record, items};
 use crate::api_key::ApiKey;
 use crate::liveness::{self, ANY_CLUSTER};
@@ -105,16 +105,33 @@ impl PasswordLogin {
             .ok_or_else(|| Error::unusable(format!("{origin} empty"), hint))
     }
 
-    /// Tells this account from another of the same name.
-    pub(crate) fn holder(&self) -> String {
-        self.provider.map_or_else(
-            || self.user.clone(),
-            |provider| format!("{} ({})", self.user, provider.id()),
-        )
+    /// Makes a new token on the server, scoped to `cluster` if that gives an id or a display name.
+    pub(crate) fn sign_in(
+        &self,
+        cx: &Context,
+        api: &Api,
+        password: &Secret,
+        cluster: Option<&str>,
+    ) -> Result<(ApiKey, Record)> {
+        let scope = match cluster {
+            // Only a token that is not scoped can look a name up, so one is made for that alone.
+            Some(name) if !is_cluster_id(name) => {
+                let (key, _) = self.create_token(cx, api, password, None)?;
+                let id = api.cluster_id(cx, &key, name);
+                if !api.delete(cx, &key).unwrap_or(false) {
+                    cx.person().inspect(|person| {
+                        person.tell(&format!("the token {} could not be deleted", key.name));
+                    });
+                }
+                Some(id?)
+            }
+            id => id.map(str::to_owned),
+        };
+        let (key, record) = self.create_token(cx, api, password, scope.as_deref())?;
+        Ok((key, Record { scope, ..record }))
     }
 
-    /// Makes a new token on the server, for one cluster if `scope` names it.
-    pub(crate) fn sign_in(
+    fn create_token(
         &self,
         cx: &Context,
         api: &Api,
@@ -152,7 +169,8 @@ impl PasswordLogin {
             "username": self.user,
             "password": password.expose(),
         });
-        let reply = api.call(cx, &Method::POST, &url, None, Some(&body))?;
+        // Not retried: an attempt that seemed to fail may have left a token.
+        let reply = api.send(cx, &Method::POST, &url, None, Some(&body))?;
         let hint = match reply.status() {
             StatusCode::UNAUTHORIZED => format!(
                 "check the user name and password; with single sign-on, {}",
@@ -169,9 +187,14 @@ impl PasswordLogin {
                         .unwrap_or_default(),
                     "it",
                 );
+                // Not every server gives the user's id here, so the name stands for it.
+                let record = Record {
+                    user: Some(format!("{} ({})", self.user, provider.id())),
+                    ..Record::of(&json)
+                };
                 return Ok((
                     key.map_err(|error| api.service.bad_reply(&error.message()))?,
-                    Record::of(&json),
+                    record,
                 ));
             }
         };
@@ -219,7 +242,7 @@ impl Unattended {
         let key = Key::of(PROVIDER, "password")
             .with("server", self.api.server.to_string())
             .with("user", &self.login.user)
-            .with("password", cx.password_digest(&self.password)?)
+            .with_password(cx, &self.password)
             .with_optional("provider", self.login.provider.map(AuthProvider::id))
             .with_optional("scope", self.scope.as_ref())
             .describing(self);
@@ -238,12 +261,11 @@ impl Unattended {
 
     fn checked(&self, cx: &Context, session: &Token) -> Result<Token> {
         let key = ApiKey::parse(session.value.expose(), "the cached session")?;
-        liveness::check(
-            cx,
-            &self.api,
-            &key,
-            self.scope.as_deref().unwrap_or(ANY_CLUSTER),
-        )?;
+        // A token that is scoped by a display name has no id here to be checked with.
+        let cluster = self.scope.as_deref().unwrap_or(ANY_CLUSTER);
+        if is_cluster_id(cluster) {
+            liveness::check(cx, &self.api, &key, cluster)?;
+        }
         Ok(liveness::token(cx, &key, Some(session.expires_at)))
     }
 }
@@ -255,10 +277,20 @@ impl Identity for Unattended {
             Err(error) if error.kind() == ErrorKind::Refused => {}
             outcome => return outcome,
         }
-        // Someone else in the crowd may have replaced the dead token already.
-        let mut again = cx.clone();
-        again.cache.refresh = self.session(cx)?.value.expose() == session.value.expose();
-        self.checked(cx, &self.session(&again)?)
+        // Of a crowd that holds one dead token, one replaces it.
+        let replacement = Key::of(PROVIDER, "replaced")
+            .with_secret("token", &session.value)
+            .describing(format_args!("the replacement of a dead token of {self}"));
+        cx.cached(&replacement, |cx| {
+            let mut afresh = cx.clone();
+            afresh.cache.refresh = true;
+            self.session(&afresh)?;
+            Ok(Fetched::Store(Expiring {
+                value: (),
+                expires_at: after(cx.now(), Duration::from_hours(1)),
+            }))
+        })?;
+        self.checked(cx, &self.session(cx)?)
     }
 }
 

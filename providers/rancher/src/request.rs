@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use kubecred_core::{Context, Error, Identity, Provider, Result, Timestamp, Token};
 
-use crate::address::{Target, is_cluster_id};
+use crate::address::Target;
 use crate::api::Api;
 use crate::api_key::{ApiKey, looks_like_a_secret};
 use crate::password::Unattended;
-use crate::{PasswordLogin, Place, liveness, rancher_cli, store, stored_keys};
+use crate::{PasswordLogin, Place, liveness, rancher_cli, store};
 
 /// A request for a Rancher token.
 #[derive(Clone, Debug)]
@@ -99,10 +99,11 @@ impl Rancher {
         login: &PasswordLogin,
         target: &Target,
     ) -> Result<Unattended> {
+        refuse_a_secret(&login.user, "--username")?;
         let no_password = || {
             Error::unusable(
                 "--username needs a password",
-                "pass --password-file or --password-env, or set RANCHER_PASSWORD",
+                "pass --password-file or --password-env, or set RANCHER_PASSWORD with no RANCHER_URL for another server",
             )
         };
         Ok(Unattended {
@@ -110,11 +111,7 @@ impl Rancher {
             password: login.read_password(cx, target)?.ok_or_else(no_password)?,
             login: login.clone(),
             // Only the flag scopes the token, so that otherwise one serves every cluster.
-            scope: self
-                .place
-                .cluster
-                .clone()
-                .filter(|cluster| is_cluster_id(cluster)),
+            scope: self.place.cluster.as_ref().and(target.cluster.clone()),
         })
     }
 }
@@ -157,7 +154,7 @@ fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
     let Some(server) = &target.server else {
         return Err(Error::unusable(
             "no Rancher API key is given, and no server to look a stored one up for",
-            "pass --server or --token-file, set RANCHER_TOKEN_KEY, or set provideClusterInfo: true in the kubeconfig",
+            "pass --server or --token-file, set RANCHER_TOKEN_KEY, or for a proxy address set provideClusterInfo: true",
         ));
     };
     if let Some(key) = stored(cx, target, None)? {
@@ -181,11 +178,7 @@ fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
 }
 
 fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<StaticKey>> {
-    let mut keys = stored_keys(cx)?;
-    keys.retain(|key| key.matches(target.server.as_ref(), name));
-    if keys.iter().any(|key| Some(key.name.as_str()) == name) {
-        keys.retain(|key| Some(key.name.as_str()) == name);
-    }
+    let mut keys = store::matching(cx, target.server.as_ref(), name)?;
     // Converting a kubeconfig must not change who a call without `--key` is.
     keys.retain(|key| name.is_some() || !key.is_imported);
     let Some(key) = store::choose(keys, target.cluster_id(), cx.now())? else {

@@ -67,15 +67,34 @@ impl StoredKey {
         }
     }
 
-    /// Whether it is on `server` and has `name`, where those are given.
-    pub(crate) fn matches(&self, server: Option<&Server>, name: Option<&str>) -> bool {
-        let access_key = self.token.expose().split(':').next();
-        server.is_none_or(|server| *server == self.server)
-            && name.is_none_or(|name| name == self.name || Some(name) == access_key)
+    pub(crate) fn is_live(&self, now: Timestamp) -> bool {
+        self.expires_at.is_none_or(|end| end > now)
     }
 }
 
-/// The one key that is meant. Among several it takes only the newest of one known user.
+/// The keys on `server` that are called `name`, or else have it as their access key.
+pub(crate) fn matching(
+    cx: &Context,
+    server: Option<&Server>,
+    name: Option<&str>,
+) -> Result<Vec<StoredKey>> {
+    let mut keys = stored_keys(cx)?;
+    keys.retain(|key| server.is_none_or(|server| *server == key.server));
+    if let Some(name) = name {
+        keys.retain(|key| key.name == name || key.token.expose().split(':').next() == Some(name));
+        prefer(&mut keys, |key| key.name == name);
+    }
+    Ok(keys)
+}
+
+/// Keeps the keys that are `better`, if there are any.
+fn prefer(keys: &mut Vec<StoredKey>, better: impl Fn(&StoredKey) -> bool) {
+    if keys.iter().any(&better) {
+        keys.retain(better);
+    }
+}
+
+/// The one key that is meant. Among several that live, it takes only the newest of one known user.
 pub(crate) fn choose(
     mut keys: Vec<StoredKey>,
     cluster: Option<&str>,
@@ -87,19 +106,18 @@ pub(crate) fn choose(
             .zip(cluster)
             .is_none_or(|(scope, id)| scope == id)
     });
-    let Some(newest) = keys.last() else {
-        return Ok(None);
-    };
-    let is_the_same_holder = |key: &StoredKey| {
-        key.server == newest.server && key.user.is_some() && key.user == newest.user
-    };
-    if keys.len() > 1 && !keys.iter().all(is_the_same_holder) {
+    prefer(&mut keys, |key| key.is_live(now));
+    let is_one_holders =
+        |[a, b]: &[StoredKey; 2]| a.server == b.server && a.user.is_some() && a.user == b.user;
+    if !keys.array_windows().all(is_one_holders) {
         return Err(several(&keys));
     }
-    let is_live = |key: &StoredKey| key.expires_at.is_none_or(|end| end > now);
     // A scoped key also works on the cluster's own endpoint, but on no other cluster.
-    let fits = |key: &StoredKey| key.scope.is_some() == cluster.is_some();
-    Ok(keys.into_iter().max_by_key(|key| (is_live(key), fits(key))))
+    prefer(&mut keys, |key| key.scope.is_some() == cluster.is_some());
+    if keys.array_windows().any(|[a, b]| a.scope != b.scope) {
+        return Err(several(&keys));
+    }
+    Ok(keys.pop())
 }
 
 pub(crate) fn several(keys: &[StoredKey]) -> Error {
@@ -109,6 +127,6 @@ pub(crate) fn several(keys: &[StoredKey]) -> Error {
         .collect();
     Error::unusable(
         format!("several stored keys fit: {}", names.join(", ")),
-        "choose one with --key and --server, or forget one with `kubecred rancher logout --key NAME`",
+        "choose one with --key, --server or --cluster, or forget one with `kubecred rancher logout --key NAME`",
     )
 }

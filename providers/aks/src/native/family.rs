@@ -5,7 +5,7 @@ use std::path::Path;
 
 use kubecred_core::{Context, Error, Result, Secret};
 
-use crate::{Certificate, Credentials, Settings, Tenant};
+use crate::{Certificate, Credentials, Mode, Settings, Tenant};
 
 #[derive(Default)]
 pub(super) struct Family {
@@ -50,6 +50,9 @@ impl Family {
             "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
             "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
         ])?;
+        let issuer_url = env.get("ARM_OIDC_REQUEST_URL")?.or(env
+            .get("SYSTEM_OIDCREQUESTURI")?
+            .filter(|_| connection.is_some()));
         Ok(Self {
             client_id: value_or_file("ARM_CLIENT_ID")?,
             tenant: tenant_in(cx, "ARM_TENANT_ID")?,
@@ -62,7 +65,8 @@ impl Family {
                 certificate_password: env.password("ARM_CLIENT_CERTIFICATE_PASSWORD")?,
                 federated_token: env.secret("ARM_OIDC_TOKEN")?,
                 federated_token_file: env.path("ARM_OIDC_TOKEN_FILE_PATH").map(Path::to_owned),
-                issuer: (env.get("ARM_OIDC_REQUEST_URL")?.map(str::to_owned))
+                issuer: issuer_url
+                    .map(str::to_owned)
                     .zip(env.secret("ARM_OIDC_REQUEST_TOKEN")?),
                 service_connection: connection.map(str::to_owned),
             },
@@ -70,7 +74,7 @@ impl Family {
     }
 
     /// The family that describes the workload, unless the two disagree on what `flags` leave open.
-    pub(super) fn for_a_workload(cx: &Context, flags: &Settings) -> Result<Self> {
+    pub(super) fn for_a_workload(cx: &Context, flags: &Settings, mode: Mode) -> Result<Self> {
         let [azure, arm] = [Self::azure(cx)?, Self::arm(cx)?];
         if flags.client_id.is_none() {
             check_agreement(
@@ -79,37 +83,47 @@ impl Family {
                 arm.client_id.as_deref(),
             )?;
         }
-        let named = |family: &Self| {
-            let ids = flags.client_id.as_ref().zip(family.client_id.as_ref());
-            ids.is_some_and(|(flag, variable)| flag.eq_ignore_ascii_case(variable))
+        let names_the_client = |family: &Self| {
+            let own = family.client_id.as_ref();
+            own.is_some_and(|own| {
+                flags
+                    .client_id
+                    .as_ref()
+                    .is_none_or(|flag| flag.eq_ignore_ascii_case(own))
+            })
         };
-        if flags.tenant.is_none() && named(&azure) == named(&arm) {
+        let flag_chooses =
+            flags.client_id.is_some() && names_the_client(&azure) != names_the_client(&arm);
+        if flags.tenant.is_none() && !flag_chooses {
             check_tenants(azure.tenant.as_ref(), arm.tenant.as_ref())?;
         }
-        let rank = |family: &Self| {
-            let Self {
-                client_id,
-                tenant,
-                credentials,
-            } = family;
-            let [own, federated] = [
-                credentials.has_its_own(),
-                credentials.has_a_federated_token(),
-            ];
-            (
-                named(family),
-                own,
-                federated,
-                credentials.issuer.is_some(),
-                client_id.is_some(),
-                tenant.is_some(),
-            )
-        };
-        Ok(if rank(&arm) > rank(&azure) {
-            arm
-        } else {
-            azure
-        })
+
+        // The first question on which they differ decides.
+        let questions: [&dyn Fn(&Self) -> bool; 5] = [
+            &names_the_client,
+            &|family| family.credentials.prove(mode),
+            &|family| {
+                family.credentials.issuer.is_some()
+                    || family.credentials.service_connection.is_some()
+            },
+            &|family| family.tenant.is_some(),
+            &|family| family.credentials.certificate_password.is_some(),
+        ];
+        let is_arm = questions
+            .iter()
+            .find(|ask| ask(&azure) != ask(&arm))
+            .is_some_and(|ask| ask(&arm));
+        let (chosen, other) = if is_arm { (arm, azure) } else { (azure, arm) };
+        if other.client_id.is_none()
+            && other.credentials.prove(mode)
+            && !chosen.credentials.prove(mode)
+        {
+            return Err(Error::unusable(
+                "one family of variables has the client id and the other the credential, and they are never mixed",
+                "set them all as AZURE_*, or all as ARM_*",
+            ));
+        }
+        Ok(chosen)
     }
 
     /// Only the tenant: a service principal's variables must not leak into a person's sign-in.
@@ -157,6 +171,15 @@ impl Family {
 }
 
 impl Credentials {
+    /// Whether these hold the proof that `mode` signs in with.
+    fn prove(&self, mode: Mode) -> bool {
+        match mode {
+            Mode::ServicePrincipal => self.has_its_own(),
+            Mode::WorkloadIdentity => self.has_a_federated_token(),
+            _ => false,
+        }
+    }
+
     pub(super) fn has_its_own(&self) -> bool {
         self.secret.is_some() || self.certificate.is_some()
     }

@@ -55,6 +55,7 @@ impl NativeAks {
             ("--identity-resource-id", self.flags.identity_resource_id.is_some() && mode != ManagedIdentity),
             ("--client-certificate", credentials.certificate.is_some() && mode != ServicePrincipal),
             ("--federated-token-file", credentials.federated_token_file.is_some() && mode != WorkloadIdentity),
+            ("--azure-pipelines-service-connection-id", credentials.service_connection.is_some() && mode != Mode::AzurePipelines),
             ("--username", self.flags.username.is_some() && mode != Password),
             ("--login-hint", self.flags.login_hint.is_some() && !matches!(mode, DeviceCode | Interactive)),
         ];
@@ -72,7 +73,7 @@ impl NativeAks {
         let family = if mode.is_a_persons() {
             Family::for_a_person(cx, &self.flags)?
         } else {
-            Family::for_a_workload(cx, &self.flags)?
+            Family::for_a_workload(cx, &self.flags, mode)?
         };
         let mut settings = family.under(&self.flags);
         settings.cloud = match self.cloud {
@@ -110,15 +111,24 @@ impl NativeAks {
     /// The first mode for which there is evidence, and what that is. Nothing is probed.
     fn choose(&self, cx: &Context) -> Result<(Mode, &'static str)> {
         let env = cx.env;
+        if self
+            .request(cx, Mode::ServicePrincipal)?
+            .settings
+            .credentials
+            .has_its_own()
+        {
+            return Ok((Mode::ServicePrincipal, "a secret or a certificate is set"));
+        }
         let workload = self.request(cx, Mode::WorkloadIdentity)?.settings;
         let pipeline = self.request(cx, Mode::AzurePipelines)?.settings;
         let is_named = |it: &Settings| it.client_id.is_some() && it.tenant.is_some();
         // AKS's own public client is what any person signs in with; it names nobody.
-        let client_id = workload.client_id.as_deref().filter(|id| *id != AKS_CLIENT);
+        let client_id = (workload
+            .client_id
+            .as_deref()
+            .or(pipeline.client_id.as_deref()))
+        .filter(|id| *id != AKS_CLIENT);
 
-        if workload.credentials.has_its_own() {
-            return Ok((Mode::ServicePrincipal, "a secret or a certificate is set"));
-        }
         if workload.credentials.has_a_federated_token() {
             return Ok((Mode::WorkloadIdentity, "a federated token is set"));
         }
@@ -152,6 +162,9 @@ impl NativeAks {
                     "give that client its secret or token; or, to go on as az's account, pass --login azurecli",
                 )),
             };
+        }
+        if self.flags.subscription.is_some() {
+            return Ok((Mode::AzureCli, "only az has subscriptions"));
         }
         if Profile::is_in_doubt(cx) {
             return Err(Error::unusable(

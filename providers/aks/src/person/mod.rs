@@ -8,9 +8,9 @@ mod sign_ins;
 use std::fmt;
 use std::time::Duration;
 
-use kubecred_core::cache::{Fetched, Key, Renewal};
+use kubecred_core::cache::{Fetched, Key, Renewal, Reuse};
 use kubecred_core::{
-    Context, Error, ErrorKind, Expiring, Identity, Person, Result, Token, after, jwt,
+    Context, Error, ErrorKind, Expiring, Identity, Person, Prompt, Result, Token, after, jwt,
 };
 use serde::{Deserialize, Serialize};
 
@@ -22,12 +22,16 @@ use crate::entra::{Client, ENTRA};
 use crate::target::{For, Grant, Issued, Target};
 
 /// Clients retry a failed plugin at once, and each retry would open another tab.
-/// The cache serves an entry this short for half of its life.
-const FAILURE_LIFE: Duration = Duration::from_secs(30);
+const PAUSE_AFTER_SILENCE: Duration = Duration::from_secs(15);
 
 /// What decides the identity besides the arguments, for the command that a hint names.
-const SELECTING_VARIABLES: [&str; 6] = [
+const SELECTING_VARIABLES: [&str; 11] = [
+    "AAD_ENVIRONMENT_NAME",
     "AAD_LOGIN_METHOD",
+    "AAD_SERVER_APPLICATION_ID",
+    "AAD_SERVICE_PRINCIPAL_CLIENT_ID",
+    "ARM_CLIENT_ID",
+    "AZURE_CLIENT_ID",
     "AZURE_TENANT_ID",
     "ARM_TENANT_ID",
     "ARM_ENVIRONMENT",
@@ -96,76 +100,110 @@ impl User {
         })
     }
 
-    /// Spends the refresh token and keeps its replacement, under the lock.
+    /// Spends the refresh token and keeps its replacement, under the account's lock.
+    /// A disk that cannot be written costs no token: Entra still honours the old one.
     fn refresh(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<Grant>> {
-        let ended = |error: Error| error.with_kind(ErrorKind::SignedOut);
-        let mut page = self.book.open(cx)?;
-        let Some(current) = page.sign_ins.iter_mut().find(|it| it.id == sign_in.id) else {
-            return Err(ended(Error::refused(
+        let _lock = match self.book.lock(cx, sign_in) {
+            Err(error) if error.kind() == ErrorKind::Unavailable => return Err(error),
+            lock => lock.ok(),
+        };
+        let current = self
+            .book
+            .find(cx, Some(&sign_in.account))?
+            .filter(|it| it.id == sign_in.id);
+        let ended = || {
+            Error::new(
+                ErrorKind::SignedOut,
                 "the sign-in has ended",
                 "sign in again",
-            )));
+            )
         };
-        let token = current.refresh_token.clone();
+        let token = current.ok_or_else(ended)?.refresh_token;
+        let store = |token| {
+            if let Err(error) = self.book.replace_token(cx, sign_in, token) {
+                cx.note(format_args!("{error}"));
+            }
+        };
         let fields = [
             ("grant_type", "refresh_token"),
             ("refresh_token", token.expose()),
         ];
-        let outcome = match self.target.ask(cx, &self.client, For::Person, &fields)? {
+        match self.target.ask(cx, &self.client, For::Person, &fields)? {
             Ok(issued) => {
-                current.refresh_token = issued.refresh_token.unwrap_or(token);
+                store(issued.refresh_token.or(Some(token)));
                 Ok(issued.grant)
             }
-            Err(refusal) if refusal.ends_a_sign_in() => {
-                page.sign_ins.retain(|it| it.id != sign_in.id);
-                Err(ended(refusal.into_error().masking(&token)))
+            Err(refusal) => {
+                if refusal.kills_the_refresh_token() {
+                    store(None);
+                }
+                let kind = if refusal.wants_a_sign_in() {
+                    ErrorKind::SignedOut
+                } else {
+                    ErrorKind::Refused
+                };
+                Err(refusal.into_error().masking(&token).with_kind(kind))
             }
-            Err(refusal) => return Err(refusal.into_error().masking(&token)),
-        };
-        page.save()?;
-        outcome
+        }
     }
 
     /// Of all callers that need this sign-in, for whichever server, one asks.
     fn sign_in_once(&self, cx: &Context, need: &str) -> Result<Expiring<Grant>> {
+        let is_in_a_browser = matches!(self.flow, Flow::Browser { .. });
+        let reach_a_person = |cx: &Context| {
+            if is_in_a_browser && cx.has_a_browser() {
+                return Ok(cx.person());
+            }
+            cx.person_for(need, &SELECTING_VARIABLES).map(Some)
+        };
+        // Anyone else waits for a prompt that is open elsewhere, as long as a machine may.
+        if cx.prompt == Prompt::Never {
+            reach_a_person(cx)?;
+        }
         let key = (self.book.add_to(Key::of(PROVIDER, "sign-in")))
             .with_optional("hint", self.hint.as_deref().map(str::to_lowercase))
-            .describing(format_args!("a sign-in to tenant {}", self.client.tenant))
-            .renewal(Renewal::AsksAPerson);
+            .with("browser", [is_in_a_browser.into()])
+            .describing(format_args!(
+                "someone in tenant {}, not signed in",
+                self.client.tenant
+            ))
+            .renewal(Renewal::AsksAPerson)
+            .reuse(Reuse::AtMost(PAUSE_AFTER_SILENCE));
         let attempt = cx.cached(&key, |cx| {
-            if let Some(sign_in) = self.book.find(cx, self.hint.as_deref())? {
+            let is_new = |found: &SignIn| {
+                self.sign_in
+                    .as_ref()
+                    .is_none_or(|refused| refused.id != found.id)
+            };
+            if let Some(sign_in) = self.book.find(cx, self.hint.as_deref())?.filter(is_new) {
                 return Ok(Fetched::DoNotStore(
                     self.grant_from(cx, &sign_in)?.map(Attempt::Succeeded),
                 ));
             }
-            let person = match self.flow {
-                Flow::Browser { .. } if cx.has_a_browser() => cx.person(),
-                _ => Some(cx.person_for(need, &SELECTING_VARIABLES)?),
-            };
-            match (
-                self.flow,
-                cx.awaiting_a_person(|cx| self.ask(cx, person.as_ref())),
-            ) {
-                (_, Ok(issued)) => Ok(Fetched::DoNotStore(
+            let person = reach_a_person(cx)?;
+            match cx.awaiting_a_person(|cx| self.ask(cx, person.as_ref())) {
+                Ok(issued) => Ok(Fetched::DoNotStore(
                     self.keep(cx, issued, person.as_ref())?
                         .map(Attempt::Succeeded),
                 )),
-                (Flow::Browser { .. }, Err(error)) if error.is_silence() => {
+                Err(error) if is_in_a_browser && error.is_silence() => {
                     Ok(Fetched::Store(Expiring {
                         value: Attempt::Failed(
                             error.with_hint("wait 15 seconds, run the command again, and sign in"),
                         ),
-                        expires_at: after(cx.now(), FAILURE_LIFE),
+                        // Far enough off that the limit on reuse ends it, and not a renewal.
+                        expires_at: after(cx.now(), Duration::from_hours(1)),
                     }))
                 }
-                (_, Err(error)) => Err(error),
+                Err(error) => Err(error),
             }
-        })?;
-        match attempt.value {
-            Attempt::Succeeded(value) => Ok(Expiring {
-                value,
-                expires_at: attempt.expires_at,
-            }),
+        });
+        let Expiring { value, expires_at } = match attempt {
+            Err(error) if error.is_silence() => reach_a_person(cx).and(Err(error)),
+            other => other,
+        }?;
+        match value {
+            Attempt::Succeeded(value) => Ok(Expiring { value, expires_at }),
             Attempt::Failed(error) => Err(error),
         }
     }
@@ -200,27 +238,25 @@ impl User {
         .iter()
         .filter_map(|claim| claims.get(claim)?.as_str())
         .collect();
-        let first_name = *names
+        let account = *names
             .first()
             .ok_or_else(|| ENTRA.bad_reply("it does not say who signed in"))?;
-        let account = match &self.hint {
-            None => first_name,
-            Some(hint) => names
-                .iter()
-                .find(|name| name.eq_ignore_ascii_case(hint))
-                .ok_or_else(|| {
-                    Error::refused(
-                        format!("{first_name} signed in, but --login-hint asks for {hint}"),
-                        "choose that account in the browser, or correct --login-hint",
-                    )
-                })?,
-        };
+        if let Some(hint) = self
+            .hint
+            .as_ref()
+            .filter(|hint| !names.iter().any(|name| name.eq_ignore_ascii_case(hint)))
+        {
+            return Err(Error::refused(
+                format!("{account} signed in, but --login-hint asks for {hint}"),
+                "choose that account in the browser, or correct --login-hint",
+            ));
+        }
         let Some(refresh_token) = issued.refresh_token else {
             return Ok(issued.grant);
         };
         match self
             .book
-            .add(cx, account, refresh_token, self.hint.is_none())
+            .add(cx, &names, refresh_token, self.hint.is_none())
         {
             Ok(sign_in) => cx.cached(&self.key(&sign_in), |_| Ok(Fetched::Store(issued.grant))),
             Err(error) => {

@@ -22,7 +22,7 @@ impl Identity for PasswordUser {
             .target
             .add_to(self.client.add_to(Key::of(PROVIDER, "password"))))
         .with("user", &self.name)
-        .with("password", cx.password_digest(&self.password)?)
+        .with_password(cx, &self.password)
         .describing(self)
         .renewal(Renewal::AlsoWhenRejected);
         let fields = [

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::{Key, KeyBuilder, Summary};
-use kubecred_core::{Context, Editing, Result, Secret, Stored, jwt};
+use kubecred_core::{Context, LockedFile, Result, Secret, Stored, jwt, sha256_hex};
 use serde::{Deserialize, Serialize};
 
 use crate::entra::Client;
@@ -12,8 +12,11 @@ use crate::{PROVIDER, Tenant};
 const FOLDER: &str = "entra";
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Page {
-    pub(super) sign_ins: Vec<SignIn>,
+struct Page {
+    /// The account for calls without `--login-hint`: the last to sign in without one.
+    /// Signing in to a second account never changes who those calls are.
+    default_account: Option<String>,
+    sign_ins: Vec<SignIn>,
 }
 
 impl Stored for Page {
@@ -26,11 +29,19 @@ pub(super) struct SignIn {
     pub(super) id: String,
     pub(super) account: String,
     tenant: String,
-    /// Made without `--login-hint`, and so the one for calls without it. Signing in to a second
-    /// account never changes who those are.
-    is_default: bool,
+    /// Other names for the account, such as its e-mail address and its object id.
+    aliases: Vec<String>,
     #[serde(serialize_with = "Secret::serialize_exposed")]
     pub(super) refresh_token: Secret,
+}
+
+impl SignIn {
+    fn is_called(&self, name: &str) -> bool {
+        self.aliases
+            .iter()
+            .chain([&self.account])
+            .any(|own| own.eq_ignore_ascii_case(name))
+    }
 }
 
 /// The sign-ins for one authority, tenant and client.
@@ -59,33 +70,66 @@ impl Book {
     }
 
     pub(super) fn find(&self, cx: &Context, hint: Option<&str>) -> Result<Option<SignIn>> {
-        let mut sign_ins = cx.load::<Page>(&self.file)?.sign_ins.into_iter();
+        let Page {
+            default_account,
+            sign_ins,
+        } = cx.load(&self.file)?;
+        let name = hint.or(default_account.as_deref());
         Ok(sign_ins
-            .find(|it| hint.map_or(it.is_default, |hint| it.account.eq_ignore_ascii_case(hint))))
+            .into_iter()
+            .find(|it| name.is_some_and(|name| it.is_called(name))))
     }
 
-    pub(super) fn open(&self, cx: &Context) -> Result<Editing<Page>> {
-        cx.edit(&self.file)
+    /// Held while a refresh token is spent. Other accounts need not wait for it.
+    pub(super) fn lock(&self, cx: &Context, sign_in: &SignIn) -> Result<LockedFile> {
+        let name = self
+            .file
+            .with_extension(sha256_hex(sign_in.account.as_bytes()));
+        cx.lock_file(&cx.data_path(name)?)
     }
 
+    /// Without a token, the sign-in is dropped.
+    pub(super) fn replace_token(
+        &self,
+        cx: &Context,
+        sign_in: &SignIn,
+        token: Option<Secret>,
+    ) -> Result<()> {
+        let mut page = cx.edit::<Page>(&self.file)?;
+        let old = page
+            .sign_ins
+            .extract_if(.., |it| it.id == sign_in.id)
+            .next();
+        page.sign_ins
+            .extend(old.zip(token).map(|(old, refresh_token)| SignIn {
+                refresh_token,
+                ..old
+            }));
+        page.save()
+    }
+
+    /// The first of `names` is the account's own.
     pub(super) fn add(
         &self,
         cx: &Context,
-        account: &str,
+        names: &[&str],
         refresh_token: Secret,
         is_default: bool,
     ) -> Result<SignIn> {
+        let mut names = names.iter().map(|name| (*name).to_owned());
         let sign_in = SignIn {
             id: jwt::unique_id()?,
-            account: account.to_owned(),
+            account: names.next().unwrap_or_default(),
             tenant: self.tenant.to_string(),
-            is_default,
+            aliases: names.collect(),
             refresh_token,
         };
-        let mut page = self.open(cx)?;
-        page.sign_ins
-            .retain(|it| !it.account.eq_ignore_ascii_case(account));
+        let mut page = cx.edit::<Page>(&self.file)?;
+        page.sign_ins.retain(|it| !it.is_called(&sign_in.account));
         page.sign_ins.push(sign_in.clone());
+        if is_default {
+            page.default_account = Some(sign_in.account.clone());
+        }
         page.save()?;
         Ok(sign_in)
     }
@@ -104,37 +148,54 @@ pub struct Forgotten {
 }
 
 impl Logout {
-    pub fn run(&self, cx: &Context) -> Result<Vec<Forgotten>> {
-        let files = cx
-            .data_path(FOLDER)?
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten();
+    /// Those who were signed out, and the first error. One damaged file keeps nobody else signed in.
+    pub fn run(&self, cx: &Context) -> (Vec<Forgotten>, Result<()>) {
         let mut forgotten = Vec::new();
-        for file in files.filter(|file| file.path().extension().is_some_and(|it| it == "json")) {
-            let mut page = cx.edit::<Page>(Path::new(FOLDER).join(file.file_name()))?;
+        let mut clear = |file: PathBuf| {
+            let mut page = cx.edit::<Page>(file)?;
             let matching = page
                 .sign_ins
-                .extract_if(.., |it| self.matches(&it.account, &it.tenant));
-            forgotten.extend(matching.map(
-                |SignIn {
-                     account, tenant, ..
-                 }| Forgotten { account, tenant },
-            ));
+                .extract_if(.., |it| self.matches(&it.tenant, |name| it.is_called(name)));
+            let matching: Vec<_> = matching
+                .map(
+                    |SignIn {
+                         account, tenant, ..
+                     }| Forgotten { account, tenant },
+                )
+                .collect();
+            page.default_account
+                .take_if(|name| matching.iter().any(|it| it.account == *name));
             page.save()?;
-        }
-        Ok(forgotten)
+            forgotten.extend(matching);
+            Ok(())
+        };
+        let files = cx
+            .data_path(FOLDER)
+            .into_iter()
+            .flat_map(|folder| folder.read_dir())
+            .flatten()
+            .flatten();
+        let files = files.map(|file| Path::new(FOLDER).join(file.file_name()));
+        let outcomes: Vec<_> = files
+            .filter(|file| file.extension().is_some_and(|it| it == "json"))
+            .map(&mut clear)
+            .collect();
+        (forgotten, outcomes.into_iter().collect())
     }
 
     /// Whether a cache entry is the token of a person whom this signs out.
-    pub fn covers(&self, entry: &Summary) -> bool {
+    pub fn covers(&self, entry: &Summary, forgotten: &[Forgotten]) -> bool {
         let person = entry
             .identity
             .strip_prefix("user ")
-            .filter(|_| entry.provider == PROVIDER);
+            .filter(|_| Self::is_entras(entry));
         let parts = person.and_then(|text| text.split_once(", for ")?.0.split_once(" in tenant "));
-        parts.is_some_and(|(account, tenant)| self.matches(account, tenant))
+        parts.is_some_and(|(account, tenant)| {
+            self.matches(tenant, |name| name.eq_ignore_ascii_case(account))
+                || forgotten
+                    .iter()
+                    .any(|it| it.account == account && it.tenant == tenant)
+        })
     }
 
     /// Whether a cache entry is from Entra at all.
@@ -142,13 +203,10 @@ impl Logout {
         entry.provider == PROVIDER
     }
 
-    fn matches(&self, account: &str, tenant: &str) -> bool {
+    fn matches(&self, tenant: &str, is_called: impl Fn(&str) -> bool) -> bool {
         self.tenant
             .as_ref()
             .is_none_or(|wanted| wanted.as_str() == tenant)
-            && self
-                .account
-                .as_ref()
-                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(account))
+            && self.account.as_deref().is_none_or(is_called)
     }
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use ring::digest::{self, SHA256};
 
-use crate::Secret;
+use crate::{Context, Secret};
 
 /// A hash of everything that earned an entry, in hex.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,13 +63,20 @@ pub struct Key {
     pub(super) identity: String,
     pub(super) renewal: Renewal,
     pub(super) reuse: Reuse,
+    /// A key that lacks a part of what earns its entry is never used.
+    pub(super) is_whole: bool,
 }
 
 impl Key {
     /// Starts a key for one `kind` of entry. Add everything that earns the entry.
     pub fn of(provider: &'static str, kind: &str) -> KeyBuilder {
         let hash = digest::Context::new(&SHA256);
-        KeyBuilder { provider, hash }.with(provider, kind)
+        KeyBuilder {
+            provider,
+            hash,
+            is_whole: true,
+        }
+        .with(provider, kind)
     }
 
     pub fn id(&self) -> &KeyId {
@@ -89,6 +96,7 @@ impl Key {
 pub struct KeyBuilder {
     provider: &'static str,
     hash: digest::Context,
+    is_whole: bool,
 }
 
 impl KeyBuilder {
@@ -108,8 +116,14 @@ impl KeyBuilder {
         }
     }
 
-    /// For secrets that a machine chose. For one that a person chose, see
-    /// [`Context::password_digest`](crate::Context::password_digest).
+    /// For a secret that a person chose, which a plain hash would not hide.
+    pub fn with_password(mut self, cx: &Context, password: &Secret) -> Self {
+        let digest = cx.password_digest(password);
+        self.is_whole &= digest.is_some();
+        self.with_optional("password", digest)
+    }
+
+    /// For a secret that a machine chose.
     pub fn with_secret(self, name: &str, value: &Secret) -> Self {
         self.with(name, value.expose())
     }
@@ -122,6 +136,7 @@ impl KeyBuilder {
             identity: identity.to_string(),
             renewal: Renewal::WhenDue,
             reuse: Reuse::UntilExpiry,
+            is_whole: self.is_whole,
         }
     }
 }

@@ -43,7 +43,7 @@ impl Context<'_> {
         fetch: impl FnOnce(&Context, Option<Expiring<T>>) -> Result<Fetched<T>>,
     ) -> Result<Expiring<T>> {
         let allowed = key.reuse != Reuse::OnlyIfAsked || self.cache.max_age.is_some();
-        let Some(store) = self.cache.store.filter(|_| allowed) else {
+        let Some(store) = self.cache.store.filter(|_| allowed && key.is_whole) else {
             let (Fetched::Store(value) | Fetched::DoNotStore(value)) = fetch(self, None)?;
             return Ok(value);
         };
