@@ -86,6 +86,21 @@ fn flags_of(mode: Mode) -> [&'static [&'static str]; 2] {
     }
 }
 
+/// The old flags that would contradict a given one, and the variables that would beat it.
+#[rustfmt::skip]
+fn outranked_by(flag: &str) -> (&'static [&'static str], &'static [&'static str]) {
+    const IDENTITIES: &[&str] = &["--client-id", "--identity-resource-id"];
+    const PROOFS: &[&str] = &["--client-secret", "--client-certificate"];
+    match flag {
+        "--client-id" | "--identity-resource-id" => (IDENTITIES, &["AZURE_CLIENT_ID", "AAD_SERVICE_PRINCIPAL_CLIENT_ID"]),
+        "--client-secret" => (PROOFS, &["AZURE_CLIENT_SECRET", "AAD_SERVICE_PRINCIPAL_CLIENT_SECRET"]),
+        "--client-certificate" => (PROOFS, &["AZURE_CLIENT_CERTIFICATE_PATH", "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE"]),
+        "--tenant-id" => (&["--subscription"], &["AZURE_TENANT_ID"]),
+        "--username" => (&[], &["AZURE_USERNAME", "AAD_USER_PRINCIPAL_NAME"]),
+        _ => (&[], &[]),
+    }
+}
+
 impl Change {
     pub(super) fn apply(&self, stanza: &Stanza) -> Result<Stanza, String> {
         let [inherited, if_given] = flags_of(self.mode);
@@ -114,6 +129,16 @@ impl Change {
                 || inherited.contains(&flag.name.as_str())
                 || applies(flag) && is_another_cloud(flag)
         });
+        for given in self.flags.iter().filter(|flag| applies(flag)) {
+            let (rivals, variables) = outranked_by(&given.name);
+            if let Some(name) = variables
+                .iter()
+                .find(|name| stanza.variable(name).is_some())
+            {
+                return Err(format!("{name} in its env would override {}", given.name));
+            }
+            flags.retain(|flag| !rivals.contains(&flag.name.as_str()) || flag.name == given.name);
+        }
         let login = Flag::new("--login", Some(self.mode.name()));
         for given in [&login]
             .into_iter()

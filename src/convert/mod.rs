@@ -42,6 +42,8 @@ struct Plan<'a> {
     clusters: HashMap<&'a str, Vec<&'a Entry>>,
     keys: Import,
     report: Vec<String>,
+    /// Why a user cannot have the login mode that was asked for.
+    refusal: Option<String>,
 }
 
 impl Convert {
@@ -96,6 +98,13 @@ impl Convert {
             }
             edits.extend((!edit.users.is_empty()).then_some((file, edit)));
         }
+        // A script that asked for a mode must not carry on as the old identity.
+        if let Some(why) = plan.refusal {
+            return Err(Error::usage(
+                why,
+                "nothing was changed; --context limits the change to some users",
+            ));
+        }
         if edits.is_empty() {
             plan.report.push("nothing to change".to_owned());
             return Ok(plan.report);
@@ -141,13 +150,16 @@ impl Convert {
             if backups.count() == 0 {
                 continue;
             }
-            let restored = backups.undo(cx, file)?;
+            let (restored, stuck) = backups.undo(cx, file)?;
+            report.extend(stuck.iter().map(|name| format!("left alone {name}: it has been changed, renamed or removed since; its old form stays in {}", backups.0.display())));
             if self.dry_run {
                 report.push(format!("would restore {}", file.path.display()));
                 continue;
             }
             file.replace_with(&restored.bytes())?;
-            backups.remove();
+            if stuck.is_empty() {
+                backups.remove();
+            }
             report.push(format!("restored {}", file.path.display()));
         }
         if report.is_empty() {
@@ -175,6 +187,7 @@ impl<'a> Plan<'a> {
             clusters,
             keys: Import::default(),
             report: Vec::new(),
+            refusal: None,
         })
     }
 
@@ -237,7 +250,8 @@ impl<'a> Plan<'a> {
             command,
             &stanza,
             request.change.as_ref().filter(|_| is_for_aks),
-        )?;
+        )
+        .inspect_err(|why| self.refusal = Some(format!("cannot change {name}: {why}")))?;
         if after == before {
             return Err("it uses kubecred already".to_owned());
         }

@@ -3,7 +3,7 @@
 //! Format 1: each conversion of a file leaves `N.before` and `N.after`, the file's exact bytes,
 //! in a folder that is named for the file's real path.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::PathBuf;
 
@@ -11,7 +11,8 @@ use kubecred_core::{Context, Error, Result, sha256_hex};
 use serde_json::Value;
 
 use super::edit::{Edit, without_nulls};
-use crate::kubeconfig::File;
+use crate::dialect::token_command_name;
+use crate::kubeconfig::{File, Stanza};
 use crate::yaml::{self, Splice};
 
 pub(super) struct Backups(pub(super) PathBuf);
@@ -47,8 +48,10 @@ impl Backups {
         let _ = fs::remove_dir_all(&self.0);
     }
 
-    /// `file` as it was before every conversion, but with the edits made since.
-    pub(super) fn undo(&self, cx: &Context, file: &File) -> Result<File> {
+    /// `file` as it was before every conversion, but with the edits made since; and the users
+    /// that could not be restored without losing such an edit.
+    pub(super) fn undo(&self, cx: &Context, file: &File) -> Result<(File, BTreeSet<String>)> {
+        let mut stuck = BTreeSet::new();
         let mut current = file.with_text(file.text.clone())?;
         for step in (1..=self.count()).rev() {
             let read = |side| {
@@ -64,80 +67,96 @@ impl Backups {
             current = if current.text == after.text {
                 current.with_text(before.text)?
             } else {
-                restore_users(&current, &before, &after)?
+                restore_users(&current, &before, &after, &mut stuck)?
             };
         }
-        Ok(current)
+        Ok((current, stuck))
     }
 }
 
-fn restore_users(current: &File, before: &File, after: &File) -> Result<File> {
-    let [originals, converted]: [HashMap<_, _>; 2] =
-        [before.named("user")?, after.named("user")?].map(HashMap::from_iter);
+fn restore_users(
+    current: &File,
+    before: &File,
+    after: &File,
+    stuck: &mut BTreeSet<String>,
+) -> Result<File> {
+    let [originals, present]: [HashMap<_, _>; 2] =
+        [before.named("user")?, current.named("user")?].map(HashMap::from_iter);
     let mut edit = Edit::default();
-    for (name, node) in current.named("user")? {
-        let Some((original, converted)) = originals.get(&name).zip(converted.get(&name)) else {
+    for (name, converted) in after.named("user")? {
+        let Some(original) = originals
+            .get(&name)
+            .filter(|it| it.to_json() != converted.to_json())
+        else {
             continue;
         };
-        let now = node.to_json();
-        let [was, became, is] =
-            [original.to_json(), converted.to_json(), now.clone()].map(without_nulls);
-        let wanted = revert(&was, &became, &is);
-        if wanted == is {
-            continue;
+        let restored = present
+            .get(&name)
+            .filter(|_| !stuck.contains(&name))
+            .and_then(|node| {
+                let now = node.to_json();
+                let [was, became, is] =
+                    [original.to_json(), converted.to_json(), now.clone()].map(without_nulls);
+                let wanted = revert_user(&was, &became, &is)?;
+                // Where the user's own lines are untouched, its old lines come back exactly.
+                let splices = if node.source(&current.text) == converted.source(&after.text) {
+                    vec![Splice {
+                        range: node.span.clone(),
+                        text: original.source(&before.text).to_owned(),
+                    }]
+                } else {
+                    yaml::patch(&current.text, node, &with_nulls_of(&now, wanted.clone()))?
+                };
+                Some((now, wanted, splices))
+            });
+        match restored {
+            Some((now, wanted, splices)) => edit.add(&name, now, wanted, splices),
+            None => drop(stuck.insert(name)),
         }
-        // Where the user's own lines are untouched, its old lines come back exactly.
-        let splices = if node.source(&current.text) == converted.source(&after.text) {
-            Some(vec![Splice {
-                range: node.span.clone(),
-                text: original.source(&before.text).to_owned(),
-            }])
-        } else {
-            yaml::patch(&current.text, &node, &with_nulls_of(&now, wanted.clone()))
-        };
-        let splices = splices.ok_or_else(|| {
-            Error::unusable(
-                format!("the user {name:?} now shares lines with another"),
-                format!("copy it by hand from {}", before.path.display()),
-            )
-        })?;
-        edit.add(&name, now, wanted, splices);
     }
     edit.finish(current)
 }
 
-/// Takes back the change from `was` to `became`, wherever `is` has not changed again.
-fn revert(was: &Value, became: &Value, is: &Value) -> Value {
-    let (Value::Object(old), Value::Object(new), Value::Object(now)) = (was, became, is) else {
-        return if became == is { was } else { is }.clone();
+fn revert_user(was: &Value, became: &Value, is: &Value) -> Option<Value> {
+    let args = |user: &Value| {
+        user.get("exec")
+            .map(|exec| Stanza::of(exec).args)
+            .unwrap_or_default()
     };
-    // A plugin that took the place of a token comes out whole, or not at all.
-    if !old.contains_key("exec") && new.contains_key("exec") {
-        let still_ours = ["/exec/command", "/exec/args"]
-            .iter()
-            .all(|it| became.pointer(it) == is.pointer(it));
-        let mut user = now.clone();
-        if still_ours {
-            user.remove("exec");
-            user.extend(
-                old.iter()
-                    .filter(|(key, _)| !new.contains_key(*key))
-                    .map(|(key, it)| (key.clone(), it.clone())),
-            );
-        }
-        return user.into();
+    let (converted_args, args_now) = (args(became), args(is));
+    if was.get("exec").is_none() && converted_args == args_now {
+        // A plugin that took the place of a token comes out whole, with the keys that kubectl has added.
+        let mut is = is.as_object()?.clone();
+        is.insert("exec".into(), became.get("exec")?.clone());
+        return revert(was, became, &is.into());
     }
-    let at = |value: &Value, key: &str| value.get(key).cloned().unwrap_or_default();
-    let keys = now.keys().chain(old.keys());
-    without_nulls(Value::Object(
-        keys.map(|key| {
-            (
+    // The old command would not understand arguments that have been rewritten for kubecred.
+    let is_same_dialect = token_command_name(&converted_args) == token_command_name(&args_now);
+    revert(was, became, is).filter(|wanted| is_same_dialect || wanted == is)
+}
+
+/// Takes back the change from `was` to `became`. `None` if `is` has changed the same thing again.
+fn revert(was: &Value, became: &Value, is: &Value) -> Option<Value> {
+    if let (Value::Object(old), Value::Object(_), Value::Object(now)) = (was, became, is) {
+        let at = |value: &Value, key: &str| value.get(key).cloned().unwrap_or_default();
+        let reverted = |key: &String| {
+            Some((
                 key.clone(),
-                revert(&at(was, key), &at(became, key), &at(is, key)),
-            )
-        })
-        .collect(),
-    ))
+                revert(&at(was, key), &at(became, key), &at(is, key))?,
+            ))
+        };
+        let map = now
+            .keys()
+            .chain(old.keys())
+            .map(reverted)
+            .collect::<Option<_>>()?;
+        return Some(without_nulls(Value::Object(map)));
+    }
+    if was == became || was == is {
+        Some(is.clone())
+    } else {
+        (became == is).then(|| was.clone())
+    }
 }
 
 /// Puts back the null keys that kubectl writes, so that their lines stay as they are.

@@ -65,11 +65,18 @@ pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
             flag.unwrap_or_else(|| file.text(key).as_deref() == Some("true"))
         };
 
+        let is_given = args.cluster_id.is_some();
         let cluster = setting(
             args.cluster_id,
             Some("KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID"),
             "clusterid",
         )?;
+        if cluster.is_none() && !is_given {
+            return Err(Error::usage(
+                "no cluster id is given",
+                "pass -i, or set clusterID in the config file",
+            ));
+        }
         let session_name = match (
             setting(args.session_name, None, "sessionname")?,
             switch(args.forward_session_name, "forwardsessionname"),

@@ -1,7 +1,7 @@
 //! Azure kubelogin's `convert-kubeconfig`, which takes the flags of its `get-token`.
 
 use kubecred_aks::Mode;
-use kubecred_core::{Env, Result};
+use kubecred_core::{Env, Error, Result};
 
 use super::kubelogin;
 use crate::cli::Invocation;
@@ -19,6 +19,15 @@ pub(super) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
         env: Vec::new(),
     };
     let mut flags = given.flags();
+    let lacks_a_value = |flag: &&Flag| {
+        OWN_FLAGS.contains(&flag.name.as_str()) && flag.value.as_deref().is_none_or(str::is_empty)
+    };
+    if let Some(flag) = flags.iter().find(lacks_a_value) {
+        return Err(Error::usage(
+            format!("{} needs a value", flag.name),
+            "give it one, or leave the flag out",
+        ));
+    }
     flags.retain(|flag| !OWN_FLAGS.contains(&flag.name.as_str()));
 
     // What goes into a stanza must be something that `get-token` accepts.

@@ -348,8 +348,8 @@ impl<'a> Overrides<'a> {
 }
 
 /// A request or its identity, whose errors say which flags were overridden.
-struct Explained<T> {
-    inner: T,
+pub(crate) struct Explained<T> {
+    pub(crate) inner: T,
     overrides: Vec<String>,
 }
 

@@ -8,6 +8,7 @@ mod kubelogin;
 
 use kubecred_core::{Env, Error, Result};
 
+pub(crate) use self::kubelogin::Explained;
 use crate::cli::{Invocation, shown};
 
 type Translate = fn(&Env, &[String]) -> Result<Invocation>;

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use kubecred_aks::{AKS_CLIENT, Mode};
+use kubecred_aks::{AKS_CLIENT, Aks, Cloud, Format, Mode, NativeAks};
 use kubecred_core::{Context, Error, Result, sha256_hex};
 use kubecred_eks::{Dialect, Eks, Region, Role, SessionName};
 use kubecred_rancher::Address;
@@ -12,7 +12,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Subject, note_left_out, variable_for};
 use crate::cli::{self, Invocation};
-use crate::kubeconfig::{Flag, Stanza};
+use crate::dialect::Explained;
+use crate::kubeconfig::Stanza;
 use crate::protocol::ApiVersion;
 use crate::{dialect, output, token, yaml};
 
@@ -52,7 +53,7 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     let mut documents = Vec::new();
     let mut stanza = match dialect::token_command_name(&local.args) {
         Some("rancher") => for_rancher(cx, subject, &local, key, options, &mut documents)?,
-        Some("aks" | "get-token" | "azure") => for_aks(&local, options)?,
+        Some("aks" | "get-token" | "azure") => for_aks(cx, &local, options)?,
         _ => for_eks(cx, subject, &local, options)?,
     };
     if !options.include_secrets {
@@ -164,10 +165,13 @@ fn for_eks(cx: &Context, subject: &Subject, local: &Stanza, options: &Options) -
     let eks: &Eks = (&*request.provider as &dyn Any)
         .downcast_ref()
         .ok_or_else(|| Error::internal("an AWS stanza is not for EKS"))?;
-    let has_a_profile = eks.profile.is_some()
-        || ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]
-            .iter()
-            .any(|name| local.variable(name).is_some());
+    let is_local = |name: &str| {
+        name.starts_with("AWS_")
+            && ["PROFILE", "_KEY", "_KEY_ID", "_FILE"]
+                .iter()
+                .any(|end| name.ends_with(end))
+    };
+    let has_a_profile = eks.profile.is_some() || local.env.iter().any(|(name, _)| is_local(name));
     let role = match (&options.role_arn, &eks.role) {
         (Some(arn), Some(role)) if role.arn == *arn => Some(role.clone()),
         (Some(arn), _) => Some(Role::from_flag(arn, Dialect::Native)),
@@ -218,28 +222,31 @@ fn for_eks(cx: &Context, subject: &Subject, local: &Stanza, options: &Options) -
     })
 }
 
-fn for_aks(local: &Stanza, options: &Options) -> Result<Stanza> {
-    let is_native = local.args.first().is_some_and(|word| word == "aks");
-    // In kubelogin's arguments a variable beats a flag.
-    let setting = |flag, variables: &[&str]| {
-        let variable = variables
-            .iter()
-            .rev()
-            .find_map(|name| local.variable(name))
-            .map(str::to_owned);
-        if is_native {
-            local.value_of(flag).or(variable)
-        } else {
-            variable.or(local.value_of(flag))
-        }
-    };
-    let own_mode = setting("--login", &["AAD_LOGIN_METHOD"]).and_then(|mode| mode.parse().ok());
-    let own_client = setting(
-        "--client-id",
-        &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"],
-    )
-    .filter(|id| id != AKS_CLIENT);
-    let has_a_local_file = local.flag("--client-certificate").is_some();
+/// The stanza's request, with its flags and its own variables weighed as a run would weigh them.
+fn aks_request_of(cx: &Context, local: &Stanza) -> Result<Aks> {
+    let request = request_of(cx, local)?;
+    let provider: &dyn Any = &*request.provider;
+    if let Some(native) = provider.downcast_ref::<NativeAks>() {
+        // What `auto` would find is on this computer, like a person's sign-in.
+        return native.request(
+            &Context::new(&local.environment(cx.env)),
+            native.mode.unwrap_or(Mode::AzureCli),
+        );
+    }
+    let aks = provider
+        .downcast_ref()
+        .or_else(|| Some(&provider.downcast_ref::<Explained<Aks>>()?.inner));
+    aks.cloned()
+        .ok_or_else(|| Error::internal("an Azure stanza is not for AKS"))
+}
+
+fn for_aks(cx: &Context, local: &Stanza, options: &Options) -> Result<Stanza> {
+    let Aks {
+        mode: own_mode,
+        settings,
+    } = aks_request_of(cx, local)?;
+    let own_client = settings.client_id.filter(|id| id != AKS_CLIENT);
+    let is_portable = own_client.is_some() && settings.credentials.certificate.is_none();
     let mode = match (options.login, own_mode) {
         (
             Some(mode @ (Mode::WorkloadIdentity | Mode::ManagedIdentity | Mode::ServicePrincipal)),
@@ -252,11 +259,7 @@ fn for_aks(local: &Stanza, options: &Options) -> Result<Stanza> {
             ));
         }
         (None, _) if options.pod_identity => Mode::WorkloadIdentity,
-        (None, Some(mode @ (Mode::ServicePrincipal | Mode::WorkloadIdentity)))
-            if own_client.is_some() && !has_a_local_file =>
-        {
-            mode
-        }
+        (None, Mode::ServicePrincipal | Mode::WorkloadIdentity) if is_portable => own_mode,
         _ => {
             return Err(only_here(
                 "a login, a file or an identity of this computer's",
@@ -264,56 +267,58 @@ fn for_aks(local: &Stanza, options: &Options) -> Result<Stanza> {
             ));
         }
     };
-    let is_the_same =
-        own_mode == Some(mode) && !options.pod_identity && options.client_id.is_none();
+    let is_the_same = own_mode == mode && !options.pod_identity && options.client_id.is_none();
+    let client = options
+        .client_id
+        .clone()
+        .or(own_client.filter(|_| is_the_same));
+    let resource_id = settings
+        .identity_resource_id
+        .filter(|_| is_the_same && client.is_none() && mode == Mode::ManagedIdentity);
+    let secret = settings
+        .credentials
+        .secret
+        .filter(|_| is_the_same && mode == Mode::ServicePrincipal);
+    if mode == Mode::ServicePrincipal && secret.is_none() {
+        output::remark(format_args!(
+            "the pods need AZURE_CLIENT_SECRET or a certificate, and any client id or tenant that is not in args"
+        ));
+    }
     let mut args = command(
         "aks",
         [
             ("--login", Some(mode.to_string())),
+            ("--server-id", Some(settings.server.resource().to_owned())),
             (
-                "--server-id",
-                setting("--server-id", &["AAD_SERVER_APPLICATION_ID"]),
+                "--tenant-id",
+                settings.tenant.map(|tenant| tenant.to_string()),
             ),
-            ("--tenant-id", setting("--tenant-id", &["AZURE_TENANT_ID"])),
-            (
-                "--client-id",
-                options
-                    .client_id
-                    .clone()
-                    .or(own_client.filter(|_| is_the_same)),
-            ),
+            ("--client-id", client),
+            ("--identity-resource-id", resource_id),
             (
                 "--environment",
-                setting("--environment", &["AAD_ENVIRONMENT_NAME"]),
+                (settings.cloud != Cloud::Public).then(|| settings.cloud.name().to_owned()),
             ),
-            ("--authority-host", local.value_of("--authority-host")),
-            (
-                "--pop-claims",
-                local
-                    .value_of("--pop-claims")
-                    .filter(|_| mode == Mode::ServicePrincipal),
-            ),
+            ("--authority-host", settings.authority_host),
         ],
     );
-    let is_on =
-        |flag: Flag| flag.value.as_deref() != Some("false") && mode == Mode::ServicePrincipal;
-    args.extend(
-        local
-            .flag("--legacy")
-            .is_some_and(is_on)
-            .then(|| "--legacy".to_owned()),
-    );
-    let secret = setting(
-        "--client-secret",
-        &["AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AZURE_CLIENT_SECRET"],
-    )
-    .filter(|_| is_the_same);
+    match settings.format {
+        format if !mode.can_give(&format) => {
+            return Err(Error::usage(
+                format!("this context uses {format}, which {mode} cannot give"),
+                "use --login spn",
+            ));
+        }
+        Format::Bearer => {}
+        Format::Legacy => args.push("--legacy".to_owned()),
+        Format::ProofOfPossession { cluster } => {
+            args.extend(["--pop-claims".to_owned(), format!("u={cluster}")]);
+        }
+    }
+    let env = secret.map(|secret| ("AZURE_CLIENT_SECRET".to_owned(), secret.expose().to_owned()));
     Ok(Stanza {
         args,
-        env: secret
-            .map(|secret| ("AZURE_CLIENT_SECRET".to_owned(), secret))
-            .into_iter()
-            .collect(),
+        env: env.into_iter().collect(),
     })
 }
 
@@ -338,7 +343,11 @@ fn for_rancher(
     })?;
     let variable = variable_for(&address.parse::<Address>()?.server.to_string());
     let name = variable.to_ascii_lowercase().replace('_', "-");
-    if options.include_secrets && local.flag("--username").is_none() {
+    if options.include_secrets && local.flag("--username").is_some() {
+        output::remark(format_args!(
+            "this user signs in with a password, so there is no key to print; make one in Rancher"
+        ));
+    } else if options.include_secrets {
         let stored = || {
             let env = local
                 .env

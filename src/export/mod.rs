@@ -122,9 +122,10 @@ impl Subject<'_> {
             }
         };
         // Neither Terraform nor most versions of Argo CD tell a plugin the cluster's address.
-        let was_told = user
-            .pointer("/exec/provideClusterInfo")
-            .is_some_and(|it| it == true);
+        let was_told = self
+            .user
+            .and_then(|user| user.node.get("exec")?.get("provideClusterInfo")?.text())
+            .is_some_and(is_true);
         let is_rancher = stanza.args.first().is_some_and(|word| word == "rancher");
         if is_rancher && self.is_behind_rancher() && stanza.flag("--server").is_none() {
             stanza
@@ -148,7 +149,7 @@ impl Subject<'_> {
     fn is_insecure(&self) -> bool {
         self.cluster
             .text("insecure-skip-tls-verify")
-            .is_some_and(|it| it.eq_ignore_ascii_case("true"))
+            .is_some_and(is_true)
     }
 
     /// Left out if it holds a password that was not asked for.
@@ -160,6 +161,13 @@ impl Subject<'_> {
         }
         Some(url)
     }
+}
+
+/// kubectl reads YAML 1.1.
+fn is_true(text: &str) -> bool {
+    ["true", "yes", "y", "on"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// The variable that holds a Rancher server's key, like `RANCHER_TOKEN_RANCHER_EXAMPLE_COM`.

@@ -155,7 +155,8 @@ impl Stanza {
 }
 
 fn is_secret_variable(name: &str, value: &str) -> bool {
-    let holds_a_password = value.contains("://") && value.contains('@');
+    let holds_a_password =
+        (value.contains("://") || name.to_uppercase().ends_with("_PROXY")) && value.contains('@');
     is_named_like_a_secret(name)
         || holds_a_password
         || name == "ARM_CLIENT_CERTIFICATE"
@@ -165,7 +166,9 @@ fn is_secret_variable(name: &str, value: &str) -> bool {
 /// A user, with every secret in it masked.
 pub(crate) fn masked(user: &Value) -> Value {
     let Value::Object(map) = user else {
-        return user.clone();
+        return user
+            .as_array()
+            .map_or_else(|| user.clone(), |items| items.iter().map(masked).collect());
     };
     let mask = |(key, value): (&String, &Value)| {
         let stanza = || Stanza::of(user);

@@ -53,33 +53,13 @@ impl Patcher<'_> {
             (Kind::Mapping { .. }, Value::Object(wanted)) if !node.entries().is_empty() => {
                 self.mapping(node, wanted)?;
             }
-            (
-                Kind::Sequence {
-                    is_flow: false,
-                    items,
-                },
-                Value::Array(wanted),
-            ) if !wanted.is_empty() => self.block_sequence(items, wanted)?,
-            (
-                Kind::Sequence {
-                    is_flow: true,
-                    items,
-                },
-                Value::Array(wanted),
-            ) => {
-                let as_written = |value: &Value| {
-                    items
-                        .iter()
-                        .find(|item| !item.is_shared && item.to_json() == *value)
-                        .map(|item| item.source(self.text))
-                };
-                let items: Vec<_> = wanted
-                    .iter()
-                    .map(|value| {
-                        as_written(value).map_or_else(|| write::flow(value), str::to_owned)
-                    })
-                    .collect();
-                self.replace(node.span.clone(), format!("[{}]", items.join(", ")));
+            (Kind::Sequence { items, .. }, Value::Array(list))
+                if items.is_empty() || list.is_empty() && node.is_flow() =>
+            {
+                self.replace(node.span.clone(), write::flow(wanted));
+            }
+            (Kind::Sequence { items, is_flow }, Value::Array(wanted)) if !wanted.is_empty() => {
+                self.sequence(items, wanted, *is_flow)?;
             }
             (Kind::Scalar { is_plain, .. }, Value::String(new)) if !node.span.is_empty() => {
                 let is_single_quoted = node.source(self.text).starts_with('\'');
@@ -149,17 +129,8 @@ impl Patcher<'_> {
         wanted.iter().all(inherited_stay).then_some(())
     }
 
-    /// Adds and removes whole lines, so that the items that stay keep their comments.
-    fn block_sequence(&mut self, items: &[Rc<Node>], wanted: &[Value]) -> Option<()> {
-        let first = items.first()?;
-        let before_first = self
-            .text
-            .get(self.line_start(first.span.start)..first.span.start)?;
-        let indent = before_first
-            .trim_end()
-            .strip_suffix('-')
-            .filter(|indent| indent.trim().is_empty())?;
-        let newline = self.newline_at(first.span.start);
+    /// Adds and removes single items, so that those that stay keep their lines and comments.
+    fn sequence(&mut self, items: &[Rc<Node>], wanted: &[Value], is_flow: bool) -> Option<()> {
         let old: Vec<_> = items
             .iter()
             .map(|item| item.to_json().to_string())
@@ -169,31 +140,96 @@ impl Patcher<'_> {
             let (tag, old, new) = change.as_tag_tuple();
             let (removed, inserted) = (items.get(old.clone())?, wanted.get(new)?);
             match (tag, removed, inserted) {
-                (DiffTag::Equal, ..) => continue,
+                (DiffTag::Equal, ..) => {}
                 _ if items.iter().any(|item| item.is_shared) => return None,
-                (_, [item], [value]) if self.node(item, value, false).is_some() => continue,
-                _ => {}
+                (_, [item], [value]) if self.node(item, value, is_flow).is_some() => {}
+                _ if is_flow => self.flow_items(items, old, inserted)?,
+                _ => self.block_items(items, old, inserted)?,
             }
-            // Each line goes with the line end before it, as the last line may have none after it.
-            let start = match items.get(old.start) {
-                Some(item) => self
-                    .line_start(item.span.start)
-                    .checked_sub(newline.len())?,
-                None => self.line_end(items.last()?.span.end),
-            };
-            let end = removed
-                .last()
-                .map_or(start, |item| self.line_end(item.span.end));
-            let lines = inserted
-                .iter()
-                .flat_map(|value| write::block(&Value::Array(vec![value.clone()])));
+        }
+        Some(())
+    }
+
+    /// Each line goes with the line end before it, as the last line may have none after it.
+    fn block_items(
+        &mut self,
+        items: &[Rc<Node>],
+        removed: Range<usize>,
+        inserted: &[Value],
+    ) -> Option<()> {
+        let first = items.first()?.span.start;
+        let indent = self
+            .text
+            .get(self.line_start(first)..first)?
+            .trim_end()
+            .strip_suffix('-')
+            .filter(|it| it.trim().is_empty())?;
+        let newline = self.newline_at(first);
+        let start_of =
+            |this: &Self, item: &Node| this.line_start(item.span.start).checked_sub(newline.len());
+        let at = match items.get(removed.start) {
+            Some(item) => start_of(self, item)?,
+            None => self.line_end(items.last()?.span.end),
+        };
+        let lines = inserted
+            .iter()
+            .flat_map(|value| write::block(&Value::Array(vec![value.clone()])));
+        self.replace(
+            at..at,
+            lines
+                .map(|line| [newline, indent, &line].concat())
+                .collect(),
+        );
+        for item in items.get(removed)? {
             self.replace(
-                start..end,
-                lines
-                    .map(|line| [newline, indent, &line].concat())
-                    .collect(),
+                start_of(self, item)?..self.line_end(item.span.end),
+                String::new(),
             );
         }
+        Some(())
+    }
+
+    /// An item goes with the comma after it, or at the end of the list with the one before.
+    fn flow_items(
+        &mut self,
+        items: &[Rc<Node>],
+        removed: Range<usize>,
+        inserted: &[Value],
+    ) -> Option<()> {
+        let last = items.last()?;
+        let is_one_a_line = self
+            .text
+            .get(self.line_start(last.span.start)..last.span.start)?
+            .trim()
+            .is_empty();
+        let separator = if is_one_a_line {
+            format!(",{}", self.new_line_like(last))
+        } else {
+            ", ".to_owned()
+        };
+        let inserted: Vec<_> = inserted.iter().map(write::flow).collect();
+        let kept_before = removed.start.checked_sub(1).and_then(|at| items.get(at));
+        let (range, text) = match (items.get(removed.end), kept_before) {
+            (Some(next), _) => (
+                items.get(removed.start)?.span.start..next.span.start,
+                inserted
+                    .iter()
+                    .flat_map(|it| [it.as_str(), &separator])
+                    .collect(),
+            ),
+            (None, Some(before)) => (
+                before.span.end..last.span.end,
+                inserted
+                    .iter()
+                    .flat_map(|it| [separator.as_str(), it])
+                    .collect(),
+            ),
+            (None, None) => (
+                items.first()?.span.start..last.span.end,
+                inserted.join(&separator),
+            ),
+        };
+        self.replace(range, text);
         Some(())
     }
 

@@ -151,7 +151,7 @@ fn a_new_mode_keeps_what_applies_to_it_and_every_step_is_undone() {
     world
         .kubecred("convert --context aks --login devicecode")
         .run()
-        .says(&["needs a tenant"]);
+        .fails(2, &["needs a tenant"]);
     world.kubecred("convert-kubeconfig -l spn --client-id=other -t lab.test --subscription idle --context aks").run().ok();
     assert_eq!(
         args_of(&world, 1),
@@ -279,4 +279,69 @@ fn what_stands_in_the_way_is_named_and_nothing_is_touched() {
         .set_len(65 << 20)
         .unwrap();
     world.kubecred("convert").run().fails(3, &["64 MiB"]);
+}
+
+#[test]
+fn undo_leaves_a_user_that_was_changed_again_and_keeps_the_backup() {
+    for (from, to, user) in [
+        (
+            "- name: rancher\n  user:\n",
+            "- name: rancher\n  user:\n    token: newer\n",
+            "rancher",
+        ),
+        (
+            "- name: rancher\n  user:\n",
+            "- name: renamed\n  user:\n",
+            "rancher",
+        ),
+        ("[--region, eu-west-1, eks, get-token,", "[eks,", "aws"),
+    ] {
+        let world = with_kubeconfig();
+        world.kubecred("convert").run().ok();
+        world.write(CONFIG, world.read(CONFIG).replace(from, to));
+        for _ in 0..2 {
+            world
+                .kubecred("convert --undo")
+                .run()
+                .says(&[&format!("left alone {user}"), "kubeconfig-backups-1"]);
+            assert!(
+                world.read(CONFIG).contains(to) && world.read(CONFIG).contains("auth-provider")
+            );
+            assert_eq!(world.read(CONFIG).matches("kubecred").count(), 1);
+        }
+    }
+}
+
+#[test]
+fn a_given_identity_replaces_the_old_one_and_other_lines_stay() {
+    let world = world();
+    let config = |args: &str| {
+        format!(
+            "users:\n- name: u\n  user:\n    exec:\n      apiVersion: v1\n      command: kubecred\n      args:{args}\n"
+        )
+    };
+    let convert = world.kubecred("convert-kubeconfig -l msi --identity-resource-id /new");
+    for (before, after) in [
+        (
+            " [\n        get-token, # why\n        --client-id,\n        old,\n        -lmsi ]",
+            " [\n        get-token, # why\n        -lmsi,\n        \"--identity-resource-id\",\n        \"/new\" ]",
+        ),
+        (
+            "\n      - get-token\n      - --client-id\n      # why\n      - old\n      - -lmsi",
+            "\n      - get-token\n      # why\n      - -lmsi\n      - --identity-resource-id\n      - /new",
+        ),
+    ] {
+        world.write(CONFIG, config(before));
+        convert.run().ok();
+        assert_eq!(world.read(CONFIG), config(after));
+    }
+    world.write(
+        CONFIG,
+        config(" [get-token]\n      env: [{name: AZURE_CLIENT_ID, value: old}]"),
+    );
+    convert.run().fails(2, &["AZURE_CLIENT_ID in its env"]);
+    convert
+        .line("--kubeconfig")
+        .run()
+        .fails(2, &["--kubeconfig needs a value"]);
 }

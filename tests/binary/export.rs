@@ -3,7 +3,7 @@
 use kubecred_lab::{Cmd, MARKER, aws};
 use serde_json::Value;
 
-use crate::convert::with_kubeconfig;
+use crate::convert::{ORIGINAL, with_kubeconfig};
 
 fn argos_exec(command: &Cmd) -> Value {
     let secret: Value =
@@ -115,4 +115,48 @@ fn consul_gets_this_clusters_own_address_and_never_a_proxys() {
         .kubecred("export consul --context rancher")
         .run()
         .fails(3, &["Rancher's proxy"]);
+}
+
+#[test]
+fn argo_gets_the_principal_that_the_stanza_really_is() {
+    let world = with_kubeconfig();
+    let with = |flag: &str, variable: &str| {
+        let text = ORIGINAL
+            .replace("-lspn,", &format!("-lspn, {flag},"))
+            .replace("{name: AZURE_PASSWORD, value: marker-password}", variable);
+        world.write(".kube/config", text);
+        world.kubecred("export argocd --context spn")
+    };
+    assert!(
+        argos_args(&with(
+            "--disable-environment-override",
+            "{name: AZURE_CLIENT_ID, value: env}"
+        ))
+        .ends_with("--client-id app")
+    );
+    assert!(
+        argos_args(&with(
+            "--use-azurerm-env-vars",
+            "{name: ARM_CLIENT_ID, value: arm}"
+        ))
+        .ends_with("--client-id arm")
+    );
+    with(
+        "-v1",
+        "{name: AZURE_CLIENT_CERTIFICATE_PATH, value: /home/me.pem}",
+    )
+    .run()
+    .fails(2, &["this computer"]);
+
+    with(
+        "-v1",
+        "{name: HTTPS_PROXY, value: 'me:marker-password@127.0.0.1:9'}",
+    );
+    assert!(
+        !world
+            .kubecred("export terraform --context spn")
+            .run()
+            .ok()
+            .contains(MARKER)
+    );
 }

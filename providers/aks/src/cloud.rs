@@ -15,6 +15,15 @@ pub enum Cloud {
 }
 
 impl Cloud {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Public => "AzurePublicCloud",
+            Self::UsGovernment => "AzureUSGovernment",
+            Self::China => "AzureChinaCloud",
+            Self::Bleu => "AzureBleuCloud",
+        }
+    }
+
     /// The cloud's sign-in host, unless `custom` replaces it.
     pub(crate) fn authority(self, custom: Option<&str>) -> Result<Url> {
         let own = match self {

@@ -17,7 +17,7 @@ const ARC_CLIENT: &str = "3f4439ff-e698-4d6d-84fe-09c9d574f06b";
 pub struct ServerId(String);
 
 impl ServerId {
-    pub(crate) fn resource(&self) -> &str {
+    pub fn resource(&self) -> &str {
         &self.0
     }
 

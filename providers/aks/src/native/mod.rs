@@ -68,7 +68,8 @@ impl NativeAks {
         }
     }
 
-    fn request(&self, cx: &Context, mode: Mode) -> Result<Aks> {
+    /// The request for `mode`, with variables in the gaps that the flags leave.
+    pub fn request(&self, cx: &Context, mode: Mode) -> Result<Aks> {
         let env = cx.env;
         let family = if mode.is_a_persons() {
             Family::for_a_person(cx, &self.flags)?
