@@ -328,3 +328,25 @@ fn dead_entries_are_pruned_by_a_miss_and_not_by_a_hit() {
         (2, 4)
     );
 }
+
+#[test]
+fn the_fast_path_sets_up_no_http() {
+    let world = world();
+    let rancher = world
+        .kubecred("rancher --server")
+        .arg(world.rancher.proxy_url())
+        .env("RANCHER_TOKEN_KEY", world.rancher.key("ada"));
+    let plain_keys = eks(&world, "").envs(aws::user("alice").variables());
+    let broken = |command: &Cmd| {
+        command
+            .clone()
+            .env("SSL_CERT_FILE", "absent")
+            .env("REQUESTS_CA_BUNDLE", "absent")
+    };
+    broken(&plain_keys).run().token();
+    for command in [spn(&world), eks_role(&world), rancher] {
+        broken(&command).run().fails(3, &["absent does not exist"]);
+        command.run().token();
+        broken(&command).run().token();
+    }
+}

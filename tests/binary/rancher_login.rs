@@ -358,3 +358,13 @@ fn a_scope_is_checked_and_never_picked_at_random() {
         .run()
         .says(&["not revoked"]);
 }
+
+#[test]
+fn a_store_may_be_larger_than_a_credential_file() {
+    let world = world();
+    world.write(
+        STORE,
+        include_str!("../fixtures/rancher-keys-1.json").to_owned() + &" ".repeat(5 << 20),
+    );
+    assert_eq!(listed(&world).len(), 2);
+}

@@ -10,6 +10,7 @@ mod with_helm;
 mod with_kubectl;
 mod with_kubelogin;
 mod with_terraform;
+mod with_unshare;
 
 use kubecred_lab::cluster::{Cluster, kubeconfig};
 use kubecred_lab::{Cmd, World, aws, azure};

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Context, Error, LockedFile, Result, Secret, jwt, text};
 
+/// As for a kubeconfig, from which thousands of keys can come.
+const LIMIT: u64 = 64 << 20;
+
 /// The contents of one kind of file in the data directory. An absent file is the default.
 pub trait Stored: Serialize + DeserializeOwned + Default {
     const VERSION: u32;
@@ -42,7 +45,7 @@ impl Context<'_> {
         let Ok(path) = self.data_path(name) else {
             return Ok(T::default());
         };
-        let Some(json) = self.read_text_if_present("kubecred's file", &path)? else {
+        let Some(bytes) = self.read_bytes_if_present("kubecred's file", &path, LIMIT)? else {
             return Ok(T::default());
         };
         let unusable =
@@ -53,6 +56,7 @@ impl Context<'_> {
                 "repair it, or move it away and sign in again",
             )
         };
+        let json = text::decode(bytes).ok_or_else(|| damaged("it is not text".to_owned()))?;
         if others_can_write(&path) {
             let hint = "check what it holds, then make it yours alone with chmod 600";
             return Err(unusable("can be changed by other users".to_owned(), hint));
@@ -133,6 +137,13 @@ impl<T: Stored> Editing<T> {
         };
         let json = serde_json::to_string_pretty(&file)
             .map_err(|error| Error::internal(format!("cannot write JSON: {error}")))?;
+        // What could not be read back must not take the place of what can.
+        if json.len() as u64 >= LIMIT {
+            return Err(Error::unusable(
+                "the stored keys would be over the limit of 64 MiB",
+                "log out of some first",
+            ));
+        }
         self.lock.replace(format!("{json}\n").as_bytes())
     }
 }

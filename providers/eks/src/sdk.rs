@@ -53,6 +53,7 @@ impl Endpoint {
         Ok(Self {
             service: Service {
                 trust: ca_file.map_or(Trust::Default, Trust::File),
+                ca_setting: "AWS_CA_BUNDLE",
                 ..Service::new(api.name, Reach::Remote)
             },
             variant: Variant {

@@ -49,6 +49,7 @@ impl Api {
             server: server.clone(),
             service: Service {
                 trust: trust.unwrap_or(Trust::Default),
+                ca_setting: "--ca-file",
                 ..Service::new("Rancher", Reach::Remote)
             },
         }
@@ -175,12 +176,6 @@ impl Api {
             &self.service,
             http::request(method.clone(), url, &headers, body.into())?,
         )
-        .map_err(|error| {
-            let hint = error
-                .hint()
-                .replace("set SSL_CERT_FILE to", "pass --ca-file with");
-            error.with_hint(hint)
-        })
     }
 }
 

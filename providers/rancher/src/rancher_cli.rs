@@ -47,18 +47,20 @@ pub(crate) fn key_for(
         )
     })?;
 
+    let is_here = |login: &Login| {
+        login
+            .url
+            .as_ref()
+            .and_then(|url| url.parse::<Address>().ok())
+            .is_some_and(|it| it.server == *server)
+    };
     let mut logins: Vec<_> = (file.servers.into_iter().flatten())
+        .filter_map(|(name, login)| Some((name, login.filter(is_here)?)))
         .filter_map(|(name, login)| {
-            let Login {
-                url,
-                token_key,
-                cacert,
-            } = login?;
-            let is_here = url?.parse::<Address>().ok()?.server == *server;
             Some((
                 name,
-                token_key.filter(|key| is_here && !key.expose().is_empty())?,
-                cacert,
+                login.token_key.filter(|key| !key.expose().is_empty())?,
+                login.cacert,
             ))
         })
         .collect();
@@ -68,16 +70,19 @@ pub(crate) fn key_for(
     {
         logins.retain(|(name, ..)| Some(name) == file.current_server.as_ref());
     }
-    match (logins.pop(), logins.is_empty()) {
-        (None, _) => Ok(None),
-        (Some((_, key, ca)), true) => {
-            let trust = ca.filter(|text| !text.is_empty()).map(|text| Trust::Pem {
-                origin: origin.clone(),
-                text,
-            });
+    match logins.as_slice() {
+        [] => Ok(None),
+        [(_, key, ca)] => {
+            let trust = ca
+                .clone()
+                .filter(|text| !text.is_empty())
+                .map(|text| Trust::Pem {
+                    origin: origin.clone(),
+                    text,
+                });
             Ok(Some((ApiKey::parse(key.expose(), &origin)?, origin, trust)))
         }
-        (Some(_), false) => Err(Error::unusable(
+        _ => Err(Error::unusable(
             format!("{origin} has several logins for {server}, and none is the current one"),
             "choose one with `rancher server switch`",
         )),

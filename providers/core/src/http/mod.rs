@@ -24,6 +24,8 @@ pub struct Service {
     pub name: &'static str,
     pub reach: Reach,
     pub trust: Trust,
+    /// How users name a private CA for it, for hints.
+    pub ca_setting: &'static str,
 }
 
 impl Service {
@@ -32,6 +34,7 @@ impl Service {
             name,
             reach,
             trust: Trust::Default,
+            ca_setting: "SSL_CERT_FILE",
         }
     }
 

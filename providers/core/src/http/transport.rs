@@ -58,9 +58,12 @@ impl Transport {
         }
         let client = self.client(url)?;
         let remaining = self.allowance.saturating_sub(self.started.elapsed());
-        let response = tokio::time::timeout(remaining, exchange(&client, request, &peer))
-            .await
-            .map_err(|_| timed_out(&peer))??;
+        let response = tokio::time::timeout(
+            remaining,
+            exchange(&client, request, &peer, self.service.ca_setting),
+        )
+        .await
+        .map_err(|_| timed_out(&peer))??;
         check_status(&peer, &response).map_err(Error::answered)?;
         Ok(response)
     }
@@ -102,8 +105,9 @@ async fn exchange(
     client: &reqwest::Client,
     request: reqwest::Request,
     peer: &str,
+    ca_setting: &str,
 ) -> Result<Response> {
-    let failed = |error: reqwest::Error| connection_error(peer, &error.without_url());
+    let failed = |error: reqwest::Error| connection_error(peer, ca_setting, &error.without_url());
     let mut reply = client.execute(request).await.map_err(failed)?;
     let mut response = Response::default();
     *response.status_mut() = reply.status();
@@ -121,14 +125,15 @@ async fn exchange(
     Ok(response)
 }
 
-fn connection_error(peer: &str, error: &(dyn StdError + 'static)) -> Error {
+fn connection_error(peer: &str, ca_setting: &str, error: &(dyn StdError + 'static)) -> Error {
     let causes: Vec<_> = std::iter::successors(Some(error), |error| cause_of(*error)).collect();
     let root = causes.last().unwrap_or(&error);
     if causes.iter().any(|cause| cause.is::<rustls::Error>()) {
         return Error::unavailable(
             format!("no trusted connection to {peer}: {root}"),
-            "if a private CA or an inspecting proxy signs its certificate, \
-             set SSL_CERT_FILE to a PEM file that holds that CA",
+            format!(
+                "if a private CA or an inspecting proxy signs its certificate, name that CA's PEM file with {ca_setting}"
+            ),
         );
     }
     Error::unavailable(
