@@ -3,7 +3,7 @@
 use std::fmt;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
-use kubecred_core::{Child, Context, Identity, Result, Secret, Token, host};
+use kubecred_core::{Audience, Child, Context, Identity, Result, Secret, Token, host};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -55,7 +55,7 @@ impl Azd {
             program: AZD.name.into(),
             args: self.args(),
             install_hint: "install the Azure Developer CLI and put it on PATH, or use another --login",
-            person: None,
+            audience: Audience::Nobody,
         })?;
         if !output.status.success() {
             let lines: Vec<_> = output.stderr.lines().map(message_in).collect();

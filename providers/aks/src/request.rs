@@ -182,7 +182,7 @@ impl Provider for Aks {
                 let how = "AZURE_FEDERATED_TOKEN_FILE, or in GitHub Actions the permission `id-token: write`";
                 self.missing("a federated token", how)
             })?)?,
-            Mode::AzurePipelines => application(Proof::Issued(Issuer::pipelines(cx.env, credentials)?.ok_or_else(|| {
+            Mode::AzurePipelines => application(Proof::Issued(Issuer::pipelines(cx.env, credentials)?.map(Box::new).ok_or_else(|| {
                 let how = "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID and SYSTEM_OIDCREQUESTURI, \
                            and map $(System.AccessToken) to SYSTEM_ACCESSTOKEN";
                 self.missing("a service connection and the job's token", how)

@@ -24,7 +24,7 @@ mod secret;
 mod stored;
 pub mod text;
 
-pub use child::{Child, ChildOutput};
+pub use child::{Audience, Child, ChildOutput};
 pub use clock::{Clock, SystemClock, Timestamp, Uptime, after};
 pub use context::Context;
 pub use deadline::Deadline;

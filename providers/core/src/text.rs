@@ -9,11 +9,25 @@ use serde::de::DeserializeOwned;
 use crate::{Context, Error, Result, Secret};
 
 const CREDENTIAL_FILE_LIMIT: u64 = 4 << 20;
+pub const CONFIGURATION_LIMIT: u64 = 64 << 20;
 
 impl Context<'_> {
     /// Reads a credential, token or certificate file that must exist. `what` names it in errors.
     pub fn read_bytes(&self, what: &str, path: &Path) -> Result<Vec<u8>> {
-        self.read_bytes_if_present(what, path, CREDENTIAL_FILE_LIMIT)?.ok_or_else(|| {
+        self.read_bytes_within(what, path, CREDENTIAL_FILE_LIMIT)
+    }
+
+    /// Reads a Terraform file or a manifest, which may be far larger than a credential.
+    pub fn read_configuration(&self, what: &str, path: &Path) -> Result<String> {
+        decode_file(
+            what,
+            path,
+            self.read_bytes_within(what, path, CONFIGURATION_LIMIT)?,
+        )
+    }
+
+    fn read_bytes_within(&self, what: &str, path: &Path, limit: u64) -> Result<Vec<u8>> {
+        self.read_bytes_if_present(what, path, limit)?.ok_or_else(|| {
             Error::unusable(
                 format!("{what} {} does not exist", path.display()),
                 "check the path; a relative one starts at the directory that the client runs in",
@@ -180,13 +194,18 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
     })
 }
 
-/// Makes text from elsewhere fit for one line of a terminal: no escapes, and no endless length.
-pub fn one_line(text: &str) -> String {
-    const LONGEST: usize = 1000;
+/// Puts a space in place of line ends, escapes, and marks that reorder a line.
+pub fn printable(text: &str) -> String {
     let is_unsafe =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     let pieces: Vec<&str> = text.split(is_unsafe).filter(|p| !p.is_empty()).collect();
-    let mut line = pieces.join(" ").trim().to_owned();
+    pieces.join(" ")
+}
+
+/// Makes text from elsewhere fit for one line of a terminal: no escapes, and no endless length.
+pub fn one_line(text: &str) -> String {
+    const LONGEST: usize = 1000;
+    let mut line = printable(text).trim().to_owned();
     if let Some((cut, _)) = line.char_indices().nth(LONGEST) {
         line.truncate(cut);
         line.push('…');

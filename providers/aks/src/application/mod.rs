@@ -28,7 +28,7 @@ pub(crate) enum Proof {
     /// Another issuer's token, in hand.
     Federated(Secret),
     /// Another issuer's token, to be asked for each time, as it lasts only minutes.
-    Issued(Issuer),
+    Issued(Box<Issuer>),
 }
 
 /// A proof, ready to send.
@@ -58,7 +58,9 @@ impl Proof {
         ) {
             (Some(token), _) => return Ok(Some(Self::Federated(token.clone()))),
             (None, Some(path)) => cx.env.expand_home(path),
-            (None, None) => return Ok(Issuer::github(cx.env, credentials)?.map(Self::Issued)),
+            (None, None) => {
+                return Ok(Issuer::github(cx.env, credentials)?.map(|it| Self::Issued(it.into())));
+            }
         };
         match cx.read_text("the federated token file", &path)?.trim() {
             "" => Err(Error::unusable(

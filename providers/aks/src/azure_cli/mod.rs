@@ -7,7 +7,7 @@ use std::fmt;
 use chrono::{Local, NaiveDateTime, TimeZone};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
-    Child, Context, Error, Identity, Result, Secret, Timestamp, Token, host, text,
+    Audience, Child, Context, Error, Identity, Result, Secret, Timestamp, Token, host, text,
 };
 use serde::Deserialize;
 
@@ -128,7 +128,7 @@ impl AzureCli {
             program: if cfg!(windows) { "az.cmd" } else { "az" }.into(),
             args: self.args(),
             install_hint: "install the Azure CLI and put it on PATH, or use another --login",
-            person: None,
+            audience: Audience::Nobody,
         })?;
         if !output.status.success() {
             let tenant = self

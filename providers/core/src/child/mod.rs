@@ -11,12 +11,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::deadline::{spawn, timed_out};
-use crate::{Context, Deadline, Error, Person, Result};
+use crate::{Context, Error, Person, Result};
 
 const OUTPUT_LIMIT: usize = 8 << 20;
 const POLL: Duration = Duration::from_millis(2);
 /// How long to wait for a pipe that a daemon of the child's has inherited.
 const PIPE_GRACE: Duration = Duration::from_secs(1);
+const SHOW_STDERR_AFTER: Duration = Duration::from_secs(2);
 const REMIND_AFTER: Duration = Duration::from_secs(10);
 
 /// A program to run.
@@ -27,8 +28,28 @@ pub struct Child<'a> {
     pub args: Vec<String>,
     /// The fix if it cannot be started.
     pub install_hint: &'a str,
-    /// If set, the child gets this person's terminal and a person's deadline.
-    pub person: Option<Person>,
+    pub audience: Audience,
+}
+
+/// Who may see a child and answer it. With a person, it gets a person's deadline.
+pub enum Audience {
+    /// It has no stdin, and its stderr is kept.
+    Nobody,
+    /// As `Nobody`, and it cannot open the terminal to ask either.
+    Barred,
+    /// It has this person's terminal.
+    Person(Person),
+    /// It has their keyboard. Its stderr is kept, and shown once it seems to wait for them.
+    Onlooker(Person),
+}
+
+impl Audience {
+    fn person(&self) -> Option<&Person> {
+        match self {
+            Self::Person(person) | Self::Onlooker(person) => Some(person),
+            Self::Nobody | Self::Barred => None,
+        }
+    }
 }
 
 /// What a child left. It has no `Debug`, because stdout holds secrets.
@@ -42,9 +63,8 @@ pub struct ChildOutput {
 impl Context<'_> {
     pub fn run(&self, child: &Child) -> Result<ChildOutput> {
         self.note(format_args!("running {}", child.name));
-        tree::adopt_orphans();
-        let signals = signals::Deferred::begin();
-        let mut process = self.start(child).map_err(|error| {
+        let signals = signals::Deferred::begin(matches!(child.audience, Audience::Barred));
+        let mut tree = tree::Tree::start(|| self.start(child)).map_err(|error| {
             let why = match error.kind() {
                 io::ErrorKind::NotFound => "it was not found".to_owned(),
                 _ => error.to_string(),
@@ -54,40 +74,57 @@ impl Context<'_> {
                 child.install_hint,
             )
         })?;
-        let outcome = match child.person {
-            Some(_) => self
-                .deadline
-                .for_a_person(|deadline| watch(child, &mut process, deadline, &signals)),
-            None => watch(child, &mut process, &self.deadline, &signals),
+        let mut stderr = Vec::new();
+        let mut wait = |cx: &Context| watch(cx, child, &mut tree.root, &signals, &mut stderr);
+        let outcome = match child.audience.person() {
+            Some(_) => self.awaiting_a_person(wait),
+            None => wait(self),
         };
-        if outcome.is_err() {
-            tree::kill_descendants();
-            let _ = process.kill();
-            let _ = process.wait();
-        }
-        outcome.map(|output| ChildOutput {
-            stderr: self.env.mask_secrets_in(output.stderr),
-            ..output
+        let stderr = self.mask(&stderr);
+        let (status, stdout) = outcome.map_err(|error| {
+            tree.kill();
+            error.quoting(Some(stderr.trim()).filter(|said| !said.is_empty()))
+        })?;
+        Ok(ChildOutput {
+            status,
+            stdout,
+            stderr,
         })
     }
 
-    fn start(&self, child: &Child) -> io::Result<process::Child> {
-        let (stdin, stderr) = match &child.person {
-            Some(person) => (
-                person.input.try_clone()?.into(),
-                person.output.try_clone()?.into(),
-            ),
-            None => (Stdio::null(), Stdio::piped()),
-        };
-        Command::new(&child.program)
-            .args(&child.args)
-            .env_clear()
-            .envs(self.env.vars())
-            .stdin::<Stdio>(stdin)
-            .stdout(Stdio::piped())
-            .stderr::<Stdio>(stderr)
-            .spawn()
+    fn mask(&self, stderr: &[u8]) -> String {
+        (self.env).mask_secrets_in(String::from_utf8_lossy(stderr).into_owned())
     }
+
+    fn start(&self, child: &Child) -> io::Result<process::Child> {
+        let mut command = Command::new(&child.program);
+        command.args(&child.args).env_clear().envs(self.env.vars());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        if let Some(person) = child.audience.person() {
+            command.stdin(person.input.try_clone()?);
+        }
+        match &child.audience {
+            Audience::Person(person) => drop(command.stderr(person.output.try_clone()?)),
+            Audience::Barred => bar_from_terminal(&mut command),
+            Audience::Nobody | Audience::Onlooker(_) => {}
+        }
+        command.spawn()
+    }
+}
+
+/// Outside the foreground group, a process is stopped when it tries to ask.
+#[cfg(unix)]
+fn bar_from_terminal(command: &mut Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+#[cfg(windows)]
+fn bar_from_terminal(command: &mut Command) {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
 }
 
 enum Event {
@@ -96,18 +133,20 @@ enum Event {
 }
 
 fn watch(
+    cx: &Context,
     child: &Child,
     process: &mut process::Child,
-    deadline: &Deadline,
     signals: &signals::Deferred,
-) -> Result<ChildOutput> {
+    stderr: &mut Vec<u8>,
+) -> Result<(ExitStatus, Vec<u8>)> {
     let (sender, events) = mpsc::sync_channel(16);
     forward(process.stdout.take(), Event::Stdout, sender.clone())?;
     forward(process.stderr.take(), Event::Stderr, sender)?;
 
     let started = Instant::now();
-    let mut to_remind = child.person.as_ref();
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let mut to_remind = child.audience.person();
+    let mut stdout = Vec::new();
+    let mut shown = 0;
     let mut pipes_closed = false;
     let mut exited_at = None;
     loop {
@@ -130,15 +169,17 @@ fn watch(
         if let Some(status) = status
             && (pipes_closed || exited_at.get_or_insert_with(Instant::now).elapsed() > PIPE_GRACE)
         {
-            let stderr = String::from_utf8_lossy(&stderr).into_owned();
-            return Ok(ChildOutput {
-                status,
-                stdout,
-                stderr,
-            });
+            return Ok((status, stdout));
         }
-        if deadline.remaining().is_zero() || signals.arrived() {
+        if cx.deadline.remaining().is_zero() || signals.arrived() {
             return Err(timed_out(child.name));
+        }
+        if let Audience::Onlooker(person) = &child.audience
+            && started.elapsed() > SHOW_STDERR_AFTER
+            && let Some(news @ [_, ..]) = stderr.get(shown..)
+        {
+            cx.mask(news).lines().for_each(|line| person.tell(line));
+            shown = stderr.len();
         }
         if let Some(person) = to_remind.take_if(|_| started.elapsed() > REMIND_AFTER) {
             person.tell(&format!("still waiting for {}", child.name));

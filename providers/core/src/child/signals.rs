@@ -1,45 +1,68 @@
 //! Being told to stop must not leave a child running with nobody to end it.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, Once, PoisonError};
 
-use signal_hook::consts::SIGTERM;
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
-#[cfg(unix)]
-const SIGNALS: [i32; 2] = [SIGTERM, signal_hook::consts::SIGHUP];
-#[cfg(not(unix))]
-const SIGNALS: [i32; 1] = [SIGTERM];
+#[derive(Default)]
+struct State {
+    children: Mutex<usize>,
+    is_idle: Arc<AtomicBool>,
+    /// The signal that came while a child ran, or zero.
+    arrived: Arc<AtomicUsize>,
+}
 
-/// Whether no child runs, and the signal that came while one did.
-static STATE: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
-    let (idle, arrived) = (Arc::new(AtomicBool::new(true)), Arc::default());
-    for signal in SIGNALS {
-        let _ = flag::register_conditional_default(signal, Arc::clone(&idle));
-        let _ = flag::register_usize(signal, Arc::clone(&arrived), signal.unsigned_abs() as usize);
-    }
-    (idle, arrived)
+static STATE: LazyLock<State> = LazyLock::new(|| {
+    let state = State::default();
+    state.catch(SIGTERM);
+    #[cfg(unix)]
+    state.catch(signal_hook::consts::SIGHUP);
+    state
 });
 
-/// Holds those signals back while it lives, and then lets one that came take effect.
-pub(super) struct Deferred(&'static AtomicUsize);
+impl State {
+    fn catch(&self, signal: i32) {
+        let _ = flag::register_conditional_default(signal, Arc::clone(&self.is_idle));
+        let _ = flag::register_usize(
+            signal,
+            Arc::clone(&self.arrived),
+            signal.unsigned_abs() as usize,
+        );
+    }
+
+    fn count(&self, change: isize) {
+        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        *children = children.saturating_add_signed(change);
+        self.is_idle.store(*children == 0, Ordering::SeqCst);
+        if let (0, Ok(signal @ 1..)) = (*children, self.arrived.load(Ordering::SeqCst).try_into()) {
+            let _ = low_level::emulate_default_handler(signal);
+        }
+    }
+}
+
+/// Holds those signals back while any lives, and then lets one that came take effect.
+pub(super) struct Deferred(&'static State);
 
 impl Deferred {
-    pub(super) fn begin() -> Self {
-        STATE.0.store(false, Ordering::SeqCst);
-        Self(&STATE.1)
+    /// Ctrl-C reaches a child by itself, unless that is barred from the terminal.
+    pub(super) fn begin(is_barred: bool) -> Self {
+        static CTRL_C: Once = Once::new();
+        STATE.count(1);
+        if is_barred {
+            CTRL_C.call_once(|| STATE.catch(SIGINT));
+        }
+        Self(&STATE)
     }
 
     pub(super) fn arrived(&self) -> bool {
-        self.0.load(Ordering::SeqCst) != 0
+        self.0.arrived.load(Ordering::SeqCst) != 0
     }
 }
 
 impl Drop for Deferred {
     fn drop(&mut self) {
-        STATE.0.store(true, Ordering::SeqCst);
-        if let Ok(signal @ 1..) = self.0.load(Ordering::SeqCst).try_into() {
-            let _ = low_level::emulate_default_handler(signal);
-        }
+        self.0.count(-1);
     }
 }

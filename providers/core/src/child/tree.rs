@@ -1,15 +1,51 @@
 //! Children stay in our process group, where they can prompt and Ctrl-C reaches them.
 //! So they are found by ancestry: `az`, for one, is a script that starts Python.
 
+use std::io;
+use std::process::Child;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-/// Keeps a grandchild in our tree after its parent has ended.
-pub(super) fn adopt_orphans() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+/// The children that are being waited for.
+fn roots() -> MutexGuard<'static, Vec<u32>> {
+    static ROOTS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+    ROOTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(super) fn kill_descendants() {
+/// A child, and all that it starts.
+pub(super) struct Tree {
+    pub(super) root: Child,
+}
+
+impl Tree {
+    pub(super) fn start(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<Self> {
+        // This keeps a grandchild among our descendants after its parent has ended.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        let mut roots = roots();
+        let root = spawn()?;
+        roots.push(root.id());
+        Ok(Self { root })
+    }
+
+    pub(super) fn kill(&mut self) {
+        let mut others = roots();
+        others.retain(|id| *id != self.root.id());
+        kill_descendants_but(&others);
+        drop(others);
+        let _ = self.root.kill();
+        let _ = self.root.wait();
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        roots().retain(|id| *id != self.root.id());
+    }
+}
+
+fn kill_descendants_but(spared: &[u32]) {
     // More than one round, since a process can fork between being listed and being killed.
     const ROUNDS: usize = 10;
     let own = Pid::from_u32(std::process::id());
@@ -23,7 +59,8 @@ pub(super) fn kill_descendants() {
             .processes()
             .values()
             .filter(|process| process.status() != ProcessStatus::Zombie)
-            .filter(|process| descends_from(&system, process, own))
+            .filter(|process| lineage(&system, process).skip(1).any(|id| id == own))
+            .filter(|process| !lineage(&system, process).any(|id| spared.contains(&id.as_u32())))
             .filter(|process| process.kill())
             .count();
         if killed == 0 {
@@ -32,13 +69,14 @@ pub(super) fn kill_descendants() {
     }
 }
 
-fn descends_from(system: &System, process: &Process, ancestor: Pid) -> bool {
+/// A process's id, and then those of its ancestors.
+fn lineage<'a>(system: &'a System, process: &'a Process) -> impl Iterator<Item = Pid> {
     // Windows reuses the ids of dead parents; a true parent is never the younger.
     let parent_of = |process: &&Process| {
         let parent = system.process(process.parent()?)?;
         (parent.start_time() <= process.start_time()).then_some(parent)
     };
-    std::iter::successors(parent_of(&process), parent_of)
+    std::iter::successors(Some(process), parent_of)
         .take(system.processes().len())
-        .any(|parent| parent.pid() == ancestor)
+        .map(Process::pid)
 }

@@ -2,15 +2,18 @@
 //!
 //! Nothing here is built until a provider fetches, which keeps it off the fast path.
 
+mod connection;
 mod route;
 mod tls;
 mod transport;
+mod verifier;
 
 pub use ::http::{Method, StatusCode, header};
 pub use route::{Reach, is_loopback, parse_url};
-pub use tls::Trust;
+pub use tls::{ClientCertificate, Trust, certificates_in};
 pub use transport::Transport;
 pub use url::Url;
+pub use verifier::{Distrust, Greeting};
 
 use crate::{Context, Error, Result, Secret};
 
@@ -26,6 +29,11 @@ pub struct Service {
     pub trust: Trust,
     /// How users name a private CA for it, for hints.
     pub ca_setting: &'static str,
+    /// A proxy's address, which then stands for `HTTPS_PROXY` and `NO_PROXY`.
+    pub proxy: Option<Secret>,
+    /// The name to ask for and expect in TLS, if not the address's host.
+    pub server_name: Option<String>,
+    pub client_certificate: Option<ClientCertificate>,
 }
 
 impl Service {
@@ -35,6 +43,9 @@ impl Service {
             reach,
             trust: Trust::Default,
             ca_setting: "SSL_CERT_FILE",
+            proxy: None,
+            server_name: None,
+            client_certificate: None,
         }
     }
 
@@ -90,6 +101,11 @@ impl Context<'_> {
     /// Sends one request. See [`Transport::send`] for which replies become errors.
     pub fn send(&self, service: &Service, request: Request) -> Result<Response> {
         self.with_transport(service, async |transport| transport.send(request).await)
+    }
+
+    /// Sees which certificate a server presents, and sends it no request.
+    pub fn greet(&self, service: &Service, url: &Url) -> Result<Greeting> {
+        self.with_transport(service, async |transport| transport.greet(url).await)
     }
 
     /// Runs an SDK call, which is to make its requests through the transport.

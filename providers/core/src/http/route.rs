@@ -2,8 +2,10 @@
 
 use std::net::IpAddr;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use url::{Host, Url};
 
+use super::Service;
 use crate::{Env, Error, Result};
 
 /// Where a service lives.
@@ -59,24 +61,41 @@ fn address(url: &Url) -> Option<IpAddr> {
     }
 }
 
-/// The proxy for a service. As in Go, and so in kubectl, loopback is never proxied.
-pub(super) fn proxy(env: &Env, reach: Reach) -> Result<Option<reqwest::Proxy>> {
-    if reach == Reach::Local {
-        return Ok(None);
-    }
-    let Some(address) = env.first(&["HTTPS_PROXY", "https_proxy"])? else {
-        return Ok(None);
+/// Which of a service's addresses go through which proxy.
+/// As in Go, and so in kubectl, `HTTPS_PROXY` never applies to loopback.
+pub(super) fn proxies(env: &Env, service: &Service) -> Result<Matcher> {
+    let (setting, address, exempt) = match &service.proxy {
+        Some(address) => ("proxy-url", Some(address.expose()), String::new()),
+        None if service.reach == Reach::Local => ("", None, String::new()),
+        None => {
+            let exempt = env.first(&["NO_PROXY", "no_proxy"])?.unwrap_or_default();
+            let address = env.first(&["HTTPS_PROXY", "https_proxy"])?;
+            let exempt = format!("localhost,127.0.0.0/8,::1,{exempt}");
+            ("HTTPS_PROXY", address, exempt)
+        }
     };
-    let address = if address.contains("://") {
-        address.to_owned()
+    let Some(address) = address else {
+        return Ok(Matcher::builder().build());
+    };
+    let scheme = if address.contains("://") {
+        ""
     } else {
-        format!("http://{address}")
+        "http://"
     };
-    let proxy = reqwest::Proxy::https(parse_url("HTTPS_PROXY", &address)?)
-        .map_err(|_| Error::unusable("HTTPS_PROXY is not a usable address", "correct it"))?;
-    let exempt = env.first(&["NO_PROXY", "no_proxy"])?.unwrap_or_default();
-    let exempt = format!("localhost,127.0.0.0/8,::1,{exempt}");
-    Ok(Some(proxy.no_proxy(reqwest::NoProxy::from_string(&exempt))))
+    // The matcher would skip an address that it cannot read, and so go round the proxy.
+    let url = Url::parse(&format!("{scheme}{address}"))
+        .ok()
+        .filter(|url| {
+            ["http", "https", "socks5", "socks5h"].contains(&url.scheme())
+                && url.as_str().parse::<http::Uri>().is_ok()
+        });
+    let url = url.ok_or_else(|| {
+        Error::unusable(
+            format!("{setting} is not a usable address"),
+            "write it like http://proxy.example:3128; https:// and socks5:// work too",
+        )
+    })?;
+    Ok(Matcher::builder().https(url.as_str()).no(exempt).build())
 }
 
 #[cfg(test)]
@@ -106,7 +125,12 @@ mod tests {
     #[test]
     fn local_endpoints_get_no_proxy() {
         let env = Env::from_iter([("HTTPS_PROXY", "proxy.example:3128")]);
-        assert!(proxy(&env, Reach::Remote).unwrap().is_some());
-        assert!(proxy(&env, Reach::Local).unwrap().is_none());
+        let is_proxied = |reach| {
+            let proxies = proxies(&env, &Service::new("it", reach)).unwrap();
+            let address = http::Uri::from_static("https://service.example");
+            proxies.intercept(&address).is_some()
+        };
+        assert!(is_proxied(Reach::Remote));
+        assert!(!is_proxied(Reach::Local));
     }
 }

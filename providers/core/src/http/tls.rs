@@ -1,20 +1,17 @@
-//! Whom a connection trusts.
+//! Whom a connection trusts, and which certificate it shows.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, CryptoProvider};
+use rustls::client::WebPkiServerVerifier;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{
-    ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore, SignatureScheme,
-    WantsVerifier,
-};
-use rustls_platform_verifier::BuilderVerifierExt;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, RootCertStore};
 
-use crate::{Context, Error, Result};
+use super::verifier::{Rule, Verifier};
+use crate::{Context, Error, Result, Secret};
 
 #[derive(Clone, Debug)]
 pub enum Trust {
@@ -26,6 +23,15 @@ pub enum Trust {
     Pem { origin: String, text: String },
     /// Only the certificate with this SHA-1 thumbprint, in hex, whatever its name and issuer.
     Thumbprint(String),
+    /// Whoever answers, as a kubeconfig's `insecure-skip-tls-verify` asks.
+    Anyone,
+}
+
+/// A certificate chain and its key, in PEM.
+#[derive(Clone, Debug)]
+pub struct ClientCertificate {
+    pub chain: String,
+    pub key: Secret,
 }
 
 impl Trust {
@@ -42,42 +48,46 @@ impl Trust {
         })
     }
 
-    pub(super) fn config(&self) -> Result<ClientConfig> {
-        let builder = match self {
-            Self::Default => builder()?.with_platform_verifier().map_err(|error| {
+    pub(super) fn verifier(&self) -> Result<Arc<Verifier>> {
+        let rule = match self {
+            Self::Default => system_authorities()?,
+            Self::File(_) => return Err(Error::internal("a CA file was not read")),
+            Self::Pem { origin, text } => authorities_in(text).ok_or_else(|| {
                 Error::unusable(
-                    format!("cannot load the system's certificate authorities: {error}"),
-                    "install the ca-certificates package, or set SSL_CERT_FILE to a PEM bundle",
+                    format!("{origin} holds no certificate"),
+                    "it must hold at least one block that starts -----BEGIN CERTIFICATE-----",
                 )
             })?,
-            Self::File(_) => return Err(Error::internal("a CA file was not read")),
-            Self::Pem { origin, text } => {
-                builder()?.with_root_certificates(roots(text).ok_or_else(|| {
-                    Error::unusable(
-                        format!("{origin} holds no certificate"),
-                        "it must hold at least one block that starts -----BEGIN CERTIFICATE-----",
-                    )
-                })?)
-            }
-            Self::Thumbprint(thumbprint) => {
-                let pinned = Pinned {
-                    thumbprint: thumbprint.clone(),
-                    provider: provider(),
-                };
-                builder()?
-                    .dangerous()
-                    .with_custom_certificate_verifier(Arc::new(pinned))
-            }
+            Self::Thumbprint(thumbprint) => Rule::Thumbprint(thumbprint.clone()),
+            Self::Anyone => Rule::Anyone,
         };
-        Ok(builder.with_no_client_auth())
+        Ok(Arc::new(Verifier::new(rule, provider())))
     }
 }
 
-/// For plain HTTP, which should not pay for loading roots.
-pub(super) fn unused_config() -> Result<ClientConfig> {
-    Ok(builder()?
-        .with_root_certificates(RootCertStore::empty())
-        .with_no_client_auth())
+pub(super) fn config(
+    verifier: Arc<Verifier>,
+    client: Option<&ClientCertificate>,
+) -> Result<ClientConfig> {
+    let builder = ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| Error::internal(format!("cannot set up TLS: {error}")))?
+        .dangerous()
+        .with_custom_certificate_verifier(verifier);
+    let Some(client) = client else {
+        return Ok(builder.with_no_client_auth());
+    };
+    let key = PrivateKeyDer::from_pem_slice(client.key.expose().as_bytes()).ok();
+    let key = key.and_then(|key| provider().key_provider.load_private_key(key).ok());
+    let key = key.ok_or_else(|| {
+        Error::unusable(
+            "the client key is not an RSA, P-256, P-384 or Ed25519 key in PEM",
+            "get the certificate and its key again",
+        )
+    })?;
+    // `with_client_auth_cert` refuses the X.509 v1 certificates that `openssl x509 -req` makes.
+    let pair = CertifiedKey::new(certificates_in(&client.chain), key);
+    Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(pair))))
 }
 
 #[expect(
@@ -85,79 +95,38 @@ pub(super) fn unused_config() -> Result<ClientConfig> {
     reason = "ring lacks only post-quantum key exchange, and is far smaller"
 )]
 fn provider() -> Arc<CryptoProvider> {
-    Arc::new(crypto::ring::default_provider())
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
-fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>> {
-    ClientConfig::builder_with_provider(provider())
-        .with_safe_default_protocol_versions()
-        .map_err(|error| Error::internal(format!("cannot set up TLS: {error}")))
+fn system_authorities() -> Result<Rule> {
+    let verifier = rustls_platform_verifier::Verifier::new(provider()).map_err(|error| {
+        Error::unusable(
+            format!("cannot load the system's certificate authorities: {error}"),
+            "install the ca-certificates package, or set SSL_CERT_FILE to a PEM bundle",
+        )
+    })?;
+    Ok(Rule::Authorities {
+        verifier: Arc::new(verifier),
+        listed: Vec::new(),
+    })
 }
 
-fn roots(pem: &str) -> Option<RootCertStore> {
+fn authorities_in(pem: &str) -> Option<Rule> {
+    let listed = certificates_in(pem);
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(listed.iter().map(|der| CertificateDer::from(&**der)));
+    let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider());
+    Some(Rule::Authorities {
+        verifier: verifier.build().ok()?,
+        listed,
+    })
+}
+
+/// The certificates in a PEM text, in DER.
+pub fn certificates_in(pem: &str) -> Vec<CertificateDer<'static>> {
     // Pasting from YAML leaves indents, which the PEM reader does not skip.
     let pem = pem.lines().map(str::trim).collect::<Vec<_>>().join("\n");
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
-    (!roots.is_empty()).then_some(roots)
-}
-
-#[derive(Debug)]
-struct Pinned {
-    thumbprint: String,
-    provider: Arc<CryptoProvider>,
-}
-
-impl ServerCertVerifier for Pinned {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        let found = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, certificate));
-        if found.eq_ignore_ascii_case(&self.thumbprint) {
-            Ok(ServerCertVerified::assertion())
-        } else {
-            Err(rustls::Error::General(
-                "its certificate has another thumbprint".to_owned(),
-            ))
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(
-            message,
-            certificate,
-            signed,
-            &self.provider.signature_verification_algorithms,
-        )
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(
-            message,
-            certificate,
-            signed,
-            &self.provider.signature_verification_algorithms,
-        )
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.provider
-            .signature_verification_algorithms
-            .supported_schemes()
-    }
+    CertificateDer::pem_slice_iter(pem.as_bytes())
+        .flatten()
+        .collect()
 }

@@ -1,23 +1,32 @@
 use std::error::Error as StdError;
 use std::fmt;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::DateTime;
-use http::StatusCode;
-use http::header::{DATE, HeaderMap, HeaderName, RETRY_AFTER};
-use url::Url;
+use http::header::{
+    ACCEPT, DATE, HOST, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT,
+};
+use http::{StatusCode, Uri};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::body::Bytes;
+use hyper_util::client::proxy::matcher::Matcher;
+use url::{Position, Url};
 
-use super::{Reach, Request, Response, Service, route, tls};
+use super::connection::{self, Fault, Proxy, Stream, Tls};
+use super::verifier::Verifier;
+use super::{Greeting, Reach, Request, Response, Service, route, tls};
 use crate::deadline::timed_out;
 use crate::{Context, Error, Result};
 
 const REPLY_LIMIT: usize = 8 << 20;
+const AGENT: &str = concat!("kubecred/", env!("CARGO_PKG_VERSION"));
 
 /// Carries requests to one service, until the deadline.
 #[derive(Clone)]
 pub struct Transport {
     service: Service,
-    proxy: Option<reqwest::Proxy>,
+    proxies: Arc<Matcher>,
     started: Instant,
     allowance: Duration,
 }
@@ -29,7 +38,7 @@ impl Transport {
                 trust: service.trust.settled(cx)?,
                 ..service.clone()
             },
-            proxy: route::proxy(cx.env, service.reach)?,
+            proxies: route::proxies(cx.env, service)?.into(),
             started: Instant::now(),
             allowance: cx.deadline.remaining(),
         })
@@ -40,55 +49,93 @@ impl Transport {
     /// Replies that say nothing about the credential are errors: a redirect, which is never
     /// followed, and 408, 429 and 5xx, which are transient. The caller judges the rest.
     pub async fn send(&self, request: Request) -> Result<Response> {
-        let request = reqwest::Request::try_from(request).map_err(|_| {
-            let message = format!("the address of {} is not usable", self.service.name);
-            Error::unusable(message, "check the endpoint settings")
-        })?;
-        let url = request.url();
-        let peer = format!(
-            "{} at {}",
-            self.service.name,
-            url.origin().ascii_serialization()
-        );
-        if !self.service.reach.permits(url) {
-            return Err(Error::unusable(
-                format!("will not talk to {peer} without TLS"),
-                "use an https:// address",
-            ));
-        }
-        let client = self.client(url)?;
-        let remaining = self.allowance.saturating_sub(self.started.elapsed());
-        let response = tokio::time::timeout(
-            remaining,
-            exchange(&client, request, &peer, self.service.ca_setting),
-        )
-        .await
-        .map_err(|_| timed_out(&peer))??;
-        check_status(&peer, &response).map_err(Error::answered)?;
+        let url = Url::parse(&request.uri().to_string()).map_err(|_| self.bad_address())?;
+        // Plain HTTP should not pay for loading roots.
+        let verifier = (url.scheme() == "https").then(|| self.service.trust.verifier());
+        let response = self.in_time(&url, async {
+            let stream = self.connect(&url, verifier.transpose()?).await?;
+            let reply = exchange(stream, &url, request).await;
+            reply.map_err(|fault| self.explain(&url, &*fault))
+        });
+        let response = response.await?;
+        check_status(&self.peer(&url), &response).map_err(Error::answered)?;
         Ok(response)
     }
 
-    fn client(&self, url: &Url) -> Result<reqwest::Client> {
-        let tls = match url.scheme() {
-            "https" => self.service.trust.config()?,
-            _ => tls::unused_config()?,
-        };
-        let connect_timeout = match self.service.reach {
-            Reach::Remote => Duration::from_secs(10),
-            Reach::Local => Duration::from_secs(1),
-        };
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("kubecred/", env!("CARGO_PKG_VERSION")))
-            .tls_backend_preconfigured(tls)
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(connect_timeout)
-            .no_proxy();
-        if let Some(proxy) = &self.proxy {
-            builder = builder.proxy(proxy.clone());
+    pub(super) async fn greet(&self, url: &Url) -> Result<Greeting> {
+        let verifier = self.service.trust.verifier()?;
+        let connecting = self.connect(url, Some(Arc::clone(&verifier)));
+        match (self.in_time(url, connecting).await, verifier.seen.get()) {
+            (_, Some(greeting)) => Ok(greeting.clone()),
+            (Err(error), None) => Err(error),
+            (Ok(_), None) => Err(self.service.bad_reply("it showed no certificate")),
         }
-        builder
-            .build()
-            .map_err(|error| Error::internal(format!("cannot set up HTTP: {error}")))
+    }
+
+    async fn in_time<T>(&self, url: &Url, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let remaining = self.allowance.saturating_sub(self.started.elapsed());
+        let outcome = tokio::time::timeout(remaining, work).await;
+        outcome.map_err(|_| timed_out(&self.peer(url)))?
+    }
+
+    async fn connect(&self, url: &Url, verifier: Option<Arc<Verifier>>) -> Result<Box<dyn Stream>> {
+        let service = &self.service;
+        if !service.reach.permits(url) {
+            return Err(Error::unusable(
+                format!("will not talk to {} without TLS", self.peer(url)),
+                "use an https:// address",
+            ));
+        }
+        let origin = url.origin().ascii_serialization();
+        let uri: Uri = origin.parse().map_err(|_| self.bad_address())?;
+        let tls = verifier.map(|verifier| {
+            let name = service.server_name.clone().map(TryInto::try_into);
+            Ok(Tls {
+                config: tls::config(verifier, service.client_certificate.as_ref())?,
+                name: name.transpose().map_err(|_| self.bad_address())?,
+            })
+        });
+        let proxy = self.proxy_for(&uri)?;
+        let limit = Duration::from_secs(if service.reach == Reach::Local { 1 } else { 10 });
+        let stream = connection::open(uri, proxy, tls.transpose()?, limit).await;
+        stream.map_err(|fault| self.explain(url, &*fault))
+    }
+
+    fn proxy_for(&self, uri: &Uri) -> Result<Option<Proxy>> {
+        let Some(address) = self.proxies.intercept(uri) else {
+            return Ok(None);
+        };
+        // As in Go, a proxy that speaks TLS is held to the service's own authorities.
+        let tls = (address.uri().scheme_str() == Some("https"))
+            .then(|| tls::config(self.service.trust.verifier()?, None))
+            .transpose()?;
+        let tls = tls.map(|config| Tls { config, name: None });
+        Ok(Some(Proxy { address, tls }))
+    }
+
+    fn peer(&self, url: &Url) -> String {
+        let origin = url.origin().ascii_serialization();
+        format!("{} at {origin}", self.service.name)
+    }
+
+    fn bad_address(&self) -> Error {
+        let message = format!("the address of {} is not usable", self.service.name);
+        Error::unusable(message, "check the endpoint settings")
+    }
+
+    fn explain(&self, url: &Url, fault: &(dyn StdError + 'static)) -> Error {
+        if fault.is::<LengthLimitError>() {
+            let message = format!(
+                "the reply from {} is over the limit of 8 MiB",
+                self.peer(url)
+            );
+            return Error::unavailable(message, "check the endpoint and proxy settings").answered();
+        }
+        let origin = url.origin().ascii_serialization().parse().ok();
+        let proxy = origin.and_then(|origin| self.proxies.intercept(&origin));
+        let through = proxy.map(|proxy| format!(" through the proxy {}", proxy.uri()));
+        let peer = self.peer(url) + through.unwrap_or_default().trim_end_matches('/');
+        connection_error(&peer, self.service.ca_setting, fault)
     }
 }
 
@@ -101,28 +148,23 @@ impl fmt::Debug for Transport {
     }
 }
 
-async fn exchange(
-    client: &reqwest::Client,
-    request: reqwest::Request,
-    peer: &str,
-    ca_setting: &str,
-) -> Result<Response> {
-    let failed = |error: reqwest::Error| connection_error(peer, ca_setting, &error.without_url());
-    let mut reply = client.execute(request).await.map_err(failed)?;
-    let mut response = Response::default();
-    *response.status_mut() = reply.status();
-    *response.headers_mut() = std::mem::take(reply.headers_mut());
-    while let Some(chunk) = reply.chunk().await.map_err(failed)? {
-        if response.body().len() + chunk.len() > REPLY_LIMIT {
-            return Err(Error::unavailable(
-                format!("the reply from {peer} is over the limit of 8 MiB"),
-                "check the endpoint and proxy settings",
-            )
-            .answered());
-        }
-        response.body_mut().extend_from_slice(&chunk);
+async fn exchange(stream: Box<dyn Stream>, url: &Url, request: Request) -> Result<Response, Fault> {
+    let (mut head, body) = request.into_parts();
+    head.uri = url[Position::BeforePath..Position::AfterQuery].parse()?;
+    for (name, value) in [
+        (HOST, &url[Position::BeforeHost..Position::AfterPort]),
+        (USER_AGENT, AGENT),
+        (ACCEPT, "*/*"),
+    ] {
+        let value = HeaderValue::from_str(value)?;
+        head.headers.entry(name).or_insert(value);
     }
-    Ok(response)
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
+    tokio::spawn(connection);
+    let request = http::Request::from_parts(head, Full::new(Bytes::from(body)));
+    let (head, body) = sender.send_request(request).await?.into_parts();
+    let body = Limited::new(body, REPLY_LIMIT).collect().await?;
+    Ok(Response::from_parts(head, body.to_bytes().into()))
 }
 
 fn connection_error(peer: &str, ca_setting: &str, error: &(dyn StdError + 'static)) -> Error {

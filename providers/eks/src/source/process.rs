@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::{Child, Context, Error, Result, Secret, host, text};
+use kubecred_core::{Audience, Child, Context, Error, Result, Secret, host, text};
 use serde::Deserialize;
 
 use crate::Dialect;
@@ -66,7 +66,7 @@ impl Process {
                 "install {}, or give its full path in the profile",
                 self.program.display()
             ),
-            person: cx.person(),
+            audience: cx.person().map_or(Audience::Nobody, Audience::Person),
         })?;
         if !output.status.success() {
             let said = output
