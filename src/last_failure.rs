@@ -1,11 +1,16 @@
 //! The last failure of a token command, kept because Terraform and Argo CD show only an exit code.
 
+use std::path::Path;
+
 use kubecred_core::{Clock, Env, Error, SystemClock, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::DiskStore;
 use crate::cli::{self, TokenOptions};
-use crate::dialect;
+use crate::{dialect, places};
+
+/// Set for a plugin that `doctor` runs, whose failure must not replace the one being looked into.
+pub(crate) const UNDER_DOCTOR: &str = "KUBECRED_UNDER_DOCTOR";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LastFailure {
@@ -18,8 +23,9 @@ pub(crate) struct LastFailure {
 }
 
 /// Failing to keep the record must not hide the failure itself, so it is silent.
-pub(crate) fn record(options: &TokenOptions, args: &[String], error: &Error) {
-    let Some(command) = dialect::token_command_name(args).filter(|_| !options.no_cache) else {
+pub(crate) fn record(env: &Env, options: &TokenOptions, args: &[String], error: &Error) {
+    let is_kept = !options.no_cache && env.raw(UNDER_DOCTOR).is_none();
+    let Some(command) = dialect::token_command_name(args).filter(|_| is_kept) else {
         return;
     };
     let failure = LastFailure {
@@ -37,6 +43,12 @@ pub(crate) fn record(options: &TokenOptions, args: &[String], error: &Error) {
 /// For arguments that did not parse, which are the commonest failure under Terraform.
 pub(crate) fn record_unparsed(env: &Env, args: &[String], error: &Error) {
     if let Ok(options) = cli::TokenFlags::salvage(args).resolve(env) {
-        record(&options, args, error);
+        record(env, &options, args, error);
     }
+}
+
+pub(crate) fn read(env: &Env, cache_dir: Option<&Path>) -> Option<LastFailure> {
+    let directory = places::cache(env, cache_dir).filter(|directory| directory.exists());
+    let json = DiskStore::new(directory).read_last_failure().ok()??;
+    serde_json::from_slice(&json).ok()
 }

@@ -5,13 +5,16 @@ mod cache;
 mod cli;
 mod convert;
 mod dialect;
+mod doctor;
 mod export;
 mod kubeconfig;
 mod last_failure;
 mod output;
 mod places;
+mod program;
 mod protocol;
 mod rancher_keys;
+mod terraform;
 mod token;
 mod yaml;
 
@@ -36,11 +39,12 @@ fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
         .inspect_err(|error| last_failure::record_unparsed(env, args, error))?;
     match invocation {
         Invocation::Token(request) => token::run(env, args, &request)
-            .inspect_err(|error| last_failure::record(&request.options, args, error))?,
+            .inspect_err(|error| last_failure::record(env, &request.options, args, error))?,
         Invocation::AksLogout(command) => command.run(env)?,
         Invocation::RancherKeys(command) => command.run(env, args)?,
         Invocation::Convert(convert) => places::with_data(env, |cx| convert.run(cx))?,
         Invocation::Export(export) => places::with_data(env, |cx| export.run(cx))?,
+        Invocation::Doctor(doctor) => return doctor.run(env),
         Invocation::Cache(command) => cache::commands::run(env, &command)?,
         Invocation::Print(text) => output::print(&text)?,
     }

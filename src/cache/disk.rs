@@ -56,6 +56,10 @@ impl DiskStore {
         self.temporary_file(b"probe").map(drop)
     }
 
+    pub(crate) fn read_last_failure(&self) -> io::Result<Option<Vec<u8>>> {
+        read_if_present(&self.directory()?.join(LAST_FAILURE))
+    }
+
     pub(crate) fn write_last_failure(&self, bytes: &[u8]) -> io::Result<()> {
         self.replace(&self.directory()?.join(LAST_FAILURE), bytes)
     }

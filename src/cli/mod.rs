@@ -17,6 +17,7 @@ pub(crate) use self::token_flags::{
 use crate::aks_logout::AksLogout;
 use crate::cache::commands::CacheCommand;
 use crate::convert::Convert;
+use crate::doctor::Doctor;
 use crate::export::Export;
 use crate::rancher_keys::RancherKeys;
 use crate::{dialect, token};
@@ -28,6 +29,7 @@ pub(crate) enum Invocation {
     RancherKeys(RancherKeys),
     Convert(Convert),
     Export(Export),
+    Doctor(Doctor),
     Cache(CacheCommand),
     /// Help, the version, or completions.
     Print(String),
@@ -88,6 +90,10 @@ enum Command {
     #[command(before_help = "Example: kubecred export terraform --context prod")]
     Export(Export),
 
+    /// Find out why a cluster says "Unauthorized", and how to fix it
+    #[command(before_help = "Example: kubecred doctor --context prod")]
+    Doctor(Doctor),
+
     /// Show or empty the token cache
     #[command(before_help = "Example: kubecred cache list")]
     Cache(CacheCommand),
@@ -108,6 +114,7 @@ pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
         Command::Rancher(args) => args.into_invocation(env),
         Command::Convert(args) => Ok(Invocation::Convert(args.into())),
         Command::Export(export) => Ok(Invocation::Export(export)),
+        Command::Doctor(doctor) => Ok(Invocation::Doctor(doctor)),
         Command::Cache(command) => Ok(Invocation::Cache(command)),
         Command::Completions { shell } => Ok(Invocation::Print(completions(shell))),
     })

@@ -1,7 +1,6 @@
 //! `kubecred convert`: moving a kubeconfig's users to kubecred, each as the same identity.
 
 pub(crate) mod azure;
-pub(crate) mod command;
 mod edit;
 mod lock;
 mod undo;
@@ -20,7 +19,7 @@ use self::lock::Locks;
 use self::undo::Backups;
 use self::user::Recognised;
 use crate::kubeconfig::{self, Entry, File, Kubeconfig, Stanza};
-use crate::{output, yaml};
+use crate::{output, program, yaml};
 
 pub(crate) struct Convert {
     pub(crate) kubeconfig: Option<PathBuf>,
@@ -110,7 +109,7 @@ impl Convert {
             return Ok(plan.report);
         }
 
-        command::check_allowed(cx, &plan.command)?;
+        kubeconfig::check_allowed(cx, &plan.command)?;
         let diffs: String = edits
             .iter()
             .filter(|_| self.dry_run)
@@ -183,7 +182,7 @@ impl<'a> Plan<'a> {
         Ok(Self {
             cx,
             config,
-            command: command::own(cx.env)?,
+            command: program::own_command(cx.env)?,
             clusters,
             keys: Import::default(),
             report: Vec::new(),

@@ -13,12 +13,13 @@ use crate::cli::{Invocation, shown};
 
 type Translate = fn(&Env, &[String]) -> Result<Invocation>;
 
-const NATIVE: [&str; 8] = [
+const NATIVE: [&str; 9] = [
     "eks",
     "aks",
     "rancher",
     "convert",
     "export",
+    "doctor",
     "cache",
     "completions",
     "help",

@@ -349,10 +349,7 @@ fn for_rancher(
         ));
     } else if options.include_secrets {
         let stored = || {
-            let env = local
-                .env
-                .iter()
-                .fold(cx.env.clone(), |env, (name, value)| env.with(name, value));
+            let env = local.environment_here(cx.env);
             let cx = Context {
                 env: &env,
                 ..cx.clone()

@@ -124,8 +124,8 @@ impl Subject<'_> {
         // Neither Terraform nor most versions of Argo CD tell a plugin the cluster's address.
         let was_told = self
             .user
-            .and_then(|user| user.node.get("exec")?.get("provideClusterInfo")?.text())
-            .is_some_and(is_true);
+            .and_then(|user| user.node.get("exec"))
+            .is_some_and(|exec| kubeconfig::is_on(&exec.to_json(), "provideClusterInfo"));
         let is_rancher = stanza.args.first().is_some_and(|word| word == "rancher");
         if is_rancher && self.is_behind_rancher() && stanza.flag("--server").is_none() {
             stanza
@@ -147,9 +147,7 @@ impl Subject<'_> {
     }
 
     fn is_insecure(&self) -> bool {
-        self.cluster
-            .text("insecure-skip-tls-verify")
-            .is_some_and(is_true)
+        kubeconfig::is_on(&self.cluster.node.to_json(), "insecure-skip-tls-verify")
     }
 
     /// Left out if it holds a password that was not asked for.
@@ -163,15 +161,8 @@ impl Subject<'_> {
     }
 }
 
-/// kubectl reads YAML 1.1.
-fn is_true(text: &str) -> bool {
-    ["true", "yes", "y", "on"]
-        .iter()
-        .any(|word| word.eq_ignore_ascii_case(text))
-}
-
 /// The variable that holds a Rancher server's key, like `RANCHER_TOKEN_RANCHER_EXAMPLE_COM`.
-fn variable_for(server: &str) -> String {
+pub(crate) fn variable_for(server: &str) -> String {
     let host = server
         .rsplit("://")
         .next()

@@ -4,9 +4,9 @@ use clap::ValueEnum;
 use kubecred_core::{Context, Error, Result};
 
 use super::{Subject, note_left_out};
-use crate::convert::command;
-use crate::output;
 use crate::protocol::ApiVersion;
+use crate::terraform::{block, quote};
+use crate::{output, program};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -44,7 +44,7 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     if !options.include_secrets {
         note_left_out(&stanza.remove_secrets());
     }
-    if command::own(cx.env)? != "kubecred" {
+    if program::own_command(cx.env)? != "kubecred" {
         output::remark(format_args!(
             "kubecred must be on PATH where Terraform runs, and is not here"
         ));
@@ -121,38 +121,6 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
             }
         });
     Ok(blocks.collect::<Vec<_>>().join("\n"))
-}
-
-/// Laid out as `terraform fmt` would.
-fn block(head: &str, attributes: &[(&str, String)], inner: &str) -> String {
-    let width = attributes
-        .iter()
-        .map(|(name, _)| name.len())
-        .max()
-        .unwrap_or(0);
-    let lines = attributes
-        .iter()
-        .map(|(name, value)| format!("{name:width$} = {value}"));
-    let body: Vec<_> = lines.chain(inner.lines().map(str::to_owned)).collect();
-    format!("{head} {{\n  {}\n}}\n", body.join("\n  "))
-}
-
-/// A string in which nothing is a template.
-fn quote(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        '\n' => "\\n".to_owned(),
-        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    // Doubling the sign is the usual escape, but it misreads after another such sign.
-    let text = text
-        .chars()
-        .map(escape)
-        .collect::<String>()
-        .replace("${", "\\u0024{")
-        .replace("%{", "\\u0025{");
-    format!("\"{text}\"")
 }
 
 fn parse_alias(text: &str) -> Result<String> {

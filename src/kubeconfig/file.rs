@@ -6,12 +6,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use kubecred_core::text::Encoding;
+use kubecred_core::text::{CONFIGURATION_LIMIT, Encoding};
 use kubecred_core::{Context, Error, Result};
 
 use crate::yaml::{self, Node};
-
-const LIMIT: u64 = 64 << 20;
 
 pub(crate) struct File {
     /// As it was named, which is what relative paths in it start from.
@@ -25,7 +23,8 @@ pub(crate) struct File {
 
 impl File {
     pub(crate) fn read(cx: &Context, path: &Path) -> Result<Option<Self>> {
-        let Some(bytes) = cx.read_bytes_if_present("the kubeconfig", path, LIMIT)? else {
+        let Some(bytes) = cx.read_bytes_if_present("the kubeconfig", path, CONFIGURATION_LIMIT)?
+        else {
             return Ok(None);
         };
         let not_text = || {

@@ -1,41 +1,14 @@
-//! The `command` that a stanza gets, and whether kubectl would agree to run it.
+//! Whether kubectl would agree to run a plugin.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use kubecred_core::{Context, Env, Error, Result};
+use kubecred_core::{Context, Error, Result};
 
+use crate::program::look_up;
 use crate::yaml;
 
-/// A bare name if that finds this binary on `PATH`, and else its absolute path.
-pub(crate) fn own(env: &Env) -> Result<String> {
-    let exe = std::env::current_exe()
-        .map_err(|error| Error::internal(format!("cannot find this binary: {error}")))?;
-    let real = exe.canonicalize().ok();
-    let finds_us =
-        |name: &&str| look_up(env, name).is_some_and(|found| found.canonicalize().ok() == real);
-    Ok(["kubecred", "kubectl-kubecred"]
-        .into_iter()
-        .find(finds_us)
-        .map_or_else(|| exe.display().to_string(), str::to_owned))
-}
-
-fn look_up(env: &Env, command: &str) -> Option<PathBuf> {
-    if Path::new(command).components().count() > 1 {
-        return Some(command.into());
-    }
-    let name = format!(
-        "{}{}",
-        command.trim_end_matches(".exe"),
-        std::env::consts::EXE_SUFFIX
-    );
-    let folders = std::env::split_paths(env.path("PATH")?).filter(|folder| folder.is_absolute());
-    folders
-        .map(|folder| folder.join(&name))
-        .find(|path| path.is_file())
-}
-
 /// Fails if a kuberc would keep kubectl from running `command`.
-pub(super) fn check_allowed(cx: &Context, command: &str) -> Result<()> {
+pub(crate) fn check_allowed(cx: &Context, command: &str) -> Result<()> {
     let path = match cx.env.path("KUBERC") {
         Some(path) if path.as_os_str() == "off" => return Ok(()),
         path => cx
@@ -72,7 +45,7 @@ pub(super) fn check_allowed(cx: &Context, command: &str) -> Result<()> {
     };
     Err(Error::unusable(
         format!(
-            "{} would keep kubectl from running {command}, so nothing was changed",
+            "{} would keep kubectl from running {command}",
             path.display()
         ),
         format!(

@@ -1,6 +1,7 @@
 //! Kubeconfigs, found and merged as kubectl does, but without its fall-backs to a pod or localhost.
 
 mod file;
+mod kuberc;
 mod stanza;
 
 use std::collections::HashMap;
@@ -13,7 +14,8 @@ use kubecred_core::{Context, Env, Error, Result, text};
 use serde_json::Value;
 
 pub(crate) use self::file::File;
-pub(crate) use self::stanza::{Flag, Stanza, masked};
+pub(crate) use self::kuberc::check_allowed;
+pub(crate) use self::stanza::{Flag, Stanza, is_secret_variable, masked};
 use crate::yaml::Node;
 
 /// The files in the order in which they win. Some may not exist.
@@ -55,7 +57,7 @@ pub(crate) struct Kubeconfig {
     pub(crate) files: Vec<File>,
     pub(crate) users: HashMap<String, Entry>,
     pub(crate) contexts: HashMap<String, Entry>,
-    clusters: HashMap<String, Entry>,
+    pub(crate) clusters: HashMap<String, Entry>,
 }
 
 impl Kubeconfig {
@@ -118,29 +120,48 @@ impl Kubeconfig {
 
     /// A cluster's certificate authority in PEM, if it names one.
     pub(crate) fn authority(&self, cx: &Context, cluster: &Entry) -> Result<Option<String>> {
-        if let Some(data) = cluster.text("certificate-authority-data") {
-            let pem = STANDARD
-                .decode(data.split_whitespace().collect::<String>())
-                .ok()
-                .and_then(text::decode);
-            let damaged = || {
-                Error::unusable(
-                    "certificate-authority-data is not base64 of PEM",
-                    "get the kubeconfig again",
-                )
-            };
-            return pem.map(Some).ok_or_else(damaged);
-        }
-        let folder = self
-            .files
-            .get(cluster.file)
-            .and_then(|file| file.path.parent())
-            .unwrap_or(Path::new(""));
-        cluster
-            .text("certificate-authority")
-            .map(|path| cx.read_text("the CA file", &folder.join(path)))
-            .transpose()
+        let file = self.path_of(cluster);
+        pem_in(cx, &cluster.node.to_json(), "certificate-authority", file)
     }
+
+    /// The file that defines an entry.
+    pub(crate) fn path_of(&self, entry: &Entry) -> &Path {
+        (self.files.get(entry.file)).map_or(Path::new(""), |file| &file.path)
+    }
+}
+
+/// The PEM text that `KEY-data` holds, or else the file that `KEY` names, as seen from `file`.
+pub(crate) fn pem_in(
+    cx: &Context,
+    entry: &Value,
+    key: &str,
+    file: &Path,
+) -> Result<Option<String>> {
+    if let Some(data) = text_in(entry, &format!("{key}-data")) {
+        let damaged = || {
+            let message = format!("{key}-data is not base64 of PEM");
+            Error::unusable(message, "get the kubeconfig again")
+        };
+        return decode_base64(data).map(Some).ok_or_else(damaged);
+    }
+    let read = |path| cx.read_text(&format!("the {key} file"), &beside(file, path));
+    text_in(entry, key).map(read).transpose()
+}
+
+/// A relative path starts at the folder of the file that it stands in.
+pub(crate) fn beside(file: &Path, path: &str) -> PathBuf {
+    file.parent().unwrap_or(Path::new("")).join(path)
+}
+
+pub(crate) fn decode_base64(data: &str) -> Option<String> {
+    let data: String = data.split_whitespace().collect();
+    text::decode(STANDARD.decode(data).ok()?)
+}
+
+/// Whether the switch under `key` is on. kubectl reads YAML 1.1, which has many words for that.
+pub(crate) fn is_on(value: &Value, key: &str) -> bool {
+    let is_yes = |text: &str| ["true", "yes", "y", "on"].contains(&text.to_lowercase().as_str());
+    value.get(key) == Some(&Value::Bool(true)) || text_in(value, key).is_some_and(is_yes)
 }
 
 /// The text under `key`, unless it is missing or empty.

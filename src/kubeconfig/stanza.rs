@@ -87,6 +87,11 @@ impl Stanza {
         self.env.iter().rev().cloned().chain(home).collect()
     }
 
+    /// Its own variables on top of this computer's, as a client runs it.
+    pub(crate) fn environment_here(&self, env: &Env) -> Env {
+        (self.env.iter()).fold(env.clone(), |env, (name, value)| env.with(name, value))
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {
         let found = self.env.iter().rfind(|(key, _)| key == name);
         found
@@ -154,7 +159,7 @@ impl Stanza {
     }
 }
 
-fn is_secret_variable(name: &str, value: &str) -> bool {
+pub(crate) fn is_secret_variable(name: &str, value: &str) -> bool {
     let holds_a_password =
         (value.contains("://") || name.to_uppercase().ends_with("_PROXY")) && value.contains('@');
     is_named_like_a_secret(name)

@@ -5,5 +5,5 @@ mod tree;
 mod write;
 
 pub(crate) use self::patch::{Splice, apply, patch};
-pub(crate) use self::tree::{Node, parse};
+pub(crate) use self::tree::{Node, documents, parse};
 pub(crate) use self::write::document;

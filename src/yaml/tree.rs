@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
+use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle};
 use serde_json::Value;
 
 const DEEPEST: usize = 64;
@@ -40,9 +40,22 @@ pub(super) enum Kind {
 
 /// The first document in `text`. The error gives the place and quotes nothing, as these files hold secrets.
 pub(crate) fn parse(text: &str) -> Result<Rc<Node>, String> {
+    documents(text).next().unwrap_or_else(|| parse("null"))
+}
+
+/// Each document in `text`. Read no further after an error.
+pub(crate) fn documents(text: &str) -> impl Iterator<Item = Result<Rc<Node>, String>> {
+    let mut events = Parser::new_from_str(text);
+    std::iter::from_fn(move || next_document(text, &mut events).transpose())
+}
+
+fn next_document<'t>(
+    text: &'t str,
+    events: &mut Parser<'t, StrInput<'t>>,
+) -> Result<Option<Rc<Node>>, String> {
     let mut anchors = HashMap::new();
     let mut open: Vec<(Node, usize)> = Vec::new();
-    for event in Parser::new_from_str(text) {
+    for event in events {
         let (event, span) = event.map_err(|error| place(error.marker()))?;
         let range = span.byte_range().unwrap_or_default();
         let inside_shared = open.last().is_some_and(|(parent, _)| parent.is_shared);
@@ -125,7 +138,7 @@ pub(crate) fn parse(text: &str) -> Result<Rc<Node>, String> {
             anchors.insert(anchor, Rc::clone(&node));
         }
         let Some((parent, _)) = open.last_mut() else {
-            return Ok(node);
+            return Ok(Some(node));
         };
         // An alias ends where it stands, and not where its anchor does.
         let end = if node.span.end < parent.span.end {
@@ -141,7 +154,7 @@ pub(crate) fn parse(text: &str) -> Result<Rc<Node>, String> {
             ));
         }
     }
-    parse("null")
+    Ok(None)
 }
 
 fn place(marker: &granit_parser::Marker) -> String {

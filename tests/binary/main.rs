@@ -19,6 +19,8 @@ mod convert;
 mod convert_properties;
 mod crowds;
 mod docs;
+mod doctor;
+mod doctor_files;
 mod eks;
 mod eks_dialects;
 mod eks_prompts;

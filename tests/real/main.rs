@@ -1,11 +1,17 @@
 //! Real clients and peer tools against a real API server. `tests/run` installs them and runs these.
 
 #![cfg(unix)]
-#![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
+#![expect(
+    clippy::indexing_slicing,
+    clippy::unwrap_used,
+    reason = "a panic is how a test fails"
+)]
 
 mod with_aws_cli;
 mod with_az;
 mod with_converted_kubeconfigs;
+mod with_doctor;
+mod with_five_failures;
 mod with_helm;
 mod with_kubectl;
 mod with_kubelogin;
@@ -85,4 +91,13 @@ fn routes(world: &World) -> [Route; 3] {
             user: "ada".to_owned(),
         },
     ]
+}
+
+/// Pastes a fix into a shell that has kubectl and consul.
+fn paste(world: &World, fix: &str) -> Cmd {
+    let shell = world.command("/bin/sh").args(["-ec", fix]);
+    let kubectl = kubecred_lab::programs::find("kubectl");
+    let folders = std::env::split_paths(&shell.vars[std::ffi::OsStr::new("PATH")]);
+    let path = std::env::join_paths(folders.chain(kubectl.parent().map(Into::into))).unwrap();
+    shell.env("PATH", path)
 }

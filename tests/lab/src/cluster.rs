@@ -138,6 +138,22 @@ impl Cluster {
         )
     }
 
+    /// A token of a service account in `default`, which is made if need be.
+    pub fn service_account_token(&self, name: &str) -> String {
+        let accounts = "/api/v1/namespaces/default/serviceaccounts";
+        self.as_admin("POST", accounts, &json!({"metadata": {"name": name}}))
+            .unwrap();
+        let reply = self.as_admin(
+            "POST",
+            &format!("{accounts}/{name}/token"),
+            &json!({"spec": {}}),
+        );
+        reply.unwrap().body_json()["status"]["token"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    }
+
     pub fn has_namespace(&self, name: &str) -> bool {
         let reply = self.as_admin("GET", &format!("/api/v1/namespaces/{name}"), &Value::Null);
         reply.unwrap().status == 200
@@ -181,7 +197,7 @@ fn review_token(request: &Request) -> Response {
     )
 }
 
-fn supervise(scratch: &Path, program: &Path, args: &[String]) -> Child {
+pub(crate) fn supervise(scratch: &Path, program: &Path, args: &[String]) -> Child {
     let log = File::create(
         scratch
             .join(program.file_name().unwrap())
@@ -204,7 +220,7 @@ fn supervise(scratch: &Path, program: &Path, args: &[String]) -> Child {
 }
 
 /// Ports below the ephemeral range, so that no stand-in takes one before its server has started.
-fn free_ports() -> [u16; 3] {
+pub(crate) fn free_ports() -> [u16; 3] {
     let mut free =
         std::iter::repeat_with(|| TcpListener::bind(("127.0.0.1", fastrand::u16(15_000..30_000))))
             .flatten();

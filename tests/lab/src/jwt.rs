@@ -25,7 +25,7 @@ pub(crate) fn decode(text: &str) -> Option<Vec<u8>> {
     URL_SAFE_NO_PAD.decode(text).ok()
 }
 
-pub(crate) fn sign(claims: &Value) -> String {
+pub fn sign(claims: &Value) -> String {
     let message = format!(
         "{}.{}",
         encode(r#"{"typ":"JWT","alg":"ES256"}"#),

@@ -7,17 +7,22 @@ pub mod aws;
 pub mod azure;
 #[cfg(unix)]
 pub mod cluster;
+#[cfg(unix)]
+pub mod consul;
 mod jwt;
 pub mod pki;
 pub mod programs;
+pub mod proxy;
 pub mod rancher;
+mod report;
 mod run;
 pub mod server;
 #[cfg(unix)]
 pub mod terminal;
 mod world;
 
-pub use jwt::claims_of;
+pub use jwt::{claims_of, sign as jwt_with};
+pub use report::Report;
 pub use run::{Cmd, Run, Running};
 pub use world::World;
 

@@ -1,0 +1,112 @@
+//! Who the server says that a request came from.
+
+use kubecred_core::{Context, Result};
+use serde_json::{Value, json};
+
+use super::api::{Api, Reply};
+
+pub(super) const AUTHENTICATION: &str = "authentication.k8s.io";
+
+pub(super) enum Arrival {
+    /// `None` if the server is too old to say as whom.
+    Accepted(Option<User>),
+    /// It was let in as `system:anonymous`, or turned away with no credential.
+    Anonymous,
+    Refused {
+        by_rancher: bool,
+    },
+    /// The user is known, but may not even ask who they are.
+    Barred {
+        user: String,
+        said: String,
+    },
+    /// Something that is no API server.
+    Strange {
+        status: u16,
+        said: String,
+    },
+}
+
+pub(super) struct User {
+    pub(super) name: String,
+    pub(super) groups: Vec<String>,
+}
+
+impl User {
+    fn of(info: Option<&Value>) -> Option<Self> {
+        let groups = info?
+            .get("groups")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        Some(Self {
+            name: info?.get("username")?.as_str()?.to_owned(),
+            groups: groups
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect(),
+        })
+    }
+}
+
+/// Also gives the reply that decided it, for its date.
+pub(super) fn ask(cx: &Context, api: &Api) -> Result<(Arrival, Reply)> {
+    let ask_in = |version| {
+        let version = format!("{AUTHENTICATION}/{version}");
+        api.review(cx, &version, "SelfSubjectReview", &Value::Null)
+    };
+    let mut reply = ask_in("v1")?;
+    for older in ["v1beta1", "v1alpha1"] {
+        if reply.status == 404 {
+            reply = ask_in(older)?;
+        }
+    }
+    let is_rancher =
+        reply.rancher_accepted.is_some() || api.url.path().starts_with("/k8s/clusters/");
+    let user = User::of(reply.json.pointer("/status/userInfo")).or_else(|| named_in(&reply.said));
+    let name = user.as_ref().map(|user| user.name.as_str());
+    let is_refusal = reply.status == 401
+        || reply.status == 403
+            && (reply.rancher_accepted == Some(false) || name == Some("system:unauthenticated"));
+    let arrival = match (reply.status, name) {
+        _ if is_refusal && api.credential().is_empty() => Arrival::Anonymous,
+        _ if is_refusal => Arrival::Refused {
+            by_rancher: is_rancher,
+        },
+        (_, Some("system:anonymous")) => Arrival::Anonymous,
+        (200..300, Some(_)) => Arrival::Accepted(user),
+        // Before 1.26 nobody has this right, and the refusal names them.
+        (403, Some(_)) if reply.said.contains("\"selfsubjectreviews\"") => Arrival::Accepted(user),
+        (403, Some(name)) => Arrival::Barred {
+            user: name.to_owned(),
+            said: reply.said.clone(),
+        },
+        (404, _) if reply.text("/kind") == Some("Status") || reply.said.starts_with("404 page") => {
+            Arrival::Accepted(review_own_token(cx, api))
+        }
+        (status, _) => Arrival::Strange {
+            status,
+            said: reply.said.clone(),
+        },
+    };
+    Ok((arrival, reply))
+}
+
+/// An old server says 404 only to those who may do anything, and so may also review a token.
+fn review_own_token(cx: &Context, api: &Api) -> Option<User> {
+    let token = api.credential().token.as_ref()?;
+    let spec = json!({"token": token.expose()});
+    let reply = api
+        .review(cx, &format!("{AUTHENTICATION}/v1"), "TokenReview", &spec)
+        .ok()?;
+    User::of(reply.json.pointer("/status/user"))
+}
+
+/// The user in `... is forbidden: User "NAME" cannot ...`.
+fn named_in(message: &str) -> Option<User> {
+    let (name, _) = message.split_once("User \"")?.1.split_once("\" cannot")?;
+    Some(User {
+        name: name.to_owned(),
+        groups: Vec::new(),
+    })
+}

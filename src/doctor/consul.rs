@@ -1,0 +1,296 @@
+//! A Consul auth method. Only its own reviewer's token is sent, and only to a verified `Host`.
+
+use std::path::{Path, PathBuf};
+
+use kubecred_core::http;
+use kubecred_core::text::parse_json;
+use kubecred_core::{Context, Error, Result, Secret};
+use serde_json::{Value, json};
+
+use super::api::{Api, Endpoint, Reply};
+use super::arrival::AUTHENTICATION;
+use super::bearer::{self, Bearer, Kind};
+use super::certificate::{self, Advice};
+use super::check::{Check, Fix, Id, Severity, command, note};
+use super::credential::Credential;
+use super::rights;
+use crate::kubeconfig::{Kubeconfig, text_in};
+
+const OWN_CLUSTER: [&str; 4] = [
+    "kubernetes",
+    "kubernetes.default",
+    "kubernetes.default.svc",
+    "kubernetes.default.svc.cluster.local",
+];
+
+struct Method<'a> {
+    name: &'a str,
+    host: &'a str,
+    authority: &'a str,
+    token: Secret,
+}
+
+/// `kubeconfigs` are only searched for the address that belongs with the method's CA.
+pub(super) fn check(cx: &Context, file: &Path, kubeconfigs: &[PathBuf]) -> Result<Check> {
+    let unusable = |why: String| {
+        Error::unusable(
+            format!(
+                "{} is not a Consul auth method of type kubernetes: {why}",
+                file.display()
+            ),
+            "`consul acl auth-method read -name NAME -format json` prints one",
+        )
+    };
+    let text = cx.read_text("the Consul auth method", file)?;
+    let json: Value = parse_json(text.as_bytes()).map_err(unusable)?;
+    let config = json.get("Config").unwrap_or(&json);
+    let field = |key| text_in(config, key).ok_or_else(|| unusable(format!("it has no {key}")));
+    let method = Method {
+        name: text_in(&json, "Name").unwrap_or("NAME"),
+        host: field("Host")?,
+        authority: field("CACert")?,
+        token: field("ServiceAccountJWT")?.trim().into(),
+    };
+    let mut check = Check::of("consul", method.name);
+    check.step("file", file.display());
+    let account = method.check_token(cx, &mut check);
+    let outcome =
+        method
+            .reach(cx, kubeconfigs, &mut check)
+            .and_then(|api| match api.zip(account) {
+                Some((api, account)) => method.check_reviewer(cx, api, &account, &mut check),
+                None => Ok(()),
+            });
+    if let Err(error) = outcome {
+        certificate::no_answer(&error, Severity::Warning, &mut check);
+    }
+    Ok(check)
+}
+
+/// A service account's namespace and name.
+type Account = (String, String);
+
+impl Method<'_> {
+    fn check_token(&self, cx: &Context, check: &mut Check) -> Option<Account> {
+        let bearer = Bearer::of(&self.token);
+        check.step("token", bearer.describe(cx.now()));
+        let Kind::ServiceAccount { name, .. } = &bearer.kind else {
+            let message = "ServiceAccountJWT is not a service account's token; Consul needs a JWT that does not expire";
+            check.error(Id::ConsulReviewer, message, new_reviewer());
+            return None;
+        };
+        if let Some(end) = bearer.ends_at {
+            let message = format!(
+                "Consul never renews the reviewer's token: {}",
+                bearer::time_left(Some(end), cx.now())
+            );
+            check.find(
+                Severity::error_if(end <= cx.now()),
+                Id::ConsulReviewer,
+                message,
+                new_reviewer(),
+            );
+        }
+        let (namespace, name) = name
+            .strip_prefix("system:serviceaccount:")?
+            .split_once(':')?;
+        Some((namespace.to_owned(), name.to_owned()))
+    }
+
+    fn reach(
+        &self,
+        cx: &Context,
+        kubeconfigs: &[PathBuf],
+        check: &mut Check,
+    ) -> Result<Option<Api>> {
+        let at = |server| {
+            let authority = Some(self.authority.to_owned());
+            Endpoint {
+                server,
+                authority,
+                ..Endpoint::default()
+            }
+            .parse()
+        };
+        let server = at(self.host)?;
+        if server.url.scheme() != "https" {
+            return Err(Error::unusable(
+                "Host is not an https:// address",
+                "correct it",
+            ));
+        }
+        let advice = Advice {
+            other_authority: self.point_at_its_cluster(cx, kubeconfigs),
+            if_unreachable: Severity::Warning,
+        };
+        let host = server.url.host_str().unwrap_or_default();
+        if !OWN_CLUSTER.contains(&host.trim_end_matches('.')) {
+            return Ok(certificate::verify(cx, server, advice, check));
+        }
+
+        // Only in a pod does that name lead anywhere. Beside the Consul servers, it shows what they see.
+        let fix = advice.other_authority.clone();
+        let api = if let Some(address) = pods_own_server(cx)? {
+            certificate::verify(cx, at(&address)?, advice, check)
+        } else {
+            check.step(
+                "server",
+                format_args!("{host} can be tried only from a pod beside the Consul servers"),
+            );
+            None
+        };
+        check.find(
+            Severity::error_if(check.has(Id::CaMismatch)),
+            Id::ConsulHost,
+            format!("Host is {host}, which to a Consul server means its own cluster; for pods in any other, logins fail with \"certificate signed by unknown authority\""),
+            fix,
+        );
+        Ok(api)
+    }
+
+    fn point_at_its_cluster(&self, cx: &Context, kubeconfigs: &[PathBuf]) -> Fix {
+        let wanted = http::certificates_in(self.authority);
+        let config = Kubeconfig::load(cx, kubeconfigs).ok();
+        let known = config.iter().flat_map(|config| {
+            let has_the_authority = |cluster: &&_| {
+                let authority = config.authority(cx, cluster).ok().flatten();
+                authority.is_some_and(|pem| {
+                    http::certificates_in(&pem)
+                        .iter()
+                        .any(|it| wanted.contains(it))
+                })
+            };
+            config
+                .clusters
+                .values()
+                .filter(has_the_authority)
+                .filter_map(|cluster| cluster.text("server"))
+        });
+        let known = known
+            .filter(|address| *address != self.host && !address.contains('@'))
+            .min();
+        let address = known.unwrap_or("https://ADDRESS-OF-THE-CLIENT-CLUSTER");
+        let (name, host) = (
+            format!("-name={}", self.name),
+            format!("-kubernetes-host={address}"),
+        );
+        vec![
+            note("Host must be the cluster that CACert is from, as the Consul servers reach it."),
+            note(format!(
+                "With Helm, set externalServers.k8sAuthMethodHost={address}; or:"
+            )),
+            command(["consul", "acl", "auth-method", "update", &name, &host]),
+        ]
+    }
+
+    /// Makes the two calls that Consul makes at each login.
+    fn check_reviewer(
+        &self,
+        cx: &Context,
+        api: Api,
+        (namespace, name): &Account,
+        check: &mut Check,
+    ) -> Result<()> {
+        let api = api.with(Credential {
+            token: Some(self.token.clone()),
+            ..Credential::default()
+        });
+        let spec = json!({"token": self.token.expose()});
+        let review = api.review(cx, &format!("{AUTHENTICATION}/v1"), "TokenReview", &spec)?;
+        if review.status == 401 || review.rancher_accepted == Some(false) {
+            check.step("reviewer", "refused");
+            let message = "Host refuses the reviewer's token: it is from another cluster, or its account or Secret is gone";
+            check.error(Id::ConsulReviewer, message, new_reviewer());
+            return Ok(());
+        }
+        let read = api.get(
+            cx,
+            &[
+                "api",
+                "v1",
+                "namespaces",
+                namespace,
+                "serviceaccounts",
+                name,
+            ],
+        )?;
+        let reads_all = rights::may(cx, &api, "", ["get", "", "serviceaccounts"])? != Some(false);
+        let verdict = |reply: &Reply| if reply.is_success() { "can" } else { "cannot" };
+        check.step(
+            "reviewer",
+            format_args!(
+                "{} review a token, and {} read a service account",
+                verdict(&review),
+                verdict(&read)
+            ),
+        );
+
+        let bind = |suffix: &str, role: &str| {
+            let (role, account) = (
+                format!("--clusterrole={role}"),
+                format!("--serviceaccount={namespace}:{name}"),
+            );
+            command([
+                "kubectl",
+                "create",
+                "clusterrolebinding",
+                &format!("consul-{name}-{suffix}"),
+                &role,
+                &account,
+            ])
+        };
+        if !review.is_success() {
+            let message = format!("the reviewer cannot review a token: {}", review.said);
+            check.error(
+                Id::ConsulReviewer,
+                message,
+                [bind("reviews", "system:auth-delegator")],
+            );
+        }
+        if !read.is_success() || !reads_all {
+            let role = format!("consul-{name}-accounts");
+            let place = if read.is_success() {
+                " outside its own namespace"
+            } else {
+                ""
+            };
+            check.find(
+                Severity::error_if(!read.is_success()),
+                Id::ConsulReviewer,
+                format!("the reviewer cannot read service accounts{place}"),
+                [
+                    command([
+                        "kubectl",
+                        "create",
+                        "clusterrole",
+                        &role,
+                        "--verb=get",
+                        "--resource=serviceaccounts",
+                    ]),
+                    bind("accounts", &role),
+                ],
+            );
+        }
+        Ok(())
+    }
+}
+
+fn pods_own_server(cx: &Context) -> Result<Option<String>> {
+    let port = cx.env.get("KUBERNETES_SERVICE_PORT")?.unwrap_or("443");
+    Ok(cx.env.get("KUBERNETES_SERVICE_HOST")?.map(|host| {
+        if host.contains(':') {
+            format!("[{host}]:{port}")
+        } else {
+            format!("{host}:{port}")
+        }
+    }))
+}
+
+fn new_reviewer() -> Fix {
+    vec![
+        note(
+            "in the client cluster, make a reviewer with a lasting token, and use the token in its Secret:",
+        ),
+        "kubecred export consul | kubectl apply -f -".to_owned(),
+    ]
+}

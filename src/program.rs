@@ -1,0 +1,36 @@
+//! Finding programs, this one among them.
+
+use std::path::{Path, PathBuf};
+
+use kubecred_core::{Env, Error, Result};
+
+pub(crate) fn own_path() -> Result<PathBuf> {
+    std::env::current_exe()
+        .map_err(|error| Error::internal(format!("cannot find this binary: {error}")))
+}
+
+/// A bare name if that finds this binary on `PATH`, and else its absolute path.
+pub(crate) fn own_command(env: &Env) -> Result<String> {
+    let exe = own_path()?;
+    let real = exe.canonicalize().ok();
+    let finds_us =
+        |name: &&str| look_up(env, name).is_some_and(|found| found.canonicalize().ok() == real);
+    Ok(["kubecred", "kubectl-kubecred"]
+        .into_iter()
+        .find(finds_us)
+        .map_or_else(|| exe.display().to_string(), str::to_owned))
+}
+
+pub(crate) fn is_bare(command: &str) -> bool {
+    !command.contains(std::path::is_separator)
+}
+
+/// What client-go would run. Like Go, it takes nothing from a relative folder on `PATH`.
+pub(crate) fn look_up(env: &Env, command: &str) -> Option<PathBuf> {
+    if !is_bare(command) {
+        return which::which(Path::new(command)).ok();
+    }
+    let folders = std::env::split_paths(env.path("PATH")?).filter(|folder| folder.is_absolute());
+    let folders = std::env::join_paths(folders).ok()?;
+    which::which_in_global(command, Some(folders)).ok()?.next()
+}

@@ -1,0 +1,7 @@
+//! Terraform's files: reading a module, and writing HCL.
+
+mod module;
+mod write;
+
+pub(crate) use self::module::{Block, Module, bodies};
+pub(crate) use self::write::{block, expression, quote};

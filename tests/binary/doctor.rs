@@ -1,0 +1,453 @@
+//! doctor for contexts, against servers and plugins that misbehave.
+
+use std::time::Duration;
+
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::{Ca, LAB_CA};
+use kubecred_lab::server::{Fault, Request, Response, Server};
+use kubecred_lab::{World, aws, wait_until};
+use serde_json::{Value, json};
+
+use crate::world;
+
+const VERSION: &str = "client.authentication.k8s.io/v1beta1";
+const CREDENTIAL: &str = r#"echo '{"apiVersion":"client.authentication.k8s.io/v1beta1","status":{"token":"marker-token"}}'"#;
+
+/// Lets everybody in as `ada`, who may do everything.
+pub(crate) fn welcome(_: &Request) -> Response {
+    Response::json(
+        201,
+        json!({"status": {"allowed": true, "userInfo": {"username": "ada"}}}),
+    )
+}
+
+fn use_server(world: &World, server: &Server, user: Value) {
+    world.write(
+        ".kube/config",
+        kubeconfig(&server.url, &LAB_CA, user).to_string(),
+    );
+}
+
+fn plugin(command: &str, args: &[&str]) -> Value {
+    json!({"exec": {"apiVersion": VERSION, "command": command, "args": args}})
+}
+
+fn token() -> Value {
+    json!({"token": "marker-token"})
+}
+
+#[test]
+fn a_server_that_fails_verification_is_sent_nothing() {
+    let world = world();
+    let server = Server::https_as(&Ca::new("other CA").issue("server"), welcome);
+    use_server(&world, &server, token());
+    world
+        .kubecred("doctor")
+        .report()
+        .finds(&["error ca-mismatch"])
+        .says(&["CN=other CA", "CN=lab CA"]);
+    assert_eq!(server.count(), 0);
+
+    let mut config = kubeconfig(&server.url, &LAB_CA, token());
+    config["clusters"][0]["cluster"] =
+        json!({"server": server.url, "insecure-skip-tls-verify": true});
+    world.write(".kube/config", config.to_string());
+    assert_eq!(
+        world
+            .kubecred("doctor")
+            .report()
+            .finds(&["warning tls-unverified"])
+            .user(),
+        "ada"
+    );
+}
+
+#[test]
+fn a_certificate_that_is_its_own_listed_authority_is_trusted() {
+    let world = world();
+    let leaf = Ca::new("unlisted CA").issue("server");
+    let server = Server::https_as(&leaf, welcome);
+    let mut config = kubeconfig(&server.url, &LAB_CA, token());
+    config["clusters"][0]["cluster"] =
+        json!({"server": server.url, "certificate-authority": "server.pem"});
+    world.write(".kube/server.pem", leaf.certificate);
+    world.write(".kube/config", config.to_string());
+    world.kubecred("doctor").report().finds(&[]);
+}
+
+#[test]
+fn plain_http_gets_no_credential() {
+    let world = world();
+    let server = Server::http(welcome);
+    use_server(&world, &server, token());
+    world.kubecred("doctor").report().finds(&[]);
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| request.bearer().is_none())
+    );
+
+    world.write(
+        ".kube/config",
+        kubeconfig("http://lab.test", &LAB_CA, token()).to_string(),
+    );
+    world
+        .kubecred("doctor")
+        .report()
+        .finds(&["error anonymous"])
+        .says(&["--server=https://lab.test"]);
+}
+
+#[test]
+fn older_servers_are_asked_in_their_own_ways() {
+    let world = world();
+    let not_found = || Response::json(404, json!({"kind": "Status"}));
+    let forbidden = r#"User "bo" cannot create resource "selfsubjectreviews" in API group"#;
+    for (expected, served) in [
+        ("ada", "v1beta1/selfsubjectreviews"),
+        ("ada", "v1alpha1/selfsubjectreviews"),
+        ("bo", "forbid"),
+        ("root", "tokenreviews"),
+    ] {
+        let server = Server::https(move |request| match request.path.as_str() {
+            path if path.contains("/authorization.") => welcome(request),
+            _ if served == "forbid" => Response::json(403, json!({"message": forbidden})),
+            path if !path.ends_with(served) => not_found(),
+            _ if served == "tokenreviews" => {
+                Response::json(201, json!({"status": {"user": {"username": "root"}}}))
+            }
+            _ => welcome(request),
+        });
+        use_server(&world, &server, token());
+        assert_eq!(
+            world.kubecred("doctor").report().finds(&[]).user(),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_skewed_clock_is_an_error_once_it_kills_the_token() {
+    let world = world();
+    for (minutes, status, findings) in [
+        (0, 201, &[][..]),
+        (5, 201, &["warning clock-skew"]),
+        (-20, 401, &["error clock-skew"]),
+        (20, 401, &["error clock-skew"]),
+        (2, 401, &["error token-rejected", "warning clock-skew"]),
+    ] {
+        let server = Server::https(move |request| {
+            let date = chrono::Utc::now() + chrono::TimeDelta::minutes(minutes);
+            Response {
+                status,
+                ..welcome(request)
+            }
+            .with("date", &date.to_rfc2822())
+        });
+        use_server(
+            &world,
+            &server,
+            plugin(
+                "kubecred",
+                &["eks", "--cluster-name=lab", "--region=eu-west-1"],
+            ),
+        );
+        world
+            .kubecred("doctor")
+            .envs(aws::user("alice").variables())
+            .report()
+            .finds(findings);
+    }
+}
+
+#[test]
+fn a_plugin_that_is_missing_blocked_or_broken_is_named() {
+    let world = world();
+    let server = Server::https(welcome);
+    let doctor = world.kubecred("doctor --timeout 3s");
+    let mut missing = plugin("nowhere", &[]);
+    missing["exec"]["installHint"] = "brew install nowhere".into();
+    use_server(&world, &server, missing);
+    doctor
+        .report()
+        .finds(&["error command-missing"])
+        .says(&["brew install nowhere"]);
+
+    use_server(
+        &world,
+        &server,
+        plugin("../bin/plugin", &["--client-secret", "marker-flag"]),
+    );
+    for (script, words) in [
+        (
+            "echo \"no luck with $2\" >&2; exit 7",
+            "no luck with [secret]",
+        ),
+        ("echo marker-token", "no ExecCredential"),
+        (
+            &CREDENTIAL.replace("v1beta1", "v1"),
+            "but the stanza asks for",
+        ),
+        ("echo open the browser >&2; sleep 60", "open the browser"),
+    ] {
+        world.script("plugin", script);
+        doctor
+            .report()
+            .finds(&["error plugin-failed"])
+            .says(&[words]);
+    }
+    assert_eq!(server.count(), 0);
+
+    world.script("plugin", &format!("touch ran; {CREDENTIAL}"));
+    world.write(
+        ".kube/kuberc",
+        "credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [{command: aws}]",
+    );
+    doctor.report().finds(&["error plugin-blocked"]);
+    assert!(!world.path("ran").exists());
+    doctor.env("KUBERC", "off").report().finds(&[]);
+}
+
+#[test]
+fn each_static_credential_switches_exec_off() {
+    let world = world();
+    let server = Server::https(welcome);
+    world.script("plugin", "touch ran");
+    world.write(".kube/token", "marker-from-file\r\n");
+    for (key, value, sent) in [
+        ("token", "marker-token", "Bearer marker-token"),
+        ("tokenFile", "token", "Bearer marker-from-file"),
+        ("username", "ada", "Basic YWRhOg=="),
+    ] {
+        let mut user = plugin("plugin", &[]);
+        user[key] = value.into();
+        use_server(&world, &server, user);
+        world
+            .kubecred("doctor")
+            .report()
+            .finds(&["error exec-shadowed"])
+            .says(&[&format!("unset users.lab.{key}")]);
+        assert_eq!(server.last().header("authorization"), Some(sent));
+    }
+    assert!(!world.path("ran").exists());
+}
+
+#[test]
+fn the_last_failure_is_shown_and_kept_even_without_a_kubeconfig() {
+    let world = world();
+    world
+        .kubecred("eks --cluster-name lab --profile gone")
+        .run()
+        .fails(3, &[]);
+    let server = Server::https(welcome);
+    let doctor = (world.kubecred("doctor"))
+        .envs([
+            ("KUBERNETES_SERVICE_HOST", "127.0.0.1"),
+            ("KUBERNETES_MASTER", &server.url),
+        ])
+        .env("KUBERNETES_SERVICE_PORT", server.port.to_string());
+    doctor.report().finds(&["error kubeconfig-invalid"]);
+    doctor
+        .run()
+        .says(&["last failure", "`kubecred eks` exited 3", "\"gone\""]);
+    assert_eq!(server.count(), 0);
+
+    use_server(&world, &server, plugin("kubecred", &["rancher"]));
+    assert_eq!(
+        doctor.report().finds(&["error plugin-failed"]).0["last_failure"]["command"],
+        "eks"
+    );
+    doctor
+        .clone()
+        .line("--context absent")
+        .run()
+        .fails(3, &["absent"]);
+    doctor
+        .line("--all --terraform .")
+        .run()
+        .fails(2, &["cannot be used with"]);
+}
+
+#[test]
+fn colour_is_for_terminals_and_no_text_can_bring_its_own() {
+    let world = world();
+    let nasty = "\u{1b}]0;title\u{7}\u{9b}2J\nrm -rf";
+    let server = Server::https(move |request| {
+        Response::text(418, format!("{nasty} {}", request.bearer().unwrap()))
+    });
+    let config = kubeconfig(
+        &server.url,
+        &LAB_CA,
+        json!({"token": "marker-token", "exec": {"command": nasty}}),
+    );
+    world.write(
+        ".kube/config",
+        config
+            .to_string()
+            .replace("\"lab\"", &json!(nasty).to_string())
+            .replace('\u{9b}', "\\u009b"),
+    );
+    let doctor = world.kubecred("doctor");
+    let fix = doctor
+        .report()
+        .finds(&[
+            "error api-version",
+            "error exec-shadowed",
+            "error server-unreachable",
+        ])
+        .fix();
+    assert!(!fix.contains("\nrm"));
+    for text in [
+        doctor.run().stdout,
+        doctor.clone().line("--all").run().stdout,
+    ] {
+        assert!(
+            !text.contains(|c: char| c.is_control() && c != '\n'),
+            "{text:?}"
+        );
+    }
+
+    let screen = |doctor: kubecred_lab::Cmd| {
+        let mut terminal = doctor
+            .wrapped_in("/bin/sh", &["-c", "\"$@\" >/dev/tty", "sh"])
+            .in_a_terminal();
+        terminal.wait_for("3 errors").screen()
+    };
+    assert!(screen(doctor.clone()).contains("\u{1b}[31m"));
+    assert!(!screen(doctor.env("NO_COLOR", "1")).contains('\u{1b}'));
+}
+
+/// A kubeconfig with a context of each name, for this server and user.
+fn use_contexts(world: &World, contexts: &[(&str, &Server, Value)]) {
+    let list = |kind: &str, pick: &dyn Fn(&str, &Server, &Value) -> Value| -> Value {
+        let item = |(name, server, user): &(&str, &Server, Value)| json!({"name": name, kind: pick(name, server, user)});
+        contexts.iter().map(item).collect()
+    };
+    let config = json!({
+        "clusters": list("cluster", &|_, server, _| json!({"server": server.url})),
+        "users": list("user", &|_, _, user| user.clone()),
+        "contexts": list("context", &|name, _, _| json!({"cluster": name, "user": name})),
+    });
+    world.write(".kube/config", config.to_string());
+}
+
+#[test]
+fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
+    let world = world();
+    let (alive, dead) = (Server::https(welcome), Server::https(welcome));
+    dead.fail(Fault::Hang);
+    // Neither ends before the other has begun.
+    world.script(
+        "meet",
+        &format!("touch $1; until [ -e $2 ]; do sleep 0.1; done; {CREDENTIAL}"),
+    );
+    world.script("ask", "stty -echo </dev/tty; echo Password: >/dev/tty");
+    let password = [
+        "rancher",
+        "--server",
+        &world.rancher.url,
+        "--username",
+        "ada",
+    ];
+    use_contexts(
+        &world,
+        &[
+            ("a-dead", &dead, token()),
+            ("b-asks", &alive, plugin("ask", &[])),
+            ("c-asks", &alive, plugin("kubecred", &password)),
+            ("d-meets", &alive, plugin("meet", &["d", "e"])),
+            ("e-meets", &alive, plugin("meet", &["e", "d"])),
+        ],
+    );
+    let doctor = world
+        .kubecred("doctor --all --timeout 4s")
+        .env("TERM", "xterm");
+    let mut terminal = doctor
+        .wrapped_in("/bin/sh", &["-c", "\"$@\" 2>/dev/tty", "sh"])
+        .in_a_terminal();
+    let run = terminal.wait_for("checking contexts").finish();
+    assert!(!terminal.screen().contains("assword") && terminal.echoes());
+    let rows: Vec<_> = (run
+        .stdout
+        .lines()
+        .skip_while(|line| !line.starts_with("CONTEXT"))
+        .skip(1))
+    .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+    .collect();
+    assert_eq!(
+        rows,
+        [
+            "a-dead error - server-unreachable",
+            "b-asks error - plugin-failed",
+            "c-asks error - plugin-failed",
+            "d-meets ok ada",
+            "e-meets ok ada",
+            "",
+            "3 errors, no warnings"
+        ],
+        "{run:#?}"
+    );
+    run.says(&["RANCHER_PASSWORD"]);
+}
+
+#[test]
+fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
+    let world = world();
+    let server = Server::https(welcome);
+    world.script(
+        "flood",
+        "until [ -e slow.pid ]; do sleep 0.1; done; touch flooding; yes",
+    );
+    world.script(
+        "slow",
+        &format!("echo $$ >slow.pid; until [ -e go ]; do sleep 0.1; done; {CREDENTIAL}"),
+    );
+    use_contexts(
+        &world,
+        &[
+            ("flood", &server, plugin("flood", &[])),
+            ("slow", &server, plugin("slow", &[])),
+        ],
+    );
+    let doctor = world.kubecred("doctor --all");
+    let running = doctor.start();
+    wait_until("the flood starts", || world.path("flooding").exists());
+    std::thread::sleep(Duration::from_secs(2));
+    let go = world.write("go", "");
+    running.finish().says(&["limit of 8 MiB", "1 error,"]);
+
+    [go, world.path("slow.pid")]
+        .iter()
+        .try_for_each(std::fs::remove_file)
+        .unwrap();
+    let mut terminal = doctor.in_a_terminal();
+    wait_until("the plugin starts", || {
+        world.read("slow.pid").ends_with('\n')
+    });
+    assert_eq!(terminal.type_in("\u{3}").finish().code, None);
+    let is_alive = world
+        .command("/bin/sh")
+        .args(["-c", "kill -0 $(cat slow.pid)"]);
+    assert_ne!(is_alive.run().code, Some(0));
+}
+
+#[test]
+fn a_person_sees_what_a_slow_plugin_says_and_can_answer_it() {
+    let world = world();
+    let server = Server::https(welcome);
+    world.script(
+        "plugin",
+        &format!("echo Your code? >&2; read code; [ $code = 42 ] && {CREDENTIAL}"),
+    );
+    use_server(&world, &server, plugin("plugin", &[]));
+    let mut terminal = world.kubecred("doctor").in_a_terminal();
+    assert!(
+        terminal
+            .wait_for("Your code?")
+            .type_in("42\n")
+            .finish()
+            .ok()
+            .contains("ada")
+    );
+}

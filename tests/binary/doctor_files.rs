@@ -1,0 +1,346 @@
+//! doctor for Terraform, Argo CD and Consul files, which may be anybody's.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::LAB_CA;
+use kubecred_lab::server::Server;
+use kubecred_lab::{Report, World, azure, jwt_with};
+use serde_json::{Value, json};
+
+use crate::doctor::welcome;
+use crate::world;
+
+const RESOURCE: &str = "resource \"kubernetes_namespace\" \"it\" {}\n";
+const EXEC: &str =
+    "exec {\n api_version = \"client.authentication.k8s.io/v1\"\n command = \"kubecred\"\n}";
+
+fn kubernetes(settings: &str) -> String {
+    format!("{RESOURCE}provider \"kubernetes\" {{\nhost = var.host\n{settings}\n}}\n")
+}
+
+#[track_caller]
+fn terraform(files: &[(&str, &str)], variables: &[(&'static str, &str)]) -> Report {
+    let world = world();
+    for (name, text) in files {
+        world.write(&format!("tf/{name}"), text);
+    }
+    world
+        .kubecred("doctor --terraform tf")
+        .envs(variables.iter().copied())
+        .report()
+}
+
+#[test]
+fn each_fault_of_a_provider_block_is_found() {
+    let with_exec = |settings: &str| kubernetes(&format!("{settings}\n{EXEC}"));
+    let args = format!(
+        "args = [\"aks\", \"--server-id\", \"{}\"]\n}}",
+        azure::AKS_CLIENT
+    );
+    for (text, findings) in [
+        (with_exec(""), &[][..]),
+        (
+            with_exec("# token = \"x\"\n/* username = 1 */ token = null"),
+            &[],
+        ),
+        (
+            with_exec("token = local.none") + "locals { none = \"\" }",
+            &[],
+        ),
+        (kubernetes("token = var.token"), &[]),
+        (kubernetes("dynamic \"exec\" {\n for_each = var.it\n}"), &[]),
+        ("provider \"helm\" { kubernetes = var.cluster }".into(), &[]),
+        (
+            "resource \"kubectl_manifest\" \"it\" {}\ndata \"helm_template\" \"it\" {}".into(),
+            &[],
+        ),
+        (
+            with_exec("token = \"marker-token\""),
+            &["error exec-shadowed"],
+        ),
+        (
+            with_exec("username = var.it") + "variable \"it\" { default = null }",
+            &["warning exec-shadowed"],
+        ),
+        (
+            format!(
+                "provider \"helm\" {{\nkubernetes {{\nhost = 1\nclient_certificate = a.b\n{EXEC}\n}}\n}}"
+            ),
+            &["error exec-shadowed"],
+        ),
+        (
+            with_exec("").replace("/v1", "/v1alpha1"),
+            &["error api-version"],
+        ),
+        (
+            with_exec("").replace("kubecred", "nowhere"),
+            &["warning command-missing"],
+        ),
+        (
+            kubernetes(&EXEC.replace('}', &args)),
+            &["error aks-server-id"],
+        ),
+        (kubernetes(""), &["error anonymous"]),
+        (
+            kubernetes("token = local.a.token")
+                + "locals {\n a = { token = local.b }\n b = data.google_client_config.it.access_token\n}",
+            &["warning terraform-static-token"],
+        ),
+        (
+            kubernetes("token = local.a") + "locals {\n a = local.b\n b = local.a\n}",
+            &[],
+        ),
+        (RESOURCE.into(), &["error terraform-unconfigured"]),
+        (
+            "provider \"helm\" {}".into(),
+            &["error terraform-unconfigured"],
+        ),
+        (
+            "provider \"kubectl\" { load_config_file = false }".into(),
+            &["error terraform-unconfigured"],
+        ),
+        (
+            with_exec("alias = \"east\""),
+            &["error terraform-unconfigured"],
+        ),
+    ] {
+        terraform(&[("main.tf", &text)], &[]).finds(findings);
+    }
+}
+
+#[test]
+fn variables_json_and_overrides_count_as_in_terraform() {
+    terraform(&[("main.tf", RESOURCE)], &[("KUBE_CONFIG_PATH", "config")]).finds(&[]);
+    terraform(&[("main.tf", RESOURCE)], &[("KUBECONFIG", "config")])
+        .finds(&["error terraform-unconfigured"]);
+    let sound = kubernetes(EXEC);
+    for variable in ["KUBE_TOKEN", "KUBE_USER", "KUBE_CLIENT_CERT_DATA"] {
+        terraform(&[("main.tf", &sound)], &[(variable, "marker-it")])
+            .finds(&["error exec-shadowed"])
+            .says(&[&format!("unset {variable}")]);
+        terraform(&[("main.tf", &sound)], &[(variable, "")]).finds(&[]);
+    }
+    let json =
+        json!({"provider": [{"kubernetes": [{"token": "${data.aws_eks_cluster_auth.it.token}"}]}]})
+            .to_string();
+    terraform(&[("main.tf", &sound), ("a_override.tf.json", &json)], &[])
+        .finds(&["error exec-shadowed"]);
+    let windows = format!("\u{feff}{}", sound.replace('\n', "\r\n"));
+    terraform(&[("main.tf", &windows), (".#main.tf", "{")], &[]).finds(&[]);
+}
+
+#[test]
+fn a_child_module_inherits_or_is_given_its_provider() {
+    let call = |extra: &str| format!("module \"app\" {{\nsource = \"./app\"\n{extra}\n}}\n");
+    let provider =
+        |settings: &str| kubernetes(&format!("{settings}\n{EXEC}")).replace(RESOURCE, "");
+    let east = provider("alias = \"east\"");
+    for (root, findings) in [
+        (call("") + &provider(""), &[][..]),
+        (
+            call("providers = { kubernetes = kubernetes.east }") + &east,
+            &[],
+        ),
+        (call("") + &east, &["error terraform-unconfigured"]),
+    ] {
+        let child = format!("{RESOURCE}module \"itself\" {{ source = \"../app\" }}");
+        terraform(&[("main.tf", &root), ("app/main.tf", &child)], &[]).finds(findings);
+    }
+    // As in real Terraform, an empty block in the child inherits nothing unless it is passed.
+    let child = format!("{RESOURCE}provider \"kubernetes\" {{}}");
+    for (passed, findings) in [
+        ("", &["error terraform-unconfigured"][..]),
+        ("providers = { kubernetes = kubernetes }", &[]),
+    ] {
+        terraform(
+            &[
+                ("main.tf", &(call(passed) + &provider(""))),
+                ("app/main.tf", &child),
+            ],
+            &[],
+        )
+        .finds(findings);
+    }
+    let list = json!({"Modules": [{"Key": "app", "Dir": ".terraform/modules/app"}]}).to_string();
+    let remote = [
+        ("main.tf", "module \"app\" { source = \"a/b/c\" }"),
+        (".terraform/modules/app/main.tf", RESOURCE),
+        (".terraform/modules/modules.json", &list),
+    ];
+    terraform(&remote, &[])
+        .finds(&["error terraform-unconfigured"])
+        .says(&["module.app.kubernetes_namespace.it"]);
+    terraform(&remote[..1], &[])
+        .finds(&[])
+        .says(&["was not read"]);
+}
+
+#[test]
+fn a_fix_that_copies_a_block_copies_no_secret() {
+    let helm = r#"provider "helm" {
+      kubernetes = {
+        host = "https://${var.host}"
+        client_key = base64decode("marker-key")
+        exec = { api_version = "client.authentication.k8s.io/v1", command = "kubecred", env = { AZURE_CLIENT_SECRET = "marker-env" },
+                 args = ["get-token", "--client-secret", "marker-flag", "--password", var.password] }
+      }
+    }"#;
+    let report = terraform(&[("main.tf", helm), ("it.tf", RESOURCE)], &[]);
+    report.finds(&["error terraform-unconfigured"]).says(&[
+        "https://${var.host}",
+        "var.password",
+        "[secret]",
+    ]);
+}
+
+#[test]
+fn terraform_files_that_are_broken_or_bottomless_are_refused() {
+    let world = world();
+    let doctor = world.kubecred("doctor --terraform .");
+    doctor.run().fails(3, &["no .tf"]);
+    world.write("main.tf", "a = 1\ntoken = \"marker-token\" }");
+    doctor.run().fails(3, &["main.tf", "line 2"]);
+    for (start, unit) in [
+        ("", "["),
+        ("", "("),
+        ("", "{a="),
+        ("", "!"),
+        ("", "- "),
+        ("", "1+"),
+        ("", "a?b:"),
+        ("", "\"${"),
+        ("\"", "%{if a}"),
+        ("<<E\n", "%{for a in b}\n"),
+        ("(", "a&&\n"),
+        ("{for a in b:", "!\n"),
+    ] {
+        world.write("main.tf", format!("a = {start}{}", unit.repeat(100_000)));
+        doctor.run().fails(3, &["main.tf does not parse"]);
+    }
+    world.write("main.tf", format!("a = {}", "[".repeat(65)));
+    doctor.run().fails(3, &["at most 64"]);
+}
+
+fn secret(server: &str, config: &Value) -> Value {
+    let metadata = json!({"name": "edge", "labels": {"argocd.argoproj.io/secret-type": "cluster"}});
+    json!({"kind": "Secret", "metadata": metadata, "data": {"server": STANDARD.encode(server), "config": STANDARD.encode(config.to_string())}})
+}
+
+fn account_token() -> String {
+    jwt_with(&json!({"sub": "system:serviceaccount:kube-system:manager"}))
+}
+
+#[track_caller]
+fn argocd(world: &World, server: &str, config: &Value) -> Report {
+    let list = json!({"kind": "List", "items": [secret(server, config)]});
+    world.write("argo.yaml", format!("kind: ConfigMap\n---\n{list}\n---\n"));
+    world.kubecred("doctor --argocd argo.yaml").report()
+}
+
+#[test]
+fn each_fault_of_a_cluster_secret_is_found() {
+    let world = world();
+    let server = Server::https(welcome);
+    let exec = |version: &str| json!({"command": "kubecred", "apiVersion": format!("client.authentication.k8s.io/{version}")});
+    let leaf = LAB_CA.issue("leftover");
+    let certificate = json!({"certData": STANDARD.encode(leaf.certificate), "keyData": STANDARD.encode(leaf.key)});
+    let other_ca = STANDARD.encode(kubecred_lab::pki::Ca::new("other").pem());
+    for (config, findings) in [
+        (
+            json!({"execProviderConfig": exec("v1"), "bearerToken": "marker-ignored"}),
+            &[][..],
+        ),
+        (json!({"bearerToken": account_token()}), &[]),
+        (
+            json!({"execProviderConfig": exec("v1alpha1")}),
+            &["error api-version"],
+        ),
+        (
+            json!({"execProviderConfig": {"command": "kubecred"}}),
+            &["error api-version"],
+        ),
+        (
+            json!({"execProviderConfig": exec("v1"), "tlsClientConfig": certificate}),
+            &["error exec-shadowed"],
+        ),
+        (
+            json!({"awsAuthConfig": {}, "tlsClientConfig": {"caData": other_ca}}),
+            &["error ca-mismatch"],
+        ),
+        (
+            json!({"awsAuthConfig": {}, "tlsClientConfig": {"caData": "%"}}),
+            &["error setting-invalid"],
+        ),
+    ] {
+        argocd(&world, &server.url, &config).finds(findings);
+    }
+    argocd(
+        &world,
+        "https://127.0.0.1:9/k8s/clusters/c-1",
+        &json!({"bearerToken": account_token()}),
+    )
+    .finds(&["warning server-unreachable", "warning rancher-proxy-token"]);
+    world.write("argo.yaml", "kind: ConfigMap");
+    world
+        .kubecred("doctor --argocd argo.yaml")
+        .run()
+        .fails(3, &["no Argo CD cluster Secret"]);
+}
+
+#[test]
+fn files_get_no_command_run_and_none_of_the_users_credentials() {
+    let world = world();
+    let server = Server::https(welcome);
+    let script = world.script("plugin", "touch ran");
+    world.write(
+        ".kube/config",
+        kubeconfig(&server.url, &LAB_CA, json!({"token": "marker-own"})).to_string(),
+    );
+    let exec = json!({"command": script, "apiVersion": "client.authentication.k8s.io/v1"});
+    world.write(
+        "argo.yaml",
+        secret(&server.url, &json!({"execProviderConfig": exec})).to_string(),
+    );
+    world.write(
+        "main.tf",
+        kubernetes(&EXEC.replace("kubecred", "plugin"))
+            .replace("var.host", &json!(server.url).to_string()),
+    );
+    let reviewer = account_token();
+    world.write(
+        "consul.json",
+        json!({"Host": server.url, "CACert": LAB_CA.pem(), "ServiceAccountJWT": reviewer})
+            .to_string(),
+    );
+
+    let doctor = world.kubecred("doctor --terraform . --argocd argo.yaml --consul consul.json");
+    let report = doctor
+        .env("RANCHER_TOKEN_KEY", world.rancher.key("ada"))
+        .report();
+    assert_eq!(report.finds(&[]).0["checks"].as_array().unwrap().len(), 3);
+    assert!(!world.path("ran").exists());
+    assert!(
+        server.count() > 0
+            && server
+                .requests()
+                .iter()
+                .all(|it| it.bearer() == Some(&reviewer))
+    );
+}
+
+#[test]
+fn a_reviewer_must_be_a_service_account() {
+    let world = world();
+    let server = Server::https(welcome);
+    let config = json!({"Host": server.url, "CACert": LAB_CA.pem(), "ServiceAccountJWT": world.rancher.key("ada")});
+    world.write(
+        "consul.json",
+        json!({"Name": "edge", "Config": config}).to_string(),
+    );
+    let doctor = world.kubecred("doctor --consul consul.json");
+    doctor.report().finds(&["error consul-reviewer"]);
+    assert_eq!(server.count(), 0);
+    world.write("consul.json", "{\"Config\": {}}");
+    doctor.run().fails(3, &["it has no Host"]);
+}
