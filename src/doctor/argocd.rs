@@ -106,6 +106,21 @@ fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
     let tls = config.get("tlsClientConfig").cloned().unwrap_or_default();
     let cluster = Cluster { config, tls };
 
+    let parts = [cluster.config.get("bearerToken"), cluster.tls.get("caData")];
+    if (parts
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .chain([&*server]))
+    .any(|text| text.contains(['<', '{', '$']))
+    {
+        check.step(
+            "credential",
+            "the Secret has placeholders; check it once they are filled in",
+        );
+        return Ok(());
+    }
+    cluster.check_types()?;
     let credential = cluster.credential(cx, check)?;
     let server = Endpoint {
         server: &server,
@@ -161,6 +176,21 @@ impl Cluster {
         (text_in(&self.tls, key).map(|data| decode_base64(data).ok_or_else(damaged))).transpose()
     }
 
+    fn check_types(&self) -> Result<()> {
+        let args = self
+            .config
+            .pointer("/execProviderConfig/args")
+            .and_then(Value::as_array);
+        let is_sound = self.tls.get("insecure").is_none_or(Value::is_boolean)
+            && args.into_iter().flatten().all(Value::is_string);
+        is_sound.then_some(()).ok_or_else(|| {
+            Error::unusable(
+                "Argo CD cannot read the Secret's config",
+                "insecure must be true or false without quotes, and each of args a string",
+            )
+        })
+    }
+
     /// `None` where only Argo CD could get it.
     fn credential(&self, cx: &Context, check: &mut Check) -> Result<Option<Credential>> {
         let part = |key: &str| self.config.get(key).filter(|value| value.is_object());
@@ -176,6 +206,22 @@ impl Cluster {
         if let Some(exec) = part("execProviderConfig").filter(|_| part("awsAuthConfig").is_none()) {
             check_exec(exec, check);
         }
+        let name = part("awsAuthConfig").map(|aws| text_in(aws, "clusterName"));
+        if name.is_some_and(|name| name.is_none_or(|name| name.starts_with("arn:"))) {
+            let name = name
+                .flatten()
+                .and_then(|arn| arn.rsplit('/').next())
+                .unwrap_or("NAME");
+            let fix = [
+                note("in awsAuthConfig:"),
+                format!("\"clusterName\": {}", json!(name)),
+            ];
+            check.error(
+                Id::EksClusterName,
+                "awsAuthConfig must have the cluster's bare name, which is what gets signed",
+                fix,
+            );
+        }
         match (plugin, text("bearerToken")) {
             (Some(plugin), _) if credential.is_empty() => {
                 check.step(
@@ -189,10 +235,6 @@ impl Cluster {
                 format!("the client certificate in tlsClientConfig switches {plugin} off"),
                 [note("remove certData and keyData from tlsClientConfig")],
             ),
-            (None, Some(token)) if token.contains(['<', '{', '$']) => {
-                check.step("credential", "a placeholder for a token");
-                return Ok(None);
-            }
             (None, token) => {
                 let password = Secret::from(text("password").unwrap_or_default());
                 credential.token = token.map(Secret::from);

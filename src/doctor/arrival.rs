@@ -4,6 +4,7 @@ use kubecred_core::{Context, Result};
 use serde_json::{Value, json};
 
 use super::api::{Api, Reply};
+use super::rights;
 
 pub(super) const AUTHENTICATION: &str = "authentication.k8s.io";
 
@@ -77,11 +78,11 @@ pub(super) fn ask(cx: &Context, api: &Api) -> Result<(Arrival, Reply)> {
         (200..300, Some(_)) => Arrival::Accepted(user),
         // Before 1.26 nobody has this right, and the refusal names them.
         (403, Some(_)) if reply.said.contains("\"selfsubjectreviews\"") => Arrival::Accepted(user),
-        (403, Some(name)) => Arrival::Barred {
+        (403, Some(name)) if !reply.said.contains("cannot post path") => Arrival::Barred {
             user: name.to_owned(),
             said: reply.said.clone(),
         },
-        (404, _) if reply.text("/kind") == Some("Status") || reply.said.starts_with("404 page") => {
+        (404, _) if rights::may(cx, api, "", ["list", "", "pods"])?.is_some() => {
             Arrival::Accepted(review_own_token(cx, api))
         }
         (status, _) => Arrival::Strange {

@@ -1,10 +1,13 @@
 //! Following the path that a request takes from one context.
 
+use std::io::IsTerminal;
+
 use kubecred_aks::AKS_SERVER;
 use kubecred_core::{Context, Error, Result, http};
 use kubecred_rancher::Address;
 
 use super::api::{Endpoint, Unverified};
+use super::bearer::Bearer;
 use super::certificate::{self, Advice};
 use super::check::{Check, Fix, Id, Severity, command, note};
 use super::credential::{Credential, STATIC_KEYS};
@@ -95,6 +98,13 @@ fn server_of(cx: &Context, route: &Route) -> Result<Unverified> {
             "get the kubeconfig again, or add the file that defines the cluster to KUBECONFIG",
         )
     })?;
+    if !server.contains("://") {
+        let fix = cluster.set("cluster", [format!("--server=https://{server}")]);
+        return Err(Error::unusable(
+            "the server's address has no https://, so kubectl would use neither TLS nor a credential",
+            format!("run {fix}"),
+        ));
+    }
     Endpoint {
         server,
         authority: cluster.pem(cx, "certificate-authority")?,
@@ -105,7 +115,7 @@ fn server_of(cx: &Context, route: &Route) -> Result<Unverified> {
     .parse()
 }
 
-/// `None` if the plugin gave none.
+/// `None` if there is one that doctor could not get.
 fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Option<Credential>> {
     let user = &route.user;
     check_auth_provider(route)?;
@@ -117,6 +127,16 @@ fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Optio
     });
     if let Some(plugin) = &plugin {
         check_version(plugin, check);
+        check_stanza(plugin, check)?;
+    }
+    let can_refresh = user
+        .value
+        .pointer("/auth-provider/config/refresh-token")
+        .is_some();
+    let is_current = |bearer: Bearer| bearer.ends_at.is_none_or(|end| end > cx.now());
+    if can_refresh && !written.bearer().is_some_and(is_current) {
+        check.step("credential", "an OIDC token that kubectl must first renew, which changes the kubeconfig; run kubectl once, then doctor");
+        return Ok(None);
     }
     match plugin {
         None if written.is_empty() => check.step("credential", "none"),
@@ -195,6 +215,33 @@ fn check_version(Plugin { route, exec, .. }: &Plugin, check: &mut Check) {
         format!("the exec stanza {problem}"),
         [route.user.set("credentials", [flag])],
     );
+}
+
+fn check_stanza(Plugin { route, exec, .. }: &Plugin, check: &mut Check) -> Result<()> {
+    if !route.is_exec_well_typed {
+        return Err(Error::unusable(
+            "kubectl cannot load the exec stanza: args and env must be lists, and their values text",
+            "put quotes round numbers, true and false; write env as `- {name: NAME, value: VALUE}`",
+        ));
+    }
+    let fix = [route
+        .user
+        .set("credentials", ["--exec-interactive-mode=IfAvailable"])];
+    match text_in(exec, "interactiveMode") {
+        None | Some("Never" | "IfAvailable") => {}
+        Some("Always") if std::io::stdin().is_terminal() => {}
+        Some("Always") => check.error(
+            Id::PluginFailed,
+            "interactiveMode is Always, so without a terminal the client does not start the plugin",
+            fix,
+        ),
+        Some(other) => check.error(
+            Id::KubeconfigInvalid,
+            format!("the interactiveMode {other:?} is none of Never, IfAvailable and Always"),
+            fix,
+        ),
+    }
+    Ok(())
 }
 
 fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {

@@ -1,12 +1,15 @@
 //! One context, taken out of the kubeconfig, and the commands that edit it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use kubecred_core::{Context, Error, Result};
 use serde_json::Value;
 
 use super::check::{Fix, command, note};
 use crate::kubeconfig::{self, Entry, Flag, Kubeconfig, Stanza, text_in};
+use crate::yaml::Node;
 
 pub(super) struct Route {
     pub(super) name: String,
@@ -14,6 +17,7 @@ pub(super) struct Route {
     pub(super) namespace: String,
     pub(super) cluster: Item,
     pub(super) user: Item,
+    pub(super) is_exec_well_typed: bool,
 }
 
 /// A cluster or a user. If nothing defines it, its value is null.
@@ -25,7 +29,7 @@ pub(super) struct Item {
 
 impl Route {
     pub(super) fn of(config: &Kubeconfig, name: &str, context: &Entry) -> Self {
-        let item = |kind, entries: &std::collections::HashMap<String, Entry>| {
+        let item = |kind, entries: &HashMap<String, Entry>| {
             let name = context.text(kind).unwrap_or_default();
             let entry = entries.get(name);
             Item {
@@ -34,12 +38,16 @@ impl Route {
                 value: entry.map(|entry| entry.node.to_json()).unwrap_or_default(),
             }
         };
+        let exec = context
+            .text("user")
+            .and_then(|user| config.users.get(user)?.node.get("exec"));
         Self {
             name: name.to_owned(),
             file: config.path_of(context).to_owned(),
             namespace: context.text("namespace").unwrap_or("default").to_owned(),
             cluster: item("cluster", &config.clusters),
             user: item("user", &config.users),
+            is_exec_well_typed: exec.is_none_or(|exec| is_well_typed(exec)),
         }
     }
 
@@ -81,9 +89,26 @@ impl Route {
     }
 }
 
+/// kubectl reads each of these flags as a line of CSV.
 pub(super) fn exec_args(args: &[impl AsRef<str>]) -> impl Iterator<Item = String> {
-    args.iter()
-        .map(|arg| format!("--exec-arg={}", arg.as_ref()))
+    args.iter().map(|arg| match arg.as_ref() {
+        arg if arg.is_empty() || arg.contains([',', '"']) => {
+            format!("--exec-arg=\"{}\"", arg.replace('"', "\"\""))
+        }
+        arg => format!("--exec-arg={arg}"),
+    })
+}
+
+/// Whether `args` and `env` have the types without which kubectl cannot load the file.
+fn is_well_typed(exec: &Node) -> bool {
+    let [args, env] = ["args", "env"].map(|key| exec.get(key));
+    let is_a_list = |node: &&Rc<Node>| matches!(node.to_json(), Value::Array(_) | Value::Null);
+    let values = env
+        .into_iter()
+        .flat_map(|it| it.items())
+        .filter_map(|it| it.get("value"));
+    let mut texts = args.into_iter().flat_map(|it| it.items()).chain(values);
+    [args, env].iter().flatten().all(is_a_list) && !texts.any(|it| it.is_a_number_or_a_switch())
 }
 
 impl Item {

@@ -161,18 +161,17 @@ fn parse(cx: &Context, file: &Path) -> Result<Value> {
 fn parse_hcl(cx: &Context, text: String) -> Result<Value, String> {
     let (sender, receiver) = mpsc::channel();
     let parse = move || {
-        let _ = sender.send(hcl::from_str(&text).map_err(|error| match error {
+        let parsed = hcl::parse(&text).map_err(|error| match error {
             hcl::Error::Parse(error) => {
-                let place = error.location();
-                format!(
-                    "{} (line {}, column {})",
-                    error.message(),
-                    place.line(),
-                    place.column()
-                )
+                let (line, column) = (error.location().line(), error.location().column());
+                format!("{} (line {line}, column {column})", error.message())
             }
             _ => "it is not valid HCL".to_owned(),
-        }));
+        });
+        // On the way through `hcl::Value`, keys that are numbers become text.
+        let json = parsed.map(|body| serde_json::to_value(hcl::Value::from(body)));
+        let _ =
+            sender.send(json.and_then(|json| json.map_err(|_| "it has no JSON form".to_owned())));
     };
     let thread = thread::Builder::new().stack_size(PARSER_STACK).spawn(parse);
     thread.map_err(|error| format!("no thread could be started: {error}"))?;

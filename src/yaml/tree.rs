@@ -189,6 +189,12 @@ impl Node {
         }
     }
 
+    /// Whether a reader with types would refuse it where it wants text.
+    pub(crate) fn is_a_number_or_a_switch(&self) -> bool {
+        matches!(&self.kind, Kind::Scalar { text, is_plain: true }
+            if serde_json::from_str::<Value>(text).is_ok_and(|it| it.is_number() || it.is_boolean()))
+    }
+
     pub(crate) fn items(&self) -> &[Rc<Self>] {
         match &self.kind {
             Kind::Sequence { items, .. } => items,

@@ -32,78 +32,39 @@ fn terraform(files: &[(&str, &str)], variables: &[(&'static str, &str)]) -> Repo
 }
 
 #[test]
+#[rustfmt::skip]
 fn each_fault_of_a_provider_block_is_found() {
     let with_exec = |settings: &str| kubernetes(&format!("{settings}\n{EXEC}"));
-    let args = format!(
-        "args = [\"aks\", \"--server-id\", \"{}\"]\n}}",
-        azure::AKS_CLIENT
-    );
+    let args = format!("args = [\"aks\", \"--server-id\", \"{}\"]\n}}", azure::AKS_CLIENT);
     for (text, findings) in [
         (with_exec(""), &[][..]),
-        (
-            with_exec("# token = \"x\"\n/* username = 1 */ token = null"),
-            &[],
-        ),
-        (
-            with_exec("token = local.none") + "locals { none = \"\" }",
-            &[],
-        ),
+        (with_exec("# token = \"x\"\n/* username = 1 */ token = null"), &[]),
+        (with_exec("token = local.none") + "locals { none = \"\" }", &[]),
         (kubernetes("token = var.token"), &[]),
+        (with_exec("") + "locals { ports = { 80 = 1, true = 2, (a.b) = 3 } }", &[]),
+        (kubernetes("token = data.vault_kv_secret_v2.it.data.token"), &[]),
+        (with_exec("alias = \"by\"").replace("{}", "{ provider = kubernetes.by[each.key] }"), &[]),
+        (with_exec("") + "provider \"helm\" {}", &["warning terraform-unconfigured"]),
+        (format!("{RESOURCE}variable \"name\" {{}}"), &["warning terraform-unconfigured"]),
+        (with_exec("config_path = \"config\""), &["warning exec-shadowed"]),
+        (with_exec("token = try(var.it.token, null)"), &["warning exec-shadowed"]),
+        (kubernetes("token = var.it\ndynamic \"exec\" {\ncontent { command = \"kubecred\" }\n}"), &["error api-version", "warning exec-shadowed"]),
         (kubernetes("dynamic \"exec\" {\n for_each = var.it\n}"), &[]),
         ("provider \"helm\" { kubernetes = var.cluster }".into(), &[]),
-        (
-            "resource \"kubectl_manifest\" \"it\" {}\ndata \"helm_template\" \"it\" {}".into(),
-            &[],
-        ),
-        (
-            with_exec("token = \"marker-token\""),
-            &["error exec-shadowed"],
-        ),
-        (
-            with_exec("username = var.it") + "variable \"it\" { default = null }",
-            &["warning exec-shadowed"],
-        ),
-        (
-            format!(
-                "provider \"helm\" {{\nkubernetes {{\nhost = 1\nclient_certificate = a.b\n{EXEC}\n}}\n}}"
-            ),
-            &["error exec-shadowed"],
-        ),
-        (
-            with_exec("").replace("/v1", "/v1alpha1"),
-            &["error api-version"],
-        ),
-        (
-            with_exec("").replace("kubecred", "nowhere"),
-            &["warning command-missing"],
-        ),
-        (
-            kubernetes(&EXEC.replace('}', &args)),
-            &["error aks-server-id"],
-        ),
+        ("resource \"kubectl_manifest\" \"it\" {}\ndata \"helm_template\" \"it\" {}".into(), &[]),
+        (with_exec("token = \"marker-token\""), &["error exec-shadowed"]),
+        (with_exec("username = var.it") + "variable \"it\" { default = null }", &["warning exec-shadowed"]),
+        (format!("provider \"helm\" {{\nkubernetes {{\nhost = 1\nclient_certificate = a.b\n{EXEC}\n}}\n}}"), &["error exec-shadowed"]),
+        (with_exec("").replace("/v1", "/v1alpha1"), &["error api-version"]),
+        (with_exec("").replace("kubecred", "nowhere"), &["warning command-missing"]),
+        (kubernetes(&EXEC.replace('}', &args)), &["error aks-server-id"]),
         (kubernetes(""), &["error anonymous"]),
-        (
-            kubernetes("token = local.a.token")
-                + "locals {\n a = { token = local.b }\n b = data.google_client_config.it.access_token\n}",
-            &["warning terraform-static-token"],
-        ),
-        (
-            kubernetes("token = local.a") + "locals {\n a = local.b\n b = local.a\n}",
-            &[],
-        ),
+        (kubernetes("token = local.a.token") + "locals {\n a = { token = local.b }\n b = data.google_client_config.it.access_token\n}", &["warning terraform-static-token"]),
+        (kubernetes("token = local.a") + "locals {\n a = local.b\n b = local.a\n}", &[]),
         (RESOURCE.into(), &["error terraform-unconfigured"]),
-        (
-            "provider \"helm\" {}".into(),
-            &["error terraform-unconfigured"],
-        ),
-        (
-            "provider \"kubectl\" { load_config_file = false }".into(),
-            &["error terraform-unconfigured"],
-        ),
-        (
-            with_exec("alias = \"east\""),
-            &["error terraform-unconfigured"],
-        ),
+        ("provider \"helm\" {}".into(), &["error terraform-unconfigured"]),
+        ("provider \"kubectl\" { load_config_file = false }".into(), &["error terraform-unconfigured"]),
+        (with_exec("alias = \"east\""), &["error terraform-unconfigured"]),
     ] {
         terraform(&[("main.tf", &text)], &[]).finds(findings);
     }
@@ -181,17 +142,62 @@ fn a_fix_that_copies_a_block_copies_no_secret() {
     let helm = r#"provider "helm" {
       kubernetes = {
         host = "https://${var.host}"
-        client_key = base64decode("marker-key")
-        exec = { api_version = "client.authentication.k8s.io/v1", command = "kubecred", env = { AZURE_CLIENT_SECRET = "marker-env" },
+        config_context_cluster = "east"
+        exec = { api_version = "client.authentication.k8s.io/v1", command = "kubecred", env = { PASS = "marker-env" },
                  args = ["get-token", "--client-secret", "marker-flag", "--password", var.password] }
       }
     }"#;
+    let wrapped = helm
+        .replace("kubecred", "sh")
+        .replace("--client-secret", "-c");
+    terraform(&[("main.tf", &wrapped), ("it.tf", RESOURCE)], &[])
+        .finds(&["error terraform-unconfigured"]);
     let report = terraform(&[("main.tf", helm), ("it.tf", RESOURCE)], &[]);
     report.finds(&["error terraform-unconfigured"]).says(&[
         "https://${var.host}",
+        "east",
         "var.password",
         "[secret]",
     ]);
+}
+
+#[test]
+fn a_fix_for_a_data_source_keeps_its_identity_or_offers_no_block() {
+    let fix = |aws: &str, name: &str| {
+        let text = format!(
+            "provider \"aws\" {{\n{aws}\n}}\ndata \"aws_eks_cluster_auth\" \"it\" {{ name = {name} }}\n"
+        );
+        let text = text + &kubernetes("token = data.aws_eks_cluster_auth.it.token");
+        terraform(&[("main.tf", &text)], &[])
+            .finds(&["warning terraform-static-token"])
+            .fix()
+    };
+    let role = "assume_role { role_arn = var.role }\n";
+    assert!(
+        fix(role, "var.name")
+            .contains(r#"["eks", "--cluster-name", var.name, "--role-arn", var.role]"#)
+    );
+    for (aws, name) in [
+        ("access_key = var.it", "1"),
+        (&role.repeat(2), "1"),
+        ("dynamic \"assume_role\" {}", "1"),
+        ("", "each.key"),
+    ] {
+        assert!(!fix(aws, name).contains("exec {"), "{aws}");
+    }
+}
+
+#[test]
+fn a_folder_under_modules_is_a_child_unless_it_configures_a_provider() {
+    let world = world();
+    world.write("modules/it/main.tf", RESOURCE);
+    let doctor = world.kubecred("doctor --terraform modules/it");
+    doctor.report().finds(&[]);
+    world.write(
+        "modules/it/helm.tf",
+        "provider \"helm\" { kubernetes = { config_path = var.it } }",
+    );
+    doctor.report().finds(&["error terraform-unconfigured"]);
 }
 
 #[test]
@@ -265,11 +271,23 @@ fn each_fault_of_a_cluster_secret_is_found() {
             &["error exec-shadowed"],
         ),
         (
-            json!({"awsAuthConfig": {}, "tlsClientConfig": {"caData": other_ca}}),
+            json!({"awsAuthConfig": {"clusterName": "arn:aws:eks:r:1:cluster/a"}}),
+            &["error eks-cluster-name"],
+        ),
+        (
+            json!({"tlsClientConfig": {"insecure": "false"}}),
+            &["error setting-invalid"],
+        ),
+        (
+            json!({"bearerToken": "x", "tlsClientConfig": {"caData": "<path:ca>"}}),
+            &[],
+        ),
+        (
+            json!({"awsAuthConfig": {"clusterName": "a"}, "tlsClientConfig": {"caData": other_ca}}),
             &["error ca-mismatch"],
         ),
         (
-            json!({"awsAuthConfig": {}, "tlsClientConfig": {"caData": "%"}}),
+            json!({"awsAuthConfig": {"clusterName": "a"}, "tlsClientConfig": {"caData": "%"}}),
             &["error setting-invalid"],
         ),
     ] {

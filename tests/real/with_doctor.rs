@@ -75,7 +75,7 @@ fn a_stanzas_version_and_cluster_name_are_mended_by_the_fix() {
         ("v1", EKS, "lab", "error api-version"),
         (
             "v1beta1",
-            "eks --cluster-name=lbb --region eu-west-1",
+            "eks --cluster-name=lbb --region eu-west-1 --cache-dir a,\"b",
             arn,
             "error eks-cluster-name",
         ),
@@ -241,5 +241,55 @@ fn proxies_server_names_and_client_certificates_work_as_for_kubectl() {
         world.write(".kube/config", config.to_string());
         assert_eq!(whoami(&world).run().ok(), "grace");
         assert_eq!(world.kubecred("doctor").report().user(), "grace");
+    }
+}
+
+#[test]
+#[ignore = "needs kubectl and an API server"]
+fn what_kubectl_refuses_is_an_error_to_doctor_too() {
+    let world = world();
+    let cluster = Cluster::shared();
+    let with = |key: &str, value: Value| {
+        let mut user = exec_user(EKS);
+        user["exec"][key] = value;
+        user
+    };
+    let [one, other] = ["one", "other"].map(|name| cluster.ca.issue(name));
+    let mixed = json!({"client-certificate-data": STANDARD.encode(one.certificate), "client-key-data": STANDARD.encode(other.key)});
+    let (url, wrong_path) = (cluster.url.as_str(), format!("{}/wrong", cluster.url));
+    for (server, user, finding) in [
+        (
+            url,
+            with("args", json!(["eks", "--duration", 900])),
+            "error kubeconfig-invalid",
+        ),
+        (
+            url,
+            with("env", json!({"A": "b"})),
+            "error kubeconfig-invalid",
+        ),
+        (
+            url,
+            with("interactiveMode", "never".into()),
+            "error kubeconfig-invalid",
+        ),
+        (
+            url,
+            with("interactiveMode", "Always".into()),
+            "error plugin-failed",
+        ),
+        (url, mixed, "error setting-invalid"),
+        (
+            url.trim_start_matches("https://"),
+            exec_user(EKS),
+            "error kubeconfig-invalid",
+        ),
+        (&wrong_path, exec_user(EKS), "error server-unreachable"),
+    ] {
+        write_kubeconfig(&world, server, user);
+        let [doctor, kubectl] = [world.kubecred("doctor"), whoami(&world)]
+            .map(|it| it.envs(aws::user("alice").variables()));
+        assert_ne!(kubectl.run().code, Some(0), "{finding}");
+        doctor.report().finds(&[finding]);
     }
 }

@@ -12,7 +12,7 @@ use kubecred_core::{Context, Error, Result};
 use serde_json::Value;
 
 use self::provider::{Kind, Provider, reference};
-use super::check::Check;
+use super::check::{Check, Id, note};
 use crate::kubeconfig::text_in;
 use crate::terraform::{Block, Module, bodies};
 
@@ -45,7 +45,7 @@ pub(super) fn check(cx: &Context, folder: &Path) -> Result<Check> {
         installed: installed_modules(cx, folder),
         seen: HashMap::new(),
     };
-    let unmet = walk.visit(&root, folder, &[], &[])?;
+    let unmet = walk.visit(&root, folder, &[], &[]);
     let mut check = walk.check;
     if !unmet.is_empty() && is_a_child(cx, &root, folder) {
         check.step(
@@ -62,6 +62,15 @@ pub(super) fn check(cx: &Context, folder: &Path) -> Result<Check> {
             &mut check,
         );
     }
+    let is_like_a_library =
+        root.all("provider").next().is_none() && root.all("variable").next().is_some();
+    if !unmet.is_empty() && is_like_a_library && !is_a_root(&root, folder) {
+        check.step(
+            "module",
+            "it has variables and no provider block, so it may be meant to be called",
+        );
+        check.soften(Id::TerraformUnconfigured);
+    }
     if check.steps.is_empty() {
         check.step(
             "provider",
@@ -73,41 +82,33 @@ pub(super) fn check(cx: &Context, folder: &Path) -> Result<Check> {
 
 impl Walk<'_> {
     /// Checks a module's own providers, and returns those that it needs from its caller.
-    fn visit(
-        &mut self,
-        module: &Module,
-        folder: &Path,
-        path: &[&str],
-        given: &[String],
-    ) -> Result<Needs> {
+    fn visit(&mut self, module: &Module, folder: &Path, path: &[&str], given: &[String]) -> Needs {
         let mut needs = own_needs(module);
         for call in module.all("module") {
             let name = call.address();
             let passed = passed_by(call);
-            for (inner, (kind, user)) in self.call(call, folder, &[path, &[&name]].concat())? {
+            for (inner, (kind, user)) in self.call(call, folder, &[path, &[&name]].concat()) {
                 let outer = passed.get(&inner).unwrap_or(&inner);
                 needs
                     .entry(outer.to_owned())
                     .or_insert((kind, format!("module.{name}.{user}")));
             }
         }
-        let kinds_in_use: Vec<_> = needs.values().map(|(kind, _)| *kind).collect();
+        let has_no_resources_yet = path.is_empty() && needs.is_empty();
         for provider in Provider::all_in(module) {
             // An empty block stands for what the caller passes in, but inherits nothing by itself.
             if provider.is_a_placeholder() && given.contains(&provider.address) {
                 continue;
             }
             let user = needs.remove(&provider.address).map(|(_, user)| user);
-            // With no resource of its kind yet, it is the block that the first one will get.
-            let first = (path.is_empty() && !kinds_in_use.contains(&provider.kind))
-                .then(|| "whatever uses it".to_owned());
+            let first = has_no_resources_yet.then(|| "whatever uses it".to_owned());
             rules::check(self.cx, &provider, user.or(first).as_ref(), &mut self.check);
         }
         needs.retain(|_, (_, user)| !is_offline(user));
-        Ok(needs)
+        needs
     }
 
-    fn call(&mut self, call: &Block, caller: &Path, path: &[&str]) -> Result<Needs> {
+    fn call(&mut self, call: &Block, caller: &Path, path: &[&str]) -> Needs {
         let folder =
             local_source(call, caller).or_else(|| self.installed.get(&path.join(".")).cloned());
         let real = folder
@@ -119,17 +120,25 @@ impl Walk<'_> {
                 "module",
                 format_args!("{name} was not read; `terraform init` fetches a remote one"),
             );
-            return Ok(Needs::new());
+            return Needs::new();
         };
         let key = (real, passed_by(call).into_keys().collect());
         if let Some(needs) = self.seen.get(&key) {
-            return Ok(needs.clone());
+            return needs.clone();
         }
         // Noted first, so that a module which calls itself is read once.
         self.seen.insert(key.clone(), Needs::new());
-        let needs = self.visit(&Module::read(self.cx, &folder)?, &folder, path, &key.1)?;
+        let needs = match Module::read(self.cx, &folder) {
+            Ok(module) => self.visit(&module, &folder, path, &key.1),
+            Err(error) => {
+                let message = format!("the module {} was not checked: {error}", path.join("."));
+                self.check
+                    .warn(Id::SettingInvalid, message, [note(error.hint())]);
+                Needs::new()
+            }
+        };
         self.seen.insert(key, needs.clone());
-        Ok(needs)
+        needs
     }
 }
 
@@ -207,13 +216,24 @@ fn installed_modules(cx: &Context, root: &Path) -> HashMap<String, PathBuf> {
     .collect()
 }
 
+fn is_a_root(module: &Module, folder: &Path) -> bool {
+    let keeps_state = |block: &Block| {
+        ["backend", "cloud"]
+            .iter()
+            .any(|key| block.body.contains_key(*key))
+    };
+    module.all("terraform").any(keeps_state)
+        || Provider::all_in(module).any(|provider| !provider.is_a_placeholder())
+        || folder.join("terraform.tfstate").exists()
+}
+
 /// Nothing marks a module as a child, so this goes by where it lies and who calls it.
 fn is_a_child(cx: &Context, module: &Module, folder: &Path) -> bool {
     let settings = || module.all("terraform").map(|block| &block.body);
     let Ok(real) = folder.canonicalize() else {
         return false;
     };
-    if settings().any(|body| body.contains_key("backend") || body.contains_key("cloud")) {
+    if is_a_root(module, folder) {
         return false;
     }
     let wants_aliases = (settings().filter_map(|body| body.get("required_providers")))

@@ -140,16 +140,30 @@ impl<'a> Provider<'a> {
             .filter(|text| !text.contains("${"))
     }
 
-    /// Whether it is written so that it can be left out: an optional variable, or a conditional.
+    /// Whether it is written so that it can be left out: a conditional, or an optional variable.
     pub(super) fn may_be_empty(&self, value: &'a Value) -> bool {
         interpolated(self.resolve(value)).is_some_and(|text| {
-            let variable = text
-                .strip_prefix("var.")
-                .and_then(|name| self.module.find("variable", name));
-            let default = variable.and_then(|variable| variable.body.get("default"));
-            default.is_some_and(is_empty)
-                || text.contains(" ? ") && (text.contains("null") || text.contains("\"\""))
+            let is_optional = |name: &str| match self.module.find("variable", name) {
+                Some(variable) => variable.body.get("default").is_some_and(is_empty),
+                // An attribute of an object.
+                None => name.contains(['.', '[']),
+            };
+            text.contains("null")
+                || text.contains("\"\"")
+                || text.strip_prefix("var.").is_some_and(is_optional)
         })
+    }
+
+    /// The exec block's settings, also where `dynamic` makes it.
+    pub(super) fn exec_settings(&self) -> Option<&'a Map<String, Value>> {
+        match (self.exec(), self.connection()) {
+            (Nested::Known(exec), _) => Some(exec),
+            (_, Nested::Known(body)) => {
+                let exec = bodies(body.get("dynamic")?).find_map(|blocks| blocks.get("exec"))?;
+                bodies(bodies(exec).next()?.get("content")?).next()
+            }
+            _ => None,
+        }
     }
 
     /// The type and name of a data source that a value is made from, also through locals.
@@ -202,6 +216,7 @@ fn interpolated(value: &Value) -> Option<&str> {
 }
 
 /// The address in `provider = kubernetes.east`, which JSON writes as plain text.
+/// OpenTofu may put an index after it.
 pub(super) fn reference(value: &Value) -> Option<&str> {
-    interpolated(value).or(value.as_str())
+    interpolated(value).or(value.as_str())?.split('[').next()
 }

@@ -51,7 +51,7 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
         check_shadows(cx, provider, check);
         credentials.push("exec");
     }
-    if let Nested::Known(exec) = provider.exec() {
+    if let Some(exec) = provider.exec_settings() {
         check_exec(cx, provider, exec, check);
     }
     let reads_kubeconfig = PLACES.iter().skip(1).any(|it| source(it).is_some())
@@ -121,6 +121,22 @@ fn loads_the_usual_kubeconfig(cx: &Context, provider: &Provider) -> bool {
 }
 
 fn check_shadows(cx: &Context, provider: &Provider, check: &mut Check) {
+    for (key, variable) in PLACES.into_iter().skip(1) {
+        let (name, fix) = match (provider.setting(key), cx.env.path(variable)) {
+            (Some(_), _) => (
+                key,
+                note(format!(
+                    "remove {key} from {provider}, and give host and cluster_ca_certificate"
+                )),
+            ),
+            (None, Some(_)) => (variable, command(["unset", variable])),
+            (None, None) => continue,
+        };
+        let message = format!(
+            "{provider} also reads the kubeconfig in {name}, where a token or a client certificate would silently switch the plugin off"
+        );
+        check.warn(Id::ExecShadowed, message, [fix]);
+    }
     for group in STATIC_CREDENTIALS {
         let Some(&(key, variable)) = group.first() else {
             continue;
@@ -129,11 +145,12 @@ fn check_shadows(cx: &Context, provider: &Provider, check: &mut Check) {
             .filter(|key| provider.setting(key).is_some())
             .collect();
         if let Some(value) = provider.setting(key) {
-            let is_certain = !provider.may_be_empty(value);
+            let is_certain =
+                !provider.may_be_empty(value) && matches!(provider.exec(), Nested::Known(_));
             let when = if is_certain {
                 ""
             } else {
-                " whenever it is not empty"
+                " whenever both are given"
             };
             check.find(
                 Severity::error_if(is_certain),
@@ -212,11 +229,18 @@ fn check_token(provider: &Provider, check: &mut Check) {
     else {
         return;
     };
+    // What a store of secrets holds lasts until somebody changes it.
+    if ["vault", "secret", "parameter"]
+        .iter()
+        .any(|word| kind.contains(word))
+    {
+        return;
+    }
     let args = match kind {
         "aws_eks_cluster_auth" => provider
             .module
             .find("data", &format!("{kind}.{name}"))
-            .map(|it| eks_args(provider, &it.body)),
+            .and_then(|it| eks_args(provider, &it.body)),
         _ if kind.starts_with("azure") => Some(json!(["aks"])),
         _ if kind.starts_with("rancher") => Some(json!(["rancher"])),
         _ => None,
@@ -229,14 +253,28 @@ fn check_token(provider: &Provider, check: &mut Check) {
 }
 
 /// The same cluster and identity as the data source, which signs as its `aws` provider.
-fn eks_args(provider: &Provider, data: &Map<String, Value>) -> Value {
+/// `None` where flags cannot say that.
+fn eks_args<'a>(provider: &Provider<'a>, data: &'a Map<String, Value>) -> Option<Value> {
+    const NO_FLAG_FOR: [&str; 5] = [
+        "access_key",
+        "assume_role_with_web_identity",
+        "dynamic",
+        "shared_config_files",
+        "shared_credentials_files",
+    ];
     let aws = data.get("provider").and_then(reference).unwrap_or("aws");
     let aws = provider
         .module
         .find("provider", aws)
         .map(|block| &block.body);
     let of_aws = |key| aws?.get(key);
-    let role = of_aws("assume_role").and_then(|role| terraform::bodies(role).last());
+    let mut roles = of_aws("assume_role")
+        .into_iter()
+        .flat_map(terraform::bodies);
+    let role = roles.next();
+    if roles.next().is_some() || NO_FLAG_FOR.into_iter().any(|key| of_aws(key).is_some()) {
+        return None;
+    }
     let of_role = |key| role?.get(key);
     let flags = [
         ("--cluster-name", data.get("name")),
@@ -246,12 +284,21 @@ fn eks_args(provider: &Provider, data: &Map<String, Value>) -> Value {
         ("--external-id", of_role("external_id")),
         ("--session-name", of_role("session_name")),
     ];
-    let given = flags
+    let mut args = vec!["eks".into()];
+    for (flag, value) in flags
         .into_iter()
-        .filter_map(|(flag, value)| Some([flag.into(), value?.clone()]));
-    ["eks".into()]
-        .into_iter()
-        .chain(given.flatten())
-        .collect::<Vec<Value>>()
-        .into()
+        .filter_map(|(flag, value)| Some((flag, value?)))
+    {
+        let is_of_one_instance = ["each.", "count.index"]
+            .iter()
+            .any(|word| value.to_string().contains(word));
+        if is_of_one_instance
+            || value.is_null()
+            || provider.may_be_empty(value) && flag != "--cluster-name"
+        {
+            return None;
+        }
+        args.extend([flag.into(), value.clone()]);
+    }
+    Some(Value::Array(args))
 }

@@ -8,7 +8,7 @@ use crate::kubeconfig::{Stanza, is_secret_variable};
 use crate::protocol::ApiVersion;
 use crate::terraform::{block, expression, quote};
 
-const SHARED: [&str; 13] = [
+const CONNECTION: [&str; 10] = [
     "host",
     "cluster_ca_certificate",
     "tls_server_name",
@@ -17,11 +17,23 @@ const SHARED: [&str; 13] = [
     "config_path",
     "config_paths",
     "config_context",
+    "config_context_auth_info",
+    "config_context_cluster",
+];
+const STATIC_CREDENTIALS: [&str; 5] = [
     "token",
     "username",
     "password",
     "client_certificate",
     "client_key",
+];
+/// Only in the arguments of these can a secret be told from the rest.
+const KNOWN_PLUGINS: [&str; 5] = [
+    "aws",
+    "aws-iam-authenticator",
+    "gke-gcloud-auth-plugin",
+    "kubecred",
+    "kubelogin",
 ];
 const MASK: &str = "[secret]";
 
@@ -66,16 +78,26 @@ pub(super) fn whole_block(provider: &Provider) -> Fix {
         });
         return inherit.into_iter().chain(export(provider)).collect();
     };
-    let mut settings: Vec<_> = (SHARED.into_iter())
+    let own_exec = sibling.exec_settings();
+    let name = own_exec.and_then(|exec| sibling.literal(exec.get("command")?));
+    if own_exec.is_some() && !name.is_some_and(|name| KNOWN_PLUGINS.contains(&name)) {
+        return vec![note(format!(
+            "give it the host, the CA and the exec block of {sibling}"
+        ))];
+    }
+    // Beside exec, they would switch it off.
+    let credentials = STATIC_CREDENTIALS
+        .into_iter()
+        .filter(|_| own_exec.is_none());
+    let mut settings: Vec<_> = (CONNECTION.into_iter().chain(credentials))
         .filter_map(|key| Some((key, expression(&masked(key, sibling.setting(key)?)))))
         .collect();
     if provider.kind == Kind::Kubectl && sibling.setting("host").is_some() {
         settings.push(("load_config_file", "false".to_owned()));
     }
-    let exec = match sibling.exec() {
-        Nested::Known(exec) => exec_block(provider, exec),
-        Nested::Absent | Nested::Unknown => String::new(),
-    };
+    let exec = own_exec
+        .map(|exec| exec_block(provider, exec))
+        .unwrap_or_default();
     let name = provider.address.split('.').next().unwrap_or_default();
     let head = format!("provider {}", quote(name));
     let alias = Vec::from_iter(alias_of(provider).map(|alias| ("alias", quote(&alias))));
@@ -130,9 +152,8 @@ fn masked(key: &str, value: &Value) -> Value {
     let is_a_reference =
         |text: &str| text.starts_with("${") && text.ends_with('}') && !has_a_long_literal(text);
     match value {
-        Value::String(text) if is_secret_variable(key, text) && !is_a_reference(text) => {
-            MASK.into()
-        }
+        Value::String(text) if key == "api_version" => text.replace("v1alpha1", "v1beta1").into(),
+        Value::String(text) if may_be_secret(key, text) && !is_a_reference(text) => MASK.into(),
         Value::Object(map) => map
             .iter()
             .map(|(key, value)| (key.clone(), masked(key, value)))
@@ -157,4 +178,14 @@ fn masked(key: &str, value: &Value) -> Value {
 fn has_a_long_literal(text: &str) -> bool {
     let mut literals = text.split('"').skip(1).step_by(2);
     !text.contains("file(") && literals.any(|literal| literal.len() >= 8)
+}
+
+/// Of variables, only those that name a place or an identity are shown.
+fn may_be_secret(key: &str, text: &str) -> bool {
+    let is_a_variable = !CONNECTION.contains(&key)
+        && !["args", "command", "env", "username", "client_certificate"].contains(&key);
+    let is_harmless = ["_PROFILE", "_REGION", "_ID", "_DIR", "_FILE", "_ARN"]
+        .iter()
+        .any(|end| key.ends_with(end));
+    is_secret_variable(key, text) || is_a_variable && !is_harmless
 }

@@ -239,7 +239,11 @@ impl Shared {
             }
             Ok(())
         };
+        let has_a_length = ["content-length", "transfer-encoding"]
+            .iter()
+            .any(|name| request.header(name).is_some());
         let response = match fault {
+            None if request.method.starts_with('P') && !has_a_length => Response::text(411, ""),
             None => (self.handler)(&request),
             Some(Fault::Reply(response)) => response,
             Some(Fault::Delay(wait)) => {

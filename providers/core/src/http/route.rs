@@ -2,11 +2,11 @@
 
 use std::net::IpAddr;
 
-use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use url::{Host, Url};
 
 use super::Service;
-use crate::{Env, Error, Result};
+use crate::{Env, Error, Result, Secret};
 
 /// Where a service lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,41 +61,69 @@ fn address(url: &Url) -> Option<IpAddr> {
     }
 }
 
-/// Which of a service's addresses go through which proxy.
-/// As in Go, and so in kubectl, `HTTPS_PROXY` never applies to loopback.
-pub(super) fn proxies(env: &Env, service: &Service) -> Result<Matcher> {
-    let (setting, address, exempt) = match &service.proxy {
-        Some(address) => ("proxy-url", Some(address.expose()), String::new()),
-        None if service.reach == Reach::Local => ("", None, String::new()),
-        None => {
-            let exempt = env.first(&["NO_PROXY", "no_proxy"])?.unwrap_or_default();
-            let address = env.first(&["HTTPS_PROXY", "https_proxy"])?;
-            let exempt = format!("localhost,127.0.0.0/8,::1,{exempt}");
-            ("HTTPS_PROXY", address, exempt)
-        }
-    };
-    let Some(address) = address else {
-        return Ok(Matcher::builder().build());
-    };
-    let scheme = if address.contains("://") {
-        ""
-    } else {
-        "http://"
-    };
-    // The matcher would skip an address that it cannot read, and so go round the proxy.
-    let url = Url::parse(&format!("{scheme}{address}"))
-        .ok()
-        .filter(|url| {
-            ["http", "https", "socks5", "socks5h"].contains(&url.scheme())
-                && url.as_str().parse::<http::Uri>().is_ok()
+#[derive(Clone)]
+pub(super) struct Proxy {
+    /// It may hold a password.
+    address: Secret,
+    /// As in `NO_PROXY`.
+    exempt: String,
+}
+
+impl Proxy {
+    /// As in Go, and so in kubectl, `HTTPS_PROXY` never applies to loopback.
+    pub(super) fn of(env: &Env, service: &Service) -> Result<Option<Self>> {
+        let (setting, address, exempt) = match &service.proxy {
+            Some(address) => ("proxy-url", address.expose(), String::new()),
+            None if service.reach == Reach::Local => return Ok(None),
+            None => {
+                let Some(address) = env.first(&["HTTPS_PROXY", "https_proxy"])? else {
+                    return Ok(None);
+                };
+                let exempt = env.first(&["NO_PROXY", "no_proxy"])?.unwrap_or_default();
+                (
+                    "HTTPS_PROXY",
+                    address,
+                    format!("localhost,127.0.0.0/8,::1,{exempt}"),
+                )
+            }
+        };
+        let scheme = if address.contains("://") {
+            ""
+        } else {
+            "http://"
+        };
+        // The matcher would skip an address that it cannot read, and so go round the proxy.
+        let url = Url::parse(&format!("{scheme}{address}"))
+            .ok()
+            .filter(|url| {
+                ["http", "https", "socks5", "socks5h"].contains(&url.scheme())
+                    && url.as_str().parse::<http::Uri>().is_ok()
+            });
+        let url = url.ok_or_else(|| {
+            Error::unusable(
+                format!("{setting} is not a usable address"),
+                "write it like http://proxy.example:3128; https:// and socks5:// work too",
+            )
+        })?;
+        Ok(Some(Self {
+            address: url.as_str().into(),
+            exempt,
+        }))
+    }
+
+    /// `None` if `url` goes straight.
+    pub(super) fn intercept(&self, url: &Url) -> Option<Intercept> {
+        // The matcher follows curl. Go also knows `host:port`, `*.domain`, and `*` for addresses.
+        let port = format!(":{}", url.port_or_known_default()?);
+        let hosts = self.exempt.split(',').map(|entry| match entry.trim() {
+            "*" => "*,0.0.0.0/0,::/0",
+            entry if entry.parse::<IpAddr>().is_ok() => entry,
+            entry => (entry.strip_suffix(&port).unwrap_or(entry)).trim_matches(['*', '[', ']']),
         });
-    let url = url.ok_or_else(|| {
-        Error::unusable(
-            format!("{setting} is not a usable address"),
-            "write it like http://proxy.example:3128; https:// and socks5:// work too",
-        )
-    })?;
-    Ok(Matcher::builder().https(url.as_str()).no(exempt).build())
+        let matcher = Matcher::builder().https(self.address.expose());
+        let matcher = matcher.no(hosts.collect::<Vec<_>>().join(",")).build();
+        matcher.intercept(&url.origin().ascii_serialization().parse().ok()?)
+    }
 }
 
 #[cfg(test)]
@@ -125,12 +153,32 @@ mod tests {
     #[test]
     fn local_endpoints_get_no_proxy() {
         let env = Env::from_iter([("HTTPS_PROXY", "proxy.example:3128")]);
-        let is_proxied = |reach| {
-            let proxies = proxies(&env, &Service::new("it", reach)).unwrap();
-            let address = http::Uri::from_static("https://service.example");
-            proxies.intercept(&address).is_some()
-        };
-        assert!(is_proxied(Reach::Remote));
-        assert!(!is_proxied(Reach::Local));
+        let proxy = |reach| Proxy::of(&env, &Service::new("it", reach)).unwrap();
+        assert!(proxy(Reach::Remote).is_some() && proxy(Reach::Local).is_none());
+    }
+
+    #[test]
+    fn no_proxy_reads_as_in_go() {
+        for (exempt, url, is_straight) in [
+            ("", "https://api.example", false),
+            ("", "https://127.0.0.2", true),
+            ("a.example, example", "https://api.example", true),
+            ("*.example", "https://api.example", true),
+            ("api.example:6443", "https://api.example:6443", true),
+            ("api.example:6443", "https://api.example", false),
+            ("192.0.2.0/24", "https://192.0.2.7", true),
+            ("[2001:db8::1]:443", "https://[2001:db8::1]", true),
+            ("*", "https://192.0.2.7", true),
+        ] {
+            let env = Env::from_iter([("HTTPS_PROXY", "proxy.example"), ("NO_PROXY", exempt)]);
+            let proxy = Proxy::of(&env, &Service::new("it", Reach::Remote))
+                .unwrap()
+                .unwrap();
+            assert_eq!(
+                proxy.intercept(&url.parse().unwrap()).is_none(),
+                is_straight,
+                "{exempt} {url}"
+            );
+        }
     }
 }

@@ -8,7 +8,7 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::{ClientConfig, InconsistentKeys, RootCertStore};
 
 use super::verifier::{Rule, Verifier};
 use crate::{Context, Error, Result, Secret};
@@ -87,6 +87,13 @@ pub(super) fn config(
     })?;
     // `with_client_auth_cert` refuses the X.509 v1 certificates that `openssl x509 -req` makes.
     let pair = CertifiedKey::new(certificates_in(&client.chain), key);
+    if pair.keys_match() == Err(InconsistentKeys::KeyMismatch.into()) {
+        let message = "the client key does not belong to the client certificate";
+        return Err(Error::unusable(
+            message,
+            "get the certificate and its key again",
+        ));
+    }
     Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(pair))))
 }
 

@@ -5,12 +5,11 @@ use std::time::{Duration, Instant};
 
 use chrono::DateTime;
 use http::header::{
-    ACCEPT, DATE, HOST, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT,
+    ACCEPT, CONTENT_LENGTH, DATE, HOST, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT,
 };
-use http::{StatusCode, Uri};
+use http::{Method, StatusCode, Uri};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Bytes;
-use hyper_util::client::proxy::matcher::Matcher;
 use url::{Position, Url};
 
 use super::connection::{self, Fault, Proxy, Stream, Tls};
@@ -26,7 +25,7 @@ const AGENT: &str = concat!("kubecred/", env!("CARGO_PKG_VERSION"));
 #[derive(Clone)]
 pub struct Transport {
     service: Service,
-    proxies: Arc<Matcher>,
+    proxy: Option<route::Proxy>,
     started: Instant,
     allowance: Duration,
 }
@@ -38,7 +37,7 @@ impl Transport {
                 trust: service.trust.settled(cx)?,
                 ..service.clone()
             },
-            proxies: route::proxies(cx.env, service)?.into(),
+            proxy: route::Proxy::of(cx.env, service)?,
             started: Instant::now(),
             allowance: cx.deadline.remaining(),
         })
@@ -95,14 +94,14 @@ impl Transport {
                 name: name.transpose().map_err(|_| self.bad_address())?,
             })
         });
-        let proxy = self.proxy_for(&uri)?;
+        let proxy = self.proxy_for(url)?;
         let limit = Duration::from_secs(if service.reach == Reach::Local { 1 } else { 10 });
         let stream = connection::open(uri, proxy, tls.transpose()?, limit).await;
         stream.map_err(|fault| self.explain(url, &*fault))
     }
 
-    fn proxy_for(&self, uri: &Uri) -> Result<Option<Proxy>> {
-        let Some(address) = self.proxies.intercept(uri) else {
+    fn proxy_for(&self, url: &Url) -> Result<Option<Proxy>> {
+        let Some(address) = self.proxy.as_ref().and_then(|proxy| proxy.intercept(url)) else {
             return Ok(None);
         };
         // As in Go, a proxy that speaks TLS is held to the service's own authorities.
@@ -131,8 +130,7 @@ impl Transport {
             );
             return Error::unavailable(message, "check the endpoint and proxy settings").answered();
         }
-        let origin = url.origin().ascii_serialization().parse().ok();
-        let proxy = origin.and_then(|origin| self.proxies.intercept(&origin));
+        let proxy = self.proxy.as_ref().and_then(|proxy| proxy.intercept(url));
         let through = proxy.map(|proxy| format!(" through the proxy {}", proxy.uri()));
         let peer = self.peer(url) + through.unwrap_or_default().trim_end_matches('/');
         connection_error(&peer, self.service.ca_setting, fault)
@@ -158,6 +156,10 @@ async fn exchange(stream: Box<dyn Stream>, url: &Url, request: Request) -> Resul
     ] {
         let value = HeaderValue::from_str(value)?;
         head.headers.entry(name).or_insert(value);
+    }
+    // hyper leaves it out for an empty body, and some servers then answer 411.
+    if [Method::POST, Method::PUT].contains(&head.method) {
+        head.headers.insert(CONTENT_LENGTH, body.len().into());
     }
     let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
     tokio::spawn(connection);
