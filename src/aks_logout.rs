@@ -1,5 +1,7 @@
 //! `kubecred aks logout`, and kubelogin's `remove-cache-dir`.
 
+use std::path::PathBuf;
+
 use kubecred_aks::{Forgotten, Logout};
 use kubecred_core::text::one_line;
 use kubecred_core::{Env, Error, Result};
@@ -8,28 +10,33 @@ use crate::cache::{self, DiskStore};
 use crate::{output, places};
 
 pub(crate) enum AksLogout {
-    People(Logout),
+    People {
+        logout: Logout,
+        cache_dir: Option<PathBuf>,
+    },
     /// Every sign-in, and every token from Entra. Silent, as kubelogin is.
     Everything,
 }
 
 impl AksLogout {
     pub(crate) fn run(&self, env: &Env) -> Result<()> {
-        let store = DiskStore::new(places::cache(env, None));
+        let store = |flag| DiskStore::new(places::cache(env, flag));
         let cannot_remove = |error| {
             Error::unusable(
                 format!("cannot remove a cached token: {error}"),
                 "remove the cache's directory",
             )
         };
-        let Self::People(logout) = self else {
+        let Self::People { logout, cache_dir } = self else {
             let (_, outcome) = places::with_data(env, |cx| Logout::default().run(cx));
-            cache::remove_matching(&store, Logout::is_entras).map_err(cannot_remove)?;
+            cache::remove_matching(&store(None), Logout::is_entras).map_err(cannot_remove)?;
             return outcome;
         };
         let (forgotten, outcome) = places::with_data(env, |cx| logout.run(cx));
-        cache::remove_matching(&store, |entry| logout.covers(entry, &forgotten))
-            .map_err(cannot_remove)?;
+        cache::remove_matching(&store(cache_dir.as_deref()), |entry| {
+            logout.covers(entry, &forgotten)
+        })
+        .map_err(cannot_remove)?;
         outcome?;
         if forgotten.is_empty() {
             return output::print("no sign-in matches; az and azd keep their own\n");

@@ -1,5 +1,7 @@
 //! One fast kubectl credential plugin for EKS, AKS and Rancher.
 
+#![cfg_attr(fuzzing, no_main, allow(dead_code))]
+
 mod aks_logout;
 mod cache;
 mod cli;
@@ -7,6 +9,9 @@ mod convert;
 mod dialect;
 mod doctor;
 mod export;
+#[cfg(any(test, fuzzing))]
+mod fuzz;
+mod install;
 mod kubeconfig;
 mod last_failure;
 mod output;
@@ -46,6 +51,7 @@ fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
         Invocation::Export(export) => places::with_data(env, |cx| export.run(cx))?,
         Invocation::Doctor(doctor) => return doctor.run(env),
         Invocation::Cache(command) => cache::commands::run(env, &command)?,
+        Invocation::Install(install) => install.run()?,
         Invocation::Print(text) => output::print(&text)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -5,7 +5,15 @@ use std::path::{Path, PathBuf};
 use kubecred_core::{Env, Error, Result};
 
 pub(crate) fn own_path() -> Result<PathBuf> {
+    // Without /proc there is only the name that it was started by.
+    let started_as = || {
+        std::env::args_os()
+            .next()
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
     std::env::current_exe()
+        .or_else(|error| started_as().ok_or(error))
         .map_err(|error| Error::internal(format!("cannot find this binary: {error}")))
 }
 

@@ -60,7 +60,8 @@ impl RancherKeys {
                         format!("forgot the key {name} for {server}; it was not revoked")
                     }
                     Revocation::Refused => format!(
-                        "forgot the key {name}, but could not revoke it; if it is still listed at {server}/dashboard/account, delete it there"
+                        "forgot the key {name}, but could not revoke it; if it is still listed at \
+                         {server}/dashboard/account, delete it there"
                     ),
                 }
             }

@@ -104,6 +104,10 @@ enum Action {
         /// Only those of this account
         #[arg(long, value_name = "ACCOUNT")]
         login_hint: Option<String>,
+
+        /// The cache to remove their tokens from, if not the usual one
+        #[arg(long, value_name = "DIR")]
+        cache_dir: Option<PathBuf>,
     },
 }
 
@@ -112,12 +116,14 @@ impl Args {
         if let Some(Action::Logout {
             tenant_id: tenant,
             login_hint: account,
+            cache_dir,
         }) = self.action
         {
-            return Ok(Invocation::AksLogout(AksLogout::People(Logout {
-                tenant,
-                account,
-            })));
+            let logout = Logout { tenant, account };
+            return Ok(Invocation::AksLogout(AksLogout::People {
+                logout,
+                cache_dir,
+            }));
         }
         let flags = Settings {
             server: self.server_id.unwrap_or_default(),

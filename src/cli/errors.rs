@@ -50,8 +50,8 @@ pub(super) fn refuse_empty_values(args: &[String]) -> Result<()> {
         None => Ok(()),
         Some(flag) => Err(Error::usage(
             format!("{flag} is empty"),
-            "Terraform passes an empty string for a value that it does not know yet; \
-             give the value from a variable or a local, or leave the flag out",
+            "Terraform passes an empty string for a value that it does not know yet; give the \
+             value from a variable or a local, or leave the flag out",
         )),
     }
 }

@@ -7,18 +7,21 @@ mod errors;
 mod rancher;
 mod token_flags;
 
+use std::path::PathBuf;
+
 use clap::{CommandFactory, Parser, Subcommand};
 use kubecred_core::{Env, Provider, Result};
 
 pub(crate) use self::errors::{parse_with, shown};
 pub(crate) use self::token_flags::{
-    TokenFlags, TokenOptions, parse_duration, parse_timeout, rerun_args,
+    TokenFlags, TokenOptions, WaitFlags, parse_duration, parse_timeout, rerun_args,
 };
 use crate::aks_logout::AksLogout;
 use crate::cache::commands::CacheCommand;
 use crate::convert::Convert;
 use crate::doctor::Doctor;
 use crate::export::Export;
+use crate::install::Install;
 use crate::rancher_keys::RancherKeys;
 use crate::{dialect, token};
 
@@ -31,6 +34,7 @@ pub(crate) enum Invocation {
     Export(Export),
     Doctor(Doctor),
     Cache(CacheCommand),
+    Install(Install),
     /// Help, the version, or completions.
     Print(String),
 }
@@ -52,8 +56,8 @@ impl Invocation {
     version,
     args_override_self = true,
     before_help = "Example: kubecred eks --cluster-name demo --region eu-west-1",
-    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, Azure's kubelogin and argocd-k8s-auth \
-                  work as they stand."
+    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, Azure's kubelogin \
+                  and argocd-k8s-auth work as they stand."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -100,7 +104,24 @@ enum Command {
 
     /// Print a completion script for a shell
     #[command(before_help = "Example: kubecred completions bash")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
+
+    /// Write the man pages into a folder
+    #[command(before_help = "Example: kubecred man ~/.local/share/man/man1")]
+    Man {
+        /// The folder, which is made if need be
+        dir: PathBuf,
+    },
+
+    /// Copy this binary, as an init container without a shell must
+    #[command(before_help = "Example: kubecred copy-to /shared")]
+    CopyTo {
+        /// The new file, or a folder to put it in
+        path: PathBuf,
+    },
 }
 
 pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
@@ -117,12 +138,25 @@ pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
         Command::Doctor(doctor) => Ok(Invocation::Doctor(doctor)),
         Command::Cache(command) => Ok(Invocation::Cache(command)),
         Command::Completions { shell } => Ok(Invocation::Print(completions(shell))),
+        Command::Man { dir } => Ok(Invocation::Install(Install::ManPages(
+            env.expand_home(&dir),
+        ))),
+        Command::CopyTo { path } => {
+            Ok(Invocation::Install(Install::Binary(env.expand_home(&path))))
+        }
     })
+}
+
+/// The whole native command line, with nothing deferred.
+pub(crate) fn definition() -> clap::Command {
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    command
 }
 
 fn completions(shell: clap_complete::Shell) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "kubecred", &mut script);
+    clap_complete::generate(shell, &mut definition(), "kubecred", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 

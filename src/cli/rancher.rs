@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use kubecred_core::{Env, Prompt, Result};
+use kubecred_core::{Env, Result};
 use kubecred_rancher::{
     Address, AuthProvider, Credential, Login, Logout, PasswordLogin, PasswordSource, Place,
     Rancher, Source,
 };
 
-use super::token_flags::parse_prompt;
-use super::{Invocation, TokenFlags};
+use super::{Invocation, TokenFlags, WaitFlags};
 use crate::output::Format;
 use crate::rancher_keys::{Action, RancherKeys};
 
@@ -98,9 +97,8 @@ enum Command {
         #[command(flatten)]
         password: PasswordFlags,
 
-        /// Whether a person may be asked: auto, always or never [default: auto]
-        #[arg(long, value_name = "WHEN", value_parser = parse_prompt)]
-        prompt: Option<Prompt>,
+        #[command(flatten)]
+        waits: WaitFlags,
     },
 
     /// Forget a stored key, and revoke it if kubecred made it
@@ -117,6 +115,9 @@ enum Command {
         /// Only forget it, as when the server is gone
         #[arg(long)]
         no_revoke: bool,
+
+        #[command(flatten)]
+        waits: WaitFlags,
     },
 
     /// List the stored keys and the time they have left, without any secret
@@ -130,7 +131,7 @@ enum Command {
 
 impl Args {
     pub(super) fn into_invocation(self, env: &Env) -> Result<Invocation> {
-        let (action, prompt) = match self.command {
+        let (action, waits) = match self.command {
             None => {
                 let source = (self.token_file.map(Source::File))
                     .or(self.token_env.map(Source::Variable))
@@ -147,7 +148,7 @@ impl Args {
                 token_stdin,
                 key,
                 password,
-                prompt,
+                waits,
             }) => {
                 let credential = match password.into_login() {
                     Some(login) => Credential::Password(login),
@@ -160,13 +161,14 @@ impl Args {
                         credential,
                         name: key,
                     })),
-                    prompt,
+                    waits,
                 )
             }
             Some(Command::Logout {
                 server,
                 key,
                 no_revoke,
+                waits,
             }) => {
                 let server = server.map(|address| address.server);
                 (
@@ -175,16 +177,12 @@ impl Args {
                         name: key,
                         revoke: !no_revoke,
                     }),
-                    None,
+                    waits,
                 )
             }
-            Some(Command::List { output }) => (Action::List(output), None),
+            Some(Command::List { output }) => (Action::List(output), WaitFlags::default()),
         };
-        let options = TokenFlags {
-            prompt,
-            ..TokenFlags::default()
-        }
-        .resolve(env)?;
+        let options = waits.resolve(env)?;
         Ok(Invocation::RancherKeys(RancherKeys { action, options }))
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use kubecred_core::{Env, Error, Prompt, Result};
 
+use crate::kubeconfig::SECRET_FLAGS;
 use crate::places;
 use crate::protocol::{ApiVersion, Reply};
 
@@ -51,6 +52,39 @@ pub(crate) struct TokenFlags {
     /// Set by a dialect that has a form of output of its own.
     #[arg(skip)]
     pub(crate) reply: Option<Reply>,
+}
+
+/// Those of the flags that other commands which wait have too.
+#[derive(Default, clap::Args)]
+pub(crate) struct WaitFlags {
+    /// Give up after this long [default: 30s, and 5m for a person to answer]
+    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
+    timeout: Option<Duration>,
+
+    /// Whether a person may be asked: auto, always or never [default: auto]
+    #[arg(long, value_name = "WHEN", value_parser = parse_prompt)]
+    prompt: Option<Prompt>,
+
+    /// Explain each step on stderr
+    #[arg(long)]
+    verbose: bool,
+}
+
+impl WaitFlags {
+    pub(crate) fn resolve(&self, env: &Env) -> Result<TokenOptions> {
+        let Self {
+            timeout,
+            prompt,
+            verbose,
+        } = *self;
+        TokenFlags {
+            timeout,
+            prompt,
+            verbose,
+            ..TokenFlags::default()
+        }
+        .resolve(env)
+    }
 }
 
 /// The flags, with variables and defaults filled in.
@@ -124,18 +158,13 @@ impl TokenOptions {
 
 /// `args` without the flags that would stop a prompt, or show a secret, when run again by hand.
 pub(crate) fn rerun_args(args: &[String]) -> Vec<String> {
-    const DROPPED: [&str; 4] = [
-        "--prompt",
-        "--client-secret",
-        "--client-certificate-password",
-        "--password",
-    ];
+    let is_dropped = |flag: &str| flag == "--prompt" || SECRET_FLAGS.contains(&flag);
     let mut kept = Vec::new();
     let mut args = args.iter();
     while let Some(arg) = args.next() {
         match arg.split_once('=') {
-            Some((flag, _)) if DROPPED.contains(&flag) => {}
-            None if DROPPED.contains(&arg.as_str()) => drop(args.next()),
+            Some((flag, _)) if is_dropped(flag) => {}
+            None if is_dropped(arg) => drop(args.next()),
             _ => kept.push(arg.clone()),
         }
     }
@@ -177,7 +206,7 @@ pub(crate) fn parse_timeout(text: &str) -> Result<Duration> {
     Ok(timeout)
 }
 
-pub(super) fn parse_prompt(text: &str) -> Result<Prompt> {
+fn parse_prompt(text: &str) -> Result<Prompt> {
     match text.to_ascii_lowercase().as_str() {
         "auto" => Ok(Prompt::Auto),
         "always" => Ok(Prompt::Always),

@@ -44,12 +44,19 @@ impl Edit {
             }
         }
         let edited = file.with_text(yaml::apply(&file.text, self.splices)).ok();
-        edited.filter(|edited| without_nulls(edited.root.to_json()) == without_nulls(expected)).ok_or_else(|| {
-            Error::unusable(
-                format!("{} is laid out in a way that kubecred cannot change safely, so it was left alone", file.path.display()),
-                "change `command` by hand, or let `kubectl config view --raw` write the file afresh",
-            )
-        })
+        edited
+            .filter(|edited| without_nulls(edited.root.to_json()) == without_nulls(expected))
+            .ok_or_else(|| {
+                Error::unusable(
+                    format!(
+                        "{} is laid out in a way that kubecred cannot change safely, so it was \
+                         left alone",
+                        file.path.display()
+                    ),
+                    "change `command` by hand, or let `kubectl config view --raw` write the file \
+                     afresh",
+                )
+            })
     }
 
     /// Of each user as kubectl would write it, since a line of the file can hold others' secrets.

@@ -47,22 +47,23 @@ struct Plan<'a> {
 
 impl Convert {
     pub(crate) fn run(&self, cx: &Context) -> Result<()> {
+        let report = self.report(cx)?;
+        let lines: String = report.iter().map(|line| one_line(line) + "\n").collect();
+        output::print(&lines)
+    }
+
+    /// Does the work, and returns the lines that tell of it.
+    pub(crate) fn report(&self, cx: &Context) -> Result<Vec<String>> {
         let paths = kubeconfig::paths(cx.env, self.kubeconfig.as_deref());
         let _locks = (!self.dry_run)
             .then(|| Locks::take(cx, &paths))
             .transpose()?;
         let config = Kubeconfig::load(cx, &paths)?;
-        let report = if self.undo {
-            self.take_back(cx, &config)?
+        if self.undo {
+            self.take_back(cx, &config)
         } else {
-            self.convert(cx, &config)?
-        };
-        output::print(
-            &report
-                .iter()
-                .map(|line| one_line(line) + "\n")
-                .collect::<String>(),
-        )
+            self.convert(cx, &config)
+        }
     }
 
     fn convert(&self, cx: &Context, config: &Kubeconfig) -> Result<Vec<String>> {
@@ -138,7 +139,11 @@ impl Convert {
         }
         plan.report
             .push("`kubecred convert --undo` takes this back".to_owned());
-        plan.report.push("aws, eksctl and az put their own stanza back when they next write a context; then convert again".to_owned());
+        plan.report.push(
+            "aws, eksctl and az put their own stanza back when they next write a context; then \
+             convert again"
+                .to_owned(),
+        );
         Ok(plan.report)
     }
 
@@ -150,7 +155,13 @@ impl Convert {
                 continue;
             }
             let (restored, stuck) = backups.undo(cx, file)?;
-            report.extend(stuck.iter().map(|name| format!("left alone {name}: it has been changed, renamed or removed since; its old form stays in {}", backups.0.display())));
+            report.extend(stuck.iter().map(|name| {
+                format!(
+                    "left alone {name}: it has been changed, renamed or removed since; its old \
+                     form stays in {}",
+                    backups.0.display()
+                )
+            }));
             if self.dry_run {
                 report.push(format!("would restore {}", file.path.display()));
                 continue;

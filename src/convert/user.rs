@@ -72,14 +72,31 @@ fn recognise_plugin(env: &Env, exec: &Value) -> Result<Recognised, String> {
     let program = command.trim_end_matches(".exe").trim_end_matches(".cmd");
     let stanza = Stanza::of(exec);
     let tool = match (program, dialect::token_command_name(&stanza.args)) {
-        _ if stanza.args.iter().any(|arg| arg.starts_with("--oidc-")) => return Err("it uses the OIDC kubelogin, which is unrelated to Azure's".into()),
-        ("kubecred" | "kubectl-kubecred", _) => return Ok(Recognised::Plugin { tool: "kubecred", stanza }),
+        _ if stanza.args.iter().any(|arg| arg.starts_with("--oidc-")) => {
+            return Err("it uses the OIDC kubelogin, which is unrelated to Azure's".into());
+        }
+        ("kubecred" | "kubectl-kubecred", _) => {
+            return Ok(Recognised::Plugin {
+                tool: "kubecred",
+                stanza,
+            });
+        }
         ("aws", Some("eks get-token")) => "the AWS CLI",
         ("aws-iam-authenticator", Some("token")) => "aws-iam-authenticator",
         ("kubelogin", Some("get-token")) => "kubelogin",
         ("argocd-k8s-auth", Some("aws" | "azure")) => "argocd-k8s-auth",
-        ("rancher", _) => return Err("it uses `rancher token`, whose arguments do not say who signs in; see `kubecred rancher login`".into()),
-        _ => return Err(format!("it runs {program}, a wrapper or a plugin that kubecred does not stand in for")),
+        ("rancher", _) => {
+            return Err(
+                "it uses `rancher token`, whose arguments do not say who signs in; see `kubecred \
+                 rancher login`"
+                    .into(),
+            );
+        }
+        _ => {
+            return Err(format!(
+                "it runs {program}, a wrapper or a plugin that kubecred does not stand in for"
+            ));
+        }
     };
     match cli::parse(&stanza.environment(env), &stanza.args) {
         Ok(Invocation::Token(_)) => Ok(Recognised::Plugin { tool, stanza }),

@@ -5,8 +5,8 @@ use kubecred_aks::{Aks, Certificate, Credentials, Format, Mode, Settings};
 use kubecred_core::{Env, Error, Result, Secret};
 use kubecred_eks::{Cluster, Dialect, Eks, Role};
 
-use super::kubelogin::{self, in_github_actions, last_set};
 use super::non_empty;
+use super::overrides::{self, in_github_actions, last_set};
 use crate::cli::{Invocation, TokenFlags, parse_with};
 
 /// Print an EKS token, with the arguments and the credential order of argocd-k8s-auth
@@ -83,12 +83,12 @@ pub(super) fn translate_azure(env: &Env, args: &[String]) -> Result<Invocation> 
                 .unwrap_or_default(),
             authority_host: setting(&["AZURE_AUTHORITY_HOST"])?,
             tenant: env.get("AZURE_TENANT_ID")?.map(str::parse).transpose()?,
-            client_id: setting(kubelogin::CLIENT_ID)?,
+            client_id: setting(overrides::CLIENT_ID)?,
             credentials: Credentials {
-                secret: setting(kubelogin::SECRET)?.map(Secret::from),
-                certificate: setting(kubelogin::CERTIFICATE)?
+                secret: setting(overrides::SECRET)?.map(Secret::from),
+                certificate: setting(overrides::CERTIFICATE)?
                     .map(|path| Certificate::File(path.into())),
-                certificate_password: setting(kubelogin::CERTIFICATE_PASSWORD)?.map(Secret::from),
+                certificate_password: setting(overrides::CERTIFICATE_PASSWORD)?.map(Secret::from),
                 federated_token_file: token_file.map(Into::into),
                 ..Credentials::default()
             },

@@ -1,29 +1,19 @@
 //! Azure kubelogin's `get-token`, in which a variable beats a flag, even an empty one.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Parser;
 use kubecred_aks::{Aks, Certificate, Cloud, Credentials, Format, Mode, ServerId, Settings};
 use kubecred_core::http::Url;
-use kubecred_core::{Context, Env, Error, Identity, Provider, Result, Secret, Token};
+use kubecred_core::{Env, Error, Result, Secret};
 
+use super::overrides::{
+    CERTIFICATE, CERTIFICATE_PASSWORD, CLIENT_ID, Explained, Overrides, SECRET, in_github_actions,
+};
 use super::{as_in_go, non_empty};
 use crate::aks_logout::AksLogout;
 use crate::cli::{Invocation, TokenFlags, parse_timeout, parse_with};
-
-// Of each list, the last that is set wins.
-pub(super) const CLIENT_ID: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"];
-pub(super) const SECRET: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AZURE_CLIENT_SECRET"];
-pub(super) const CERTIFICATE: &[&str] = &[
-    "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE",
-    "AZURE_CLIENT_CERTIFICATE_PATH",
-];
-pub(super) const CERTIFICATE_PASSWORD: &[&str] = &[
-    "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE_PASSWORD",
-    "AZURE_CLIENT_CERTIFICATE_PASSWORD",
-];
 
 /// Print an AKS token, with the arguments and variables of Azure's kubelogin
 #[derive(Parser)]
@@ -98,7 +88,8 @@ struct Args {
 pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     if args.iter().any(|arg| arg.starts_with("--oidc-")) {
         return Err(Error::usage(
-            "--oidc-… flags belong to the OIDC kubelogin (int128/kubelogin), which is unrelated to Azure's",
+            "--oidc-… flags belong to the OIDC kubelogin (int128/kubelogin), which is unrelated \
+             to Azure's",
             "keep that plugin for this user; kubecred stands in for Azure's kubelogin only",
         ));
     }
@@ -306,87 +297,4 @@ fn sign_in_group(env: &Env, flag: Option<String>) -> Result<Option<String>> {
     Ok(directory
         .filter(|it| *it != default)
         .map(|it| it.display().to_string()))
-}
-
-/// There, kubelogin ignores a token file.
-pub(super) fn in_github_actions(env: &Env) -> bool {
-    [
-        "ACTIONS_ID_TOKEN_REQUEST_URL",
-        "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
-    ]
-    .iter()
-    .all(|name| env.path(name).is_some())
-}
-
-/// The last of `names` that is set, even if to nothing, and its value.
-pub(super) fn last_set<'a>(env: &'a Env, names: &[&'a str]) -> Result<Option<(&'a str, &'a str)>> {
-    let value_of = |name: &&'a str| Some(env.exact(name).transpose()?.map(|value| (*name, value)));
-    names.iter().rev().find_map(value_of).transpose()
-}
-
-struct Overrides<'a> {
-    env: &'a Env,
-    /// Each like `AZURE_CLIENT_ID overrode --client-id`.
-    applied: Vec<String>,
-}
-
-impl<'a> Overrides<'a> {
-    fn pick(
-        &mut self,
-        flag: &str,
-        given: Option<String>,
-        names: &[&'a str],
-    ) -> Result<Option<String>> {
-        let Some((name, value)) = last_set(self.env, names)? else {
-            return Ok(non_empty(given));
-        };
-        if non_empty(given).is_some_and(|given| given != value) {
-            self.applied.push(format!("{name} overrode {flag}"));
-        }
-        Ok(non_empty(Some(value.to_owned())))
-    }
-}
-
-/// A request or its identity, whose errors say which flags were overridden.
-pub(crate) struct Explained<T> {
-    pub(crate) inner: T,
-    overrides: Vec<String>,
-}
-
-impl<T> Explained<T> {
-    fn explain(&self, error: Error) -> Error {
-        if self.overrides.is_empty() {
-            return error;
-        }
-        let hint = format!(
-            "{}, as in kubelogin; {}",
-            self.overrides.join(" and "),
-            error.hint()
-        );
-        error.with_hint(hint)
-    }
-}
-
-impl Provider for Explained<Aks> {
-    fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
-        Ok(Box::new(Explained {
-            inner: self
-                .inner
-                .resolve(cx)
-                .map_err(|error| self.explain(error))?,
-            overrides: self.overrides.clone(),
-        }))
-    }
-}
-
-impl Identity for Explained<Box<dyn Identity>> {
-    fn token(&self, cx: &Context) -> Result<Token> {
-        self.inner.token(cx).map_err(|error| self.explain(error))
-    }
-}
-
-impl fmt::Display for Explained<Box<dyn Identity>> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.inner.fmt(f)
-    }
 }

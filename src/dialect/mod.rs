@@ -5,15 +5,16 @@ mod authenticator;
 mod aws_cli;
 mod convert_kubeconfig;
 mod kubelogin;
+mod overrides;
 
 use kubecred_core::{Env, Error, Result};
 
-pub(crate) use self::kubelogin::Explained;
+pub(crate) use self::overrides::Explained;
 use crate::cli::{Invocation, shown};
 
 type Translate = fn(&Env, &[String]) -> Result<Invocation>;
 
-const NATIVE: [&str; 9] = [
+const NATIVE: [&str; 11] = [
     "eks",
     "aks",
     "rancher",
@@ -22,6 +23,8 @@ const NATIVE: [&str; 9] = [
     "doctor",
     "cache",
     "completions",
+    "man",
+    "copy-to",
     "help",
 ];
 

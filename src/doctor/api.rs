@@ -44,7 +44,8 @@ impl Endpoint<'_> {
         let trust = match (self.authority, self.is_insecure) {
             (Some(_), true) => {
                 return Err(Error::unusable(
-                    "the cluster has a certificate authority and also skips verification, which client-go refuses",
+                    "the cluster has a certificate authority and also skips verification, which \
+                     client-go refuses",
                     "remove the setting that skips verification",
                 ));
             }

@@ -13,7 +13,8 @@ use super::bearer::Kind;
 use super::certificate::{self, Advice};
 use super::check::{Check, Fix, Id, Severity, note};
 use super::credential::{self, Credential};
-use super::refusal::{self, Remedies};
+use super::refusal;
+use super::remedies::Remedies;
 use super::{Setup, exec_rules};
 use crate::export::variable_for;
 use crate::kubeconfig::{Stanza, decode_base64, is_on, text_in};
@@ -57,7 +58,8 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
     if checks.is_empty() {
         return Err(Error::unusable(
             format!("{} holds no Argo CD cluster Secret", file.display()),
-            "`kubectl get secret -n argocd -l argocd.argoproj.io/secret-type=cluster -o yaml` prints them",
+            "`kubectl get secret -n argocd -l argocd.argoproj.io/secret-type=cluster -o yaml` \
+             prints them",
         ));
     }
     Ok(checks)
@@ -139,7 +141,8 @@ fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
     let address = server.url.to_string();
     let advice = Advice {
         other_authority: vec![note(
-            "set tlsClientConfig.caData to base64 of the CA of this very address: Rancher's own, for its proxy",
+            "set tlsClientConfig.caData to base64 of the CA of this very address: Rancher's own, \
+             for its proxy",
         )],
         if_unreachable: Severity::Warning,
     };
@@ -259,11 +262,18 @@ impl Cluster {
         match credential.bearer().map(|bearer| bearer.kind) {
             Some(Kind::ServiceAccount { name, .. }) if is_a_proxy => check.warn(
                 Id::RancherProxyToken,
-                format!("Rancher's proxy refuses the token of {name}, unless JWT Authentication is on for this cluster"),
+                format!(
+                    "Rancher's proxy refuses the token of {name}, unless JWT Authentication is on \
+                     for this cluster"
+                ),
                 self.use_a_rancher_key(address),
             ),
             _ if credential.is_empty() => {
-                check.error(Id::Anonymous, "the Secret has no credential", self.add_a_credential());
+                check.error(
+                    Id::Anonymous,
+                    "the Secret has no credential",
+                    self.add_a_credential(),
+                );
             }
             _ => {}
         }
@@ -326,10 +336,12 @@ impl Remedies for Cluster {
             .collect();
         vec![
             note(
-                "Turn on JWT Authentication for this cluster in Rancher (2.9 and later). Or give the application",
+                "Turn on JWT Authentication for this cluster in Rancher (2.9 and later). Or give \
+                 the application",
             ),
             note(format!(
-                "controller and the server kubecred, a Rancher key in {variable}, and this under stringData:"
+                "controller and the server kubecred, a Rancher key in {variable}, and this under \
+                 stringData:"
             )),
             "config: |".to_owned(),
             format!("  {config}"),

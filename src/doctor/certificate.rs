@@ -81,8 +81,12 @@ pub(super) fn verify(
             );
             check.warn(
                 Id::TlsUnverified,
-                "verification is switched off, so whoever answers at this address gets the credential",
-                [note("give the cluster its certificate authority, and remove the setting that skips verification")],
+                "verification is switched off, so whoever answers at this address gets the \
+                 credential",
+                [note(
+                    "give the cluster its certificate authority, and remove the setting that \
+                     skips verification",
+                )],
             );
         } else {
             check.step(
@@ -110,7 +114,9 @@ pub(super) fn verify(
                 ""
             };
             let message = format!(
-                "the server's certificate is issued by {issuer}, but the one trusted is {trusted}{twins}: the address and the CA do not belong to the same cluster, or something inspects TLS on the way"
+                "the server's certificate is issued by {issuer}, but the one trusted is \
+                 {trusted}{twins}: the address and the CA do not belong to the same cluster, or \
+                 something inspects TLS on the way"
             );
             check.error(Id::CaMismatch, message, advice.other_authority);
             return None;
@@ -124,7 +130,8 @@ pub(super) fn verify(
         ),
         Distrust::OutOfDate => (
             format!(
-                "a certificate of the server is not valid at this computer's time, {}; its own ends {}",
+                "a certificate of the server is not valid at this computer's time, {}; its own \
+                 ends {}",
                 cx.now().format("%F %T UTC"),
                 facts.ends_at.unwrap_or_default()
             ),
@@ -132,9 +139,11 @@ pub(super) fn verify(
         ),
         Distrust::Other(why) => (
             format!(
-                "the server's certificate, issued by {issuer}, is not acceptable under {trusted}: {why}"
+                "the server's certificate, issued by {issuer}, is not acceptable under {trusted}: \
+                 {why}"
             ),
-            "check that the address and the CA belong to the same cluster, and have the certificate issued again",
+            "check that the address and the CA belong to the same cluster, and have the \
+             certificate issued again",
         ),
     };
     check.error(Id::CertificateInvalid, message, [note(fix)]);
@@ -144,7 +153,8 @@ pub(super) fn verify(
 /// Reports an exchange that gave nothing to judge by.
 pub(super) fn no_answer(error: &Error, severity: Severity, check: &mut Check) {
     if error.kind() == ErrorKind::Unavailable {
-        let fix = "check the address, that the cluster runs, and any VPN, proxy or list of allowed addresses";
+        let fix = "check the address, that the cluster runs, and any VPN, proxy or list of \
+                   allowed addresses";
         check.find(severity, Id::ServerUnreachable, error, [note(fix)]);
     } else {
         check.error(Id::SettingInvalid, error, [note(error.hint())]);

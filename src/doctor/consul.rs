@@ -75,7 +75,8 @@ impl Method<'_> {
         let bearer = Bearer::of(&self.token);
         check.step("token", bearer.describe(cx.now()));
         let Kind::ServiceAccount { name, .. } = &bearer.kind else {
-            let message = "ServiceAccountJWT is not a service account's token; Consul needs a JWT that does not expire";
+            let message = "ServiceAccountJWT is not a service account's token; Consul needs a JWT \
+                           that does not expire";
             check.error(Id::ConsulReviewer, message, new_reviewer());
             return None;
         };
@@ -142,7 +143,10 @@ impl Method<'_> {
         check.find(
             Severity::error_if(check.has(Id::CaMismatch)),
             Id::ConsulHost,
-            format!("Host is {host}, which to a Consul server means its own cluster; for pods in any other, logins fail with \"certificate signed by unknown authority\""),
+            format!(
+                "Host is {host}, which to a Consul server means its own cluster; for pods in any \
+                 other, logins fail with \"certificate signed by unknown authority\""
+            ),
             fix,
         );
         Ok(api)
@@ -199,7 +203,8 @@ impl Method<'_> {
         let review = api.review(cx, &format!("{AUTHENTICATION}/v1"), "TokenReview", &spec)?;
         if review.status == 401 || review.rancher_accepted == Some(false) {
             check.step("reviewer", "refused");
-            let message = "Host refuses the reviewer's token: it is from another cluster, or its account or Secret is gone";
+            let message = "Host refuses the reviewer's token: it is from another cluster, or its \
+                           account or Secret is gone";
             check.error(Id::ConsulReviewer, message, new_reviewer());
             return Ok(());
         }
@@ -289,7 +294,8 @@ fn pods_own_server(cx: &Context) -> Result<Option<String>> {
 fn new_reviewer() -> Fix {
     vec![
         note(
-            "in the client cluster, make a reviewer with a lasting token, and use the token in its Secret:",
+            "in the client cluster, make a reviewer with a lasting token, and use the token in \
+             its Secret:",
         ),
         "kubecred export consul | kubectl apply -f -".to_owned(),
     ]

@@ -2,19 +2,17 @@
 
 use std::io::IsTerminal;
 
-use kubecred_aks::AKS_SERVER;
 use kubecred_core::{Context, Error, Result, http};
-use kubecred_rancher::Address;
 
 use super::api::{Endpoint, Unverified};
 use super::bearer::Bearer;
 use super::certificate::{self, Advice};
-use super::check::{Check, Fix, Id, Severity, command, note};
+use super::check::{Check, Id, Severity, note};
 use super::credential::{Credential, STATIC_KEYS};
 use super::exec_rules;
 use super::plugin::Plugin;
-use super::refusal::{self, Remedies};
-use super::route::{Route, exec_args};
+use super::refusal;
+use super::route::Route;
 use crate::kubeconfig::{Stanza, is_on, text_in};
 use crate::protocol::ApiVersion;
 
@@ -66,7 +64,8 @@ fn follow(cx: &Context, route: &Route, check: &mut Check) -> Result<()> {
     let advice = Advice {
         other_authority: vec![
             note(
-                "get the kubeconfig again; or, with the CA of the cluster at this address in ca.pem:",
+                "get the kubeconfig again; or, with the CA of the cluster at this address in \
+                 ca.pem:",
             ),
             cluster.set(
                 "cluster",
@@ -94,14 +93,19 @@ fn server_of(cx: &Context, route: &Route) -> Result<Unverified> {
     let cluster = &route.cluster;
     let server = cluster.text("server").ok_or_else(|| {
         Error::unusable(
-            format!("no cluster named {:?} has a server, so kubectl would use a pod's own account or dial localhost:8080", cluster.name),
+            format!(
+                "no cluster named {:?} has a server, so kubectl would use a pod's own account or \
+                 dial localhost:8080",
+                cluster.name
+            ),
             "get the kubeconfig again, or add the file that defines the cluster to KUBECONFIG",
         )
     })?;
     if !server.contains("://") {
         let fix = cluster.set("cluster", [format!("--server=https://{server}")]);
         return Err(Error::unusable(
-            "the server's address has no https://, so kubectl would use neither TLS nor a credential",
+            "the server's address has no https://, so kubectl would use neither TLS nor a \
+             credential",
             format!("run {fix}"),
         ));
     }
@@ -135,7 +139,11 @@ fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Optio
         .is_some();
     let is_current = |bearer: Bearer| bearer.ends_at.is_none_or(|end| end > cx.now());
     if can_refresh && !written.bearer().is_some_and(is_current) {
-        check.step("credential", "an OIDC token that kubectl must first renew, which changes the kubeconfig; run kubectl once, then doctor");
+        check.step(
+            "credential",
+            "an OIDC token that kubectl must first renew, which changes the kubeconfig; run \
+             kubectl once, then doctor",
+        );
         return Ok(None);
     }
     match plugin {
@@ -164,7 +172,8 @@ fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Optio
             check.error(
                 Id::ExecShadowed,
                 format!(
-                    "the user has {kinds} beside exec, so clients send that and never run {command}"
+                    "the user has {kinds} beside exec, so clients send that and never run \
+                     {command}"
                 ),
                 keys.map(|key| user.unset("users", key)),
             );
@@ -220,7 +229,8 @@ fn check_version(Plugin { route, exec, .. }: &Plugin, check: &mut Check) {
 fn check_stanza(Plugin { route, exec, .. }: &Plugin, check: &mut Check) -> Result<()> {
     if !route.is_exec_well_typed {
         return Err(Error::unusable(
-            "kubectl cannot load the exec stanza: args and env must be lists, and their values text",
+            "kubectl cannot load the exec stanza: args and env must be lists, and their values \
+             text",
             "put quotes round numbers, true and false; write env as `- {name: NAME, value: VALUE}`",
         ));
     }
@@ -284,63 +294,4 @@ fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
         );
     }
     Some(credential)
-}
-
-impl Route {
-    /// Replaces whatever credential the user has with a Rancher key from kubecred's store.
-    fn use_the_key_store(&self, address: &str) -> Fix {
-        let server =
-            (address.parse::<Address>()).map_or(address.to_owned(), |it| it.server.to_string());
-        let keys = STATIC_KEYS
-            .into_iter()
-            .filter(|key| self.user.text(key).is_some());
-        let flags = [
-            "--exec-command=kubecred".to_owned(),
-            format!("--exec-api-version={}", ApiVersion::V1Beta1.full_name()),
-        ];
-        let args = ["rancher", "--server", &server];
-        let mut fix = vec![
-            note(format!(
-                "make a key at {server}/dashboard/account/create-key, then:"
-            )),
-            command(["kubecred", "rancher", "login", "--server", &server]),
-        ];
-        fix.extend(keys.map(|key| self.user.unset("users", key)));
-        fix.push(
-            self.user
-                .set("credentials", flags.into_iter().chain(exec_args(&args))),
-        );
-        fix
-    }
-}
-
-impl Remedies for Route {
-    fn add_a_credential(&self) -> Fix {
-        vec![note(format!(
-            "get the kubeconfig again, or give the user {:?} an exec stanza, a token or a client certificate",
-            self.user.name
-        ))]
-    }
-
-    fn use_a_rancher_key(&self, proxy_address: &str) -> Fix {
-        self.use_the_key_store(proxy_address)
-    }
-
-    fn ask_for_the_aks_audience(&self) -> Fix {
-        let Some(mut stanza) = self.exec().map(Stanza::of) else {
-            return vec![command(["kubecred", "aks", "--token-only"])];
-        };
-        // It puts `spn:` before the audience.
-        stanza.args.retain(|arg| arg != "--legacy");
-        exec_rules::with_flag(self, &stanza, "--server-id", AKS_SERVER)
-    }
-
-    fn renew_the_rancher_key(&self, server: &str) -> Fix {
-        if self.user.text("token").is_some() {
-            return self.use_the_key_store(server);
-        }
-        vec![note(format!(
-            "make a key at {server}/dashboard/account/create-key, and put it where the refused one came from; `kubecred rancher login` stores one"
-        ))]
-    }
 }

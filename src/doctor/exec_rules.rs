@@ -89,7 +89,10 @@ pub(super) fn check_profile(cx: &Context, stanza: &Stanza, check: &mut Check) {
     check.find(
         Severity::error_if(!is_the_same),
         Id::EksProfileShadowed,
-        format!("the stanza sets AWS_PROFILE={profile}, but the exported key {key_id} comes first and signs in its place"),
+        format!(
+            "the stanza sets AWS_PROFILE={profile}, but the exported key {key_id} comes first and \
+             signs in its place"
+        ),
         [command(["unset"].into_iter().chain(AWS_KEYS))],
     );
 }

@@ -6,6 +6,7 @@ mod arrival;
 mod bearer;
 mod certificate;
 mod check;
+mod clock;
 mod consul;
 mod context;
 mod credential;
@@ -13,6 +14,7 @@ mod every_context;
 mod exec_rules;
 mod plugin;
 mod refusal;
+mod remedies;
 mod report;
 mod rights;
 mod route;
@@ -26,9 +28,9 @@ use kubecred_core::{Context, Deadline, Env, Prompt, Result};
 
 use self::check::{Check, Id, note};
 use self::route::Route;
-use crate::cli::parse_timeout;
+use crate::cli::WaitFlags;
 use crate::kubeconfig::{self, Kubeconfig};
-use crate::output::Format;
+use crate::output::{self, Format};
 use crate::{last_failure, places};
 
 #[derive(clap::Args)]
@@ -67,9 +69,8 @@ pub(crate) struct Doctor {
     #[arg(long, value_name = "DIR")]
     cache_dir: Option<PathBuf>,
 
-    /// Give up on a context after this long [default: 30s, and 5m for a person to answer]
-    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    waits: WaitFlags,
 
     /// The form of the report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
@@ -81,6 +82,7 @@ struct Setup<'a> {
     env: &'a Env,
     data_dir: Option<PathBuf>,
     timeout: Option<Duration>,
+    verbose: bool,
 }
 
 impl Setup<'_> {
@@ -90,6 +92,7 @@ impl Setup<'_> {
             deadline: Deadline::new(self.timeout),
             prompt,
             data_dir: self.data_dir.as_deref(),
+            log: self.verbose.then_some(&output::remark),
             ..Context::new(self.env)
         }
     }
@@ -97,15 +100,12 @@ impl Setup<'_> {
 
 impl Doctor {
     pub(crate) fn run(&self, env: &Env) -> Result<ExitCode> {
-        let options = crate::cli::TokenFlags {
-            timeout: self.timeout,
-            ..Default::default()
-        }
-        .resolve(env)?;
+        let options = self.waits.resolve(env)?;
         let setup = Setup {
             env,
             data_dir: places::data(env),
             timeout: options.timeout,
+            verbose: options.verbose,
         };
         let printer = report::Printer::new(env, self.output);
         let mut checks = self.check_files(&setup)?;

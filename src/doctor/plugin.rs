@@ -64,7 +64,8 @@ impl Plugin<'_> {
                 Err(problem) => (
                     problem,
                     vec![note(
-                        "see that it prints one ExecCredential, in the stanza's apiVersion, and nothing else",
+                        "see that it prints one ExecCredential, in the stanza's apiVersion, and \
+                         nothing else",
                     )],
                 ),
             },

@@ -4,6 +4,7 @@ use kubecred_core::{Context, Result};
 use serde_json::{Value, json};
 
 use super::api::Api;
+use super::check::{Check, Id, command, note};
 
 const VERSION: &str = "authorization.k8s.io/v1";
 /// Verb, group and resource. The webhook authorizers of EKS and AKS answer only such questions.
@@ -15,14 +16,61 @@ const SAMPLES: [[&str; 3]; 5] = [
     ["get", "", "secrets"],
 ];
 
-pub(super) enum Rights {
+enum Rights {
     Some(String),
     None,
     /// The server would not say.
     Unknown,
 }
 
-pub(super) fn in_namespace(cx: &Context, api: &Api, namespace: &str) -> Result<Rights> {
+pub(super) fn check(
+    cx: &Context,
+    api: &Api,
+    name: Option<&str>,
+    namespace: &str,
+    check: &mut Check,
+) -> Result<()> {
+    match in_namespace(cx, api, namespace)? {
+        Rights::Some(rights) => check.step("rights", format_args!("in {namespace}: {rights}")),
+        Rights::Unknown => check.step("rights", "the server does not say"),
+        // To give rights to an identity that was not meant would be the wrong fix.
+        Rights::None if check.has(Id::ExecShadowed) || check.has(Id::EksProfileShadowed) => {
+            check.step("rights", format_args!("in {namespace}: none"));
+        }
+        Rights::None => {
+            check.step("rights", format_args!("in {namespace}: none"));
+            let name = name.unwrap_or("USER");
+            let words: Vec<_> = name
+                .split(|c: char| !c.is_ascii_alphanumeric())
+                .filter(|it| !it.is_empty())
+                .collect();
+            let binding = format!("view-{}", words.join("-").to_lowercase());
+            let (user, place) = (format!("--user={name}"), format!("--namespace={namespace}"));
+            check.error(
+                Id::Forbidden,
+                format!(
+                    "the server accepts the credential as {name}, who has no rights in the \
+                     namespace {namespace}"
+                ),
+                [
+                    note("use a namespace where you have rights, or have an administrator run:"),
+                    command([
+                        "kubectl",
+                        "create",
+                        "rolebinding",
+                        &binding,
+                        "--clusterrole=view",
+                        &user,
+                        &place,
+                    ]),
+                ],
+            );
+        }
+    }
+    Ok(())
+}
+
+fn in_namespace(cx: &Context, api: &Api, namespace: &str) -> Result<Rights> {
     match may(cx, api, namespace, ["*"; 3])? {
         Some(true) => return Ok(Rights::Some("everything".to_owned())),
         Some(false) => {}

@@ -26,7 +26,8 @@ pub(super) struct Options {
 pub(super) fn render(subject: &Subject, Options { namespace }: &Options) -> Result<String> {
     if subject.is_behind_rancher() {
         return Err(Error::unusable(
-            "this context goes through Rancher's proxy, which has neither the cluster's CA nor, by default, its service accounts",
+            "this context goes through Rancher's proxy, which has neither the cluster's CA nor, \
+             by default, its service accounts",
             "use a context for the cluster's own address, such as an Authorized Cluster Endpoint",
         ));
     }

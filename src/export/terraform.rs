@@ -44,11 +44,16 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     if !options.include_secrets {
         note_left_out(&stanza.remove_secrets());
     }
-    if program::own_command(cx.env)? != "kubecred" {
+    // A path would not hold on another computer, but Krew's name for it may.
+    let own = program::own_command(cx.env)?;
+    let command = if program::is_bare(&own) {
+        own.as_str()
+    } else {
         output::remark(format_args!(
             "kubecred must be on PATH where Terraform runs, and is not here"
         ));
-    }
+        "kubecred"
+    };
 
     let optional = |name, value: Option<&str>| value.map(|value| (name, quote(value)));
     let mut connection = vec![("host", quote(subject.server))];
@@ -78,7 +83,7 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
         .collect();
     let mut exec = vec![
         ("api_version", quote(&ApiVersion::V1Beta1.full_name())),
-        ("command", quote("kubecred")),
+        ("command", quote(command)),
         ("args", format!("[{}]", args.join(", "))),
     ];
     exec.extend((!env.is_empty()).then(|| ("env", format!("{{ {} }}", env.join(", ")))));

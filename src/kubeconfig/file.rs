@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use kubecred_core::text::{CONFIGURATION_LIMIT, Encoding};
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::text::Encoding;
+use kubecred_core::{CONFIGURATION_LIMIT, Context, Error, Result};
 
 use crate::yaml::{self, Node};
 

@@ -49,7 +49,8 @@ pub(crate) fn check_allowed(cx: &Context, command: &str) -> Result<()> {
             path.display()
         ),
         format!(
-            "{first_step}add `- command: {command}` to credentialPluginAllowlist (in kubectl 1.35, `name` for `command`)"
+            "{first_step}add `- command: {command}` to credentialPluginAllowlist (in kubectl \
+             1.35, `name` for `command`)"
         ),
     ))
 }

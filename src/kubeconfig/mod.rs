@@ -15,7 +15,7 @@ use serde_json::Value;
 
 pub(crate) use self::file::File;
 pub(crate) use self::kuberc::check_allowed;
-pub(crate) use self::stanza::{Flag, Stanza, is_secret_variable, masked};
+pub(crate) use self::stanza::{Flag, SECRET_FLAGS, Stanza, is_secret_variable, masked};
 use crate::yaml::Node;
 
 /// The files in the order in which they win. Some may not exist.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::text_in;
 
-const SECRET_FLAGS: [&str; 3] = [
+pub(crate) const SECRET_FLAGS: [&str; 3] = [
     "--client-secret",
     "--client-certificate-password",
     "--password",

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, StructureStyle};
 use serde_json::Value;
 
 const DEEPEST: usize = 64;
@@ -56,7 +56,10 @@ fn next_document<'t>(
     let mut anchors = HashMap::new();
     let mut open: Vec<(Node, usize)> = Vec::new();
     for event in events {
-        let (event, span) = event.map_err(|error| place(error.marker()))?;
+        let (event, span) = event.map_err(|error| match error.kind() {
+            ErrorKind::RecursionLimitExceeded => too_deep(error.marker()),
+            _ => place(error.marker()),
+        })?;
         let range = span.byte_range().unwrap_or_default();
         let inside_shared = open.last().is_some_and(|(parent, _)| parent.is_shared);
         let new = |kind, anchor: usize| Node {
@@ -84,10 +87,7 @@ fn next_document<'t>(
                 continue;
             }
             Event::SequenceStart { .. } | Event::MappingStart { .. } => {
-                return Err(format!(
-                    "{}: nested deeper than the limit of {DEEPEST}",
-                    place(&span.start)
-                ));
+                return Err(too_deep(&span.start));
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let (mut node, anchor) = open.pop().ok_or_else(|| place(&span.start))?;
@@ -155,6 +155,13 @@ fn next_document<'t>(
         }
     }
     Ok(None)
+}
+
+fn too_deep(marker: &granit_parser::Marker) -> String {
+    format!(
+        "{}: nested deeper than the limit of {DEEPEST}",
+        place(marker)
+    )
 }
 
 fn place(marker: &granit_parser::Marker) -> String {

@@ -312,3 +312,26 @@ fn a_device_code_poll_slows_down_when_told_to() {
         .fails(6, &["time ran out"]);
     assert_eq!(world.entra.token_requests().len(), 1);
 }
+
+#[test]
+fn logout_reaches_a_cache_that_a_stanza_names() {
+    let world = world();
+    let sign_in = world
+        .kubecred("aks --login ropc --tenant-id lab.test --username ada@lab.test --cache-dir own");
+    sign_in
+        .env("AZURE_PASSWORD", azure::secret_of("ada@lab.test"))
+        .run()
+        .token();
+    let entries = || {
+        world
+            .kubecred("cache list -o json --cache-dir own")
+            .run()
+            .json()["entries"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(entries(), 1);
+    world.kubecred("aks logout --cache-dir own").run().ok();
+    assert_eq!(entries(), 0);
+}

@@ -96,6 +96,10 @@ fn every_snippet_is_run_or_parsed() {
                     .run()
                     .token();
             }
+            "hcl" => {
+                world.write("main.tf", &text);
+                world.kubecred("doctor --terraform .").report().finds(&[]);
+            }
             // What a command prints, or a diagram.
             "text" => {}
             _ => panic!("no check for this {language:?} snippet:\n{text}"),
@@ -107,9 +111,8 @@ fn every_snippet_is_run_or_parsed() {
 fn the_first_command_of_the_readme_prints_a_credential() {
     let mut snippets = snippets(pages().last().unwrap()).into_iter();
     let (_, script) = snippets
-        .find(|(_, text)| text.contains("cargo run"))
+        .find(|(_, text)| text.contains("AKIDEXAMPLE"))
         .unwrap();
-    let script = script.replace("cargo run --quiet --", "kubecred");
     let token = world().command("bash").args(["-c", &script]).run().token();
     assert!(aws::url_of(&token).contains("AKIDEXAMPLE"));
 }
@@ -121,12 +124,14 @@ fn every_link_between_pages_leads_somewhere() {
         let targets = text
             .split("](")
             .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap());
+            .map(|rest| rest.split(')').next().unwrap());
         for target in targets.filter(|target| !target.contains("://")) {
+            let (file, section) = target.split_once('#').unwrap_or((target, ""));
+            let linked = fs::read_to_string(page.parent().unwrap().join(file));
+            let headings = linked.expect(target).to_lowercase().replace(' ', "-");
             assert!(
-                page.parent().unwrap().join(target).exists(),
-                "{}: {target}",
-                page.display()
+                section.is_empty() || headings.contains(&format!("#-{section}\n")),
+                "{target}"
             );
         }
     }

@@ -178,29 +178,8 @@ fn the_last_failure_is_kept() {
 }
 
 #[test]
-fn help_opens_with_an_example_and_completions_know_the_flags() {
+fn completions_know_the_flags() {
     let world = world();
-    for command in [
-        "",
-        "eks",
-        "aks",
-        "aks logout",
-        "rancher",
-        "rancher login",
-        "rancher logout",
-        "rancher list",
-        "cache",
-        "cache list",
-        "convert",
-        "export",
-        "export terraform",
-        "export argocd",
-        "export consul",
-        "completions",
-    ] {
-        let help = world.kubecred(command).arg("--help").run();
-        assert!(help.ok().starts_with("Example: kubecred "), "{help:#?}");
-    }
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(
             world

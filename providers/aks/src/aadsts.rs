@@ -10,8 +10,8 @@ pub(crate) fn hint(code: u64) -> Option<&'static str> {
             "this tenant does not know the client id; check both, and any variable that sets them"
         }
         7_000_218 => {
-            "a person cannot sign in to this application; unset a stray AZURE_CLIENT_ID, \
-             or allow public client flows for it"
+            "a person cannot sign in to this application; unset a stray AZURE_CLIENT_ID, or allow \
+             public client flows for it"
         }
         700_025 => {
             "this is a public client, such as AKS's own; give the service principal's client id"
@@ -23,8 +23,8 @@ pub(crate) fn hint(code: u64) -> Option<&'static str> {
             "the federated token is outside its validity; get a new one, and check the clock"
         }
         70_021 | 700_211 | 700_213 | 7_002_138 => {
-            "no federated credential matches; align its issuer, subject and audience \
-             with the token's, case included"
+            "no federated credential matches; align its issuer, subject and audience with the \
+             token's, case included"
         }
         90_002 => "the tenant was not found; check the tenant id and --environment",
         90_038 => "the tenant is in another cloud; set --environment",
@@ -32,16 +32,17 @@ pub(crate) fn hint(code: u64) -> Option<&'static str> {
             "the tenant does not know this server id; leave --server-id out for managed AKS"
         }
         50_076 | 50_078 | 50_079 | 50_158 => {
-            "a second factor is required, which a password alone cannot give; \
-             sign in with --login interactive or `az login`"
+            "a second factor is required, which a password alone cannot give; sign in with --login \
+             interactive or `az login`"
         }
         53_003 | 53_000 | 50_097 | 530_035 => {
-            "a Conditional Access rule blocks this sign-in; \
-             use --login interactive or azurecli on a compliant device"
+            "a Conditional Access rule blocks this sign-in; use --login interactive or azurecli on \
+             a compliant device"
         }
         50_173 | 70_008 | 700_082 | 70_043 => SIGN_IN_AGAIN,
         50_126 => {
-            "the user name or password is wrong; correct it before trying again, or the account locks"
+            "the user name or password is wrong; correct it before trying again, or the account \
+             locks"
         }
         50_055 => "the password has expired; change it",
         50_053 | 50_057 => {

@@ -54,7 +54,8 @@ impl Azd {
             name: AZD.name,
             program: AZD.name.into(),
             args: self.args(),
-            install_hint: "install the Azure Developer CLI and put it on PATH, or use another --login",
+            install_hint: "install the Azure Developer CLI and put it on PATH, or use another \
+                           --login",
             audience: Audience::Nobody,
         })?;
         if !output.status.success() {

@@ -57,8 +57,8 @@ impl FromStr for Cloud {
             "azurebleucloud" => Ok(Self::Bleu),
             _ => Err(Error::usage(
                 format!("{text:?} is not the name of an Azure cloud"),
-                "use AzurePublicCloud, AzureUSGovernment, AzureChinaCloud or AzureBleuCloud; \
-                 for another cloud, leave the name out and set AZURE_AUTHORITY_HOST",
+                "use AzurePublicCloud, AzureUSGovernment, AzureChinaCloud or AzureBleuCloud; for \
+                 another cloud, leave the name out and set AZURE_AUTHORITY_HOST",
             )),
         }
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use kubecred_core::jwt::{self, base64url};
-use kubecred_core::{Error, Result, Secret, Timestamp, Token, after};
+use kubecred_core::jwt::base64url;
+use kubecred_core::{Error, Result, Secret, Timestamp, Token, after, random};
 use ring::digest::{SHA256, digest};
 use rsa::PrivateKey;
 use rsa::pkcs8::EncodePrivateKey;
@@ -43,7 +43,7 @@ impl PopKey {
             "ts": now.timestamp(),
             "u": cluster,
             "cnf": {"jwk": jwk},
-            "nonce": hex::encode(jwt::random::<16>()?),
+            "nonce": hex::encode(random::bytes::<16>()?),
         });
         Ok(Token {
             value: key.sign_rs256(&json!({"typ": "pop", "alg": "RS256", "kid": id}), &claims)?,

@@ -64,7 +64,7 @@ impl Mode {
     }
 
     /// Whether a person, and not a workload, is who signs in.
-    pub fn is_a_persons(self) -> bool {
+    pub(crate) fn is_a_persons(self) -> bool {
         matches!(
             self,
             Self::AzureCli | Self::Azd | Self::DeviceCode | Self::Interactive | Self::Password
@@ -151,7 +151,8 @@ impl Provider for Aks {
         if !mode.can_give(&settings.format) {
             return Err(Error::usage(
                 format!("--login {mode} cannot give {}", settings.format),
-                "--legacy works with spn and devicecode, and --pop-claims with spn, interactive and ropc",
+                "--legacy works with spn and devicecode, and --pop-claims with spn, interactive \
+                 and ropc",
             ));
         }
         let (server, tenant) = (settings.server.clone(), settings.tenant.clone());
@@ -173,27 +174,51 @@ impl Provider for Aks {
                 use managed_identity::Selector::{ClientId, ResourceId, SystemAssigned};
                 let by_resource = settings.identity_resource_id.clone().map(ResourceId);
                 let selector = settings.client_id.clone().map(ClientId).or(by_resource);
-                Box::new(ManagedIdentity::resolve(cx.env, selector.unwrap_or(SystemAssigned), server)?)
+                Box::new(ManagedIdentity::resolve(
+                    cx.env,
+                    selector.unwrap_or(SystemAssigned),
+                    server,
+                )?)
             }
-            Mode::ServicePrincipal => application(Proof::own(cx, credentials)?.ok_or_else(|| {
-                self.missing("a secret or a certificate", "AZURE_CLIENT_SECRET or AZURE_CLIENT_CERTIFICATE_PATH")
-            })?)?,
-            Mode::WorkloadIdentity => application(Proof::federated(cx, credentials)?.ok_or_else(|| {
-                let how = "AZURE_FEDERATED_TOKEN_FILE, or in GitHub Actions the permission `id-token: write`";
-                self.missing("a federated token", how)
-            })?)?,
-            Mode::AzurePipelines => application(Proof::Issued(Issuer::pipelines(cx.env, credentials)?.map(Box::new).ok_or_else(|| {
-                let how = "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID and SYSTEM_OIDCREQUESTURI, \
-                           and map $(System.AccessToken) to SYSTEM_ACCESSTOKEN";
-                self.missing("a service connection and the job's token", how)
-            })?))?,
+            Mode::ServicePrincipal => {
+                application(Proof::own(cx, credentials)?.ok_or_else(|| {
+                    self.missing(
+                        "a secret or a certificate",
+                        "AZURE_CLIENT_SECRET or AZURE_CLIENT_CERTIFICATE_PATH",
+                    )
+                })?)?
+            }
+            Mode::WorkloadIdentity => {
+                application(Proof::federated(cx, credentials)?.ok_or_else(|| {
+                    let how = "AZURE_FEDERATED_TOKEN_FILE, or in GitHub Actions the permission \
+                               `id-token: write`";
+                    self.missing("a federated token", how)
+                })?)?
+            }
+            Mode::AzurePipelines => application(Proof::Issued(
+                Issuer::pipelines(cx.env, credentials)?
+                    .map(Box::new)
+                    .ok_or_else(|| {
+                        let how = "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID and \
+                                   SYSTEM_OIDCREQUESTURI, and map $(System.AccessToken) to \
+                                   SYSTEM_ACCESSTOKEN";
+                        self.missing("a service connection and the job's token", how)
+                    })?,
+            ))?,
             Mode::DeviceCode => Box::new(self.user(cx, Flow::DeviceCode)?),
-            Mode::Interactive => Box::new(self.user(cx, Flow::Browser { port: settings.redirect_port })?),
+            Mode::Interactive => Box::new(self.user(
+                cx,
+                Flow::Browser {
+                    port: settings.redirect_port,
+                },
+            )?),
             Mode::Password => Box::new(PasswordUser {
                 client: self.client()?,
                 target: self.target(),
-                name: (settings.username.clone()).ok_or_else(|| self.missing("a user name", "AZURE_USERNAME or --username"))?,
-                password: (settings.password.clone()).ok_or_else(|| self.missing("a password", "AZURE_PASSWORD"))?,
+                name: (settings.username.clone())
+                    .ok_or_else(|| self.missing("a user name", "AZURE_USERNAME or --username"))?,
+                password: (settings.password.clone())
+                    .ok_or_else(|| self.missing("a password", "AZURE_PASSWORD"))?,
             }),
         })
     }

@@ -91,7 +91,7 @@ impl Error {
     }
 
     /// Marks the error as worth another attempt, no sooner than `wait`.
-    pub fn retry_after(mut self, wait: Duration) -> Self {
+    pub(crate) fn retry_after(mut self, wait: Duration) -> Self {
         self.retry_after = Some(wait);
         self
     }

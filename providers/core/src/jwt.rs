@@ -2,10 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use ring::rand::{SecureRandom, SystemRandom};
 use serde_json::Value;
 
-use crate::{Error, Result, Secret, Timestamp};
+use crate::{Result, Secret, Timestamp};
 
 pub fn base64url(bytes: impl AsRef<[u8]>) -> String {
     URL_SAFE_NO_PAD.encode(bytes)
@@ -36,20 +35,4 @@ pub fn claims(token: &Secret) -> Option<Value> {
 /// When `token` says that it ends, if it is a JWT.
 pub fn expiry(token: &Secret) -> Option<Timestamp> {
     Timestamp::from_timestamp(claims(token)?.get("exp")?.as_i64()?, 0)
-}
-
-/// Bytes that nobody can guess.
-pub fn random<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    SystemRandom::new()
-        .fill(&mut bytes)
-        .map_err(|_| Error::internal("the system gives no random numbers"))?;
-    Ok(bytes)
-}
-
-/// A random UUID, for a `jti` claim.
-pub fn unique_id() -> Result<String> {
-    Ok(uuid::Builder::from_random_bytes(random()?)
-        .into_uuid()
-        .to_string())
 }

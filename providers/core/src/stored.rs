@@ -8,7 +8,7 @@ use ring::hmac;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Error, LockedFile, Result, Secret, jwt, text};
+use crate::{Context, Error, LockedFile, Result, Secret, random, text};
 
 /// As for a kubeconfig, from which thousands of keys can come.
 const LIMIT: u64 = 64 << 20;
@@ -109,7 +109,7 @@ impl Context<'_> {
         }
         let mut file = self.edit::<PasswordKey>(NAME)?;
         if file.key.is_empty() {
-            file.key = hex::encode(jwt::random::<32>()?);
+            file.key = hex::encode(random::bytes::<32>()?);
             file.save()?;
         }
         Ok(file.key.clone())

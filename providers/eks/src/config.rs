@@ -150,7 +150,9 @@ impl<'a> Config<'a> {
         let in_credentials = self.credentials.section(name);
         // `[default]` and `[profile default]` are one profile. Python takes the later, Go the longer.
         let mut headers = (self.settings.section_names().rev())
-            .filter(|header| header.contains(name) || header.contains(['"', '\'', '\\']))
+            .filter(|header| {
+                header.contains(name) || header.bytes().any(|it| b"\"'\\".contains(&it))
+            })
             .filter(|header| self.profile_name(header).as_deref() == Some(name));
         let header = if self.dialect.is_go() {
             headers.max_by_key(|header| header.len())

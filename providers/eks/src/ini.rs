@@ -42,22 +42,28 @@ struct OpenValue {
 
 impl<'a> Ini<'a> {
     pub(crate) fn parse(text: &'a str, syntax: Syntax) -> Result<Self, SyntaxError> {
+        // Growing would copy, and each fresh page costs more than parsing what is on it.
+        let expected = |mark| {
+            memchr::memchr_iter(mark, text.as_bytes())
+                .count()
+                .min(1 << 16)
+        };
         let mut ini = Self {
             syntax,
-            sections: Vec::new(),
-            entries: Vec::new(),
+            sections: Vec::with_capacity(expected(b'[')),
+            entries: Vec::with_capacity(expected(b'=')),
         };
         let strict = syntax == Syntax::Python;
-        let mut names = HashSet::new();
+        let mut names = HashSet::with_capacity(ini.sections.capacity());
         let mut open: Option<OpenValue> = None;
         let mut end = 0;
-        for (number, raw) in text.split_inclusive('\n').enumerate() {
+        for (number, raw) in lines(text).enumerate() {
             end += raw.len();
-            let line = raw.trim();
+            let line = trim(raw);
             if line.is_empty() || line.starts_with(['#', ';']) {
                 continue;
             }
-            let indent = raw.len() - raw.trim_start().len();
+            let indent = line.as_ptr().addr() - raw.as_ptr().addr();
             let problem = if let Some(value) = open.as_ref().filter(|value| {
                 indent > value.indent && (strict || value.is_nested && !line.starts_with('['))
             }) {
@@ -70,13 +76,13 @@ impl<'a> Ini<'a> {
                 ini.sections
                     .push((name, ini.entries.len()..ini.entries.len()));
                 (!names.insert(name) && name != "DEFAULT").then_some("this section appears twice")
-            } else if let Some((key, value)) = raw.split_once(['=', ':']) {
+            } else if let Some((key, value)) = split_pair(raw) {
                 open = Some(OpenValue {
                     start: end - value.len(),
                     indent,
-                    is_nested: value.trim().is_empty(),
+                    is_nested: trim(value).is_empty(),
                 });
-                ini.add(key.trim(), value)
+                ini.add(trim(key), value)
             } else {
                 Some("expected `key = value` or `[section]`")
             };
@@ -98,7 +104,7 @@ impl<'a> Ini<'a> {
             .any(|(earlier, _)| earlier.eq_ignore_ascii_case(key));
         range.end += 1;
         let value = match self.syntax {
-            Syntax::Python => value.trim(),
+            Syntax::Python => trim(value),
             Syntax::Go => without_comment_and_quotes(value),
         };
         self.entries.push((key, value));
@@ -127,9 +133,31 @@ impl<'a> Ini<'a> {
     }
 }
 
+// These three work on bytes. With a thousand profiles, their plain forms take most of a call.
+
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+    let mut start = 0;
+    (ends.chain([text.len()]))
+        .filter_map(move |end| text.get(std::mem::replace(&mut start, end)..end))
+}
+
+fn trim(text: &str) -> &str {
+    let text = text.trim_ascii();
+    match text.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => text,
+        _ => text.trim(),
+    }
+}
+
+fn split_pair(line: &str) -> Option<(&str, &str)> {
+    let at = line.bytes().position(|byte| matches!(byte, b'=' | b':'))?;
+    Some((line.get(..at)?, line.get(at + 1..)?))
+}
+
 fn section_name(line: &str) -> Option<&str> {
     let (name, _) = line.strip_prefix('[')?.rsplit_once(']')?;
-    Some(name.trim()).filter(|name| !name.is_empty())
+    Some(trim(name)).filter(|name| !name.is_empty())
 }
 
 fn without_comment_and_quotes(value: &str) -> &str {

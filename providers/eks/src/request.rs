@@ -85,8 +85,8 @@ impl Cluster {
         if name.is_empty() {
             return Err(Error::usage(
                 "the cluster name is empty",
-                "Terraform passes an empty string for a value that it does not know yet; \
-                 give the name from a variable or a local, or create the cluster first",
+                "Terraform passes an empty string for a value that it does not know yet; give the \
+                 name from a variable or a local, or create the cluster first",
             ));
         }
         if !name.bytes().all(|byte| matches!(byte, b' '..=b'~')) {

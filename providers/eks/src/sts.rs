@@ -118,8 +118,8 @@ impl Sts<'_> {
                 let error = refusal(&format!("to assume {}", role.arn), code, &said).masking(token);
                 match code {
                     "AccessDenied" => error.with_hint(
-                        "the role's trust policy must allow sts:AssumeRoleWithWebIdentity \
-                         for this token's issuer, audience and subject",
+                        "the role's trust policy must allow sts:AssumeRoleWithWebIdentity for \
+                         this token's issuer, audience and subject",
                     ),
                     _ => error,
                 }
@@ -231,8 +231,8 @@ fn refusal(action: &str, code: &str, said: &str) -> Error {
              asks for them, and the caller needs sts:AssumeRole; --verbose shows who the caller is"
         }
         "InvalidClientTokenId" => {
-            "the access key is unknown, inactive or from another partition, \
-             or its session token is missing; --verbose shows where it came from"
+            "the access key is unknown, inactive or from another partition, or its session token \
+             is missing; --verbose shows where it came from"
         }
         "SignatureDoesNotMatch"
             if said.contains("Signature expired") || said.contains("not yet current") =>
@@ -250,7 +250,8 @@ fn refusal(action: &str, code: &str, said: &str) -> Error {
             "turn STS on for this region in the account, or use another region"
         }
         "ValidationError" if said.contains("DurationSeconds") => {
-            "ask for a shorter session: the role sets a maximum, and one role gets an hour of another"
+            "ask for a shorter session: the role sets a maximum, and one role gets an hour of \
+             another"
         }
         _ => "check the role's ARN and the settings that go with it",
     };

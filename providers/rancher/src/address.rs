@@ -25,7 +25,8 @@ impl Server {
 
     pub(crate) fn new_key_hint(&self) -> String {
         format!(
-            "make a key at {self}/dashboard/account/create-key, and store it with `kubecred rancher login --server {self}`, adding any --key or --cluster that the old one had"
+            "make a key at {self}/dashboard/account/create-key, and store it with `kubecred \
+             rancher login --server {self}`, adding any --key or --cluster that the old one had"
         )
     }
 }

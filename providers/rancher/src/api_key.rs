@@ -42,8 +42,8 @@ impl ApiKey {
         };
         Err(Error::unusable(
             format!("{origin} holds {problem}, not a Rancher API key"),
-            "give the whole bearer token, which looks like token-abcde:SECRET; \
-             Rancher makes one under Account & API Keys",
+            "give the whole bearer token, which looks like token-abcde:SECRET; Rancher makes one \
+             under Account & API Keys",
         ))
     }
 }

@@ -12,6 +12,7 @@ mod password;
 mod rancher_cli;
 mod request;
 mod store;
+mod unattended;
 
 pub use address::{Address, Place, Server};
 pub use api_key::is_api_key;

@@ -61,7 +61,8 @@ pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Res
     match is_dead {
         Ok(Expiring { value: true, .. }) => Err(Error::refused(
             format!(
-                "{server} refuses the key {}: it has expired, was revoked, or is scoped to another cluster",
+                "{server} refuses the key {}: it has expired, was revoked, or is scoped to \
+                 another cluster",
                 key.name
             ),
             server.new_key_hint(),

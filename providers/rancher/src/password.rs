@@ -1,23 +1,19 @@
 //! Signing in with a user name and a password, on both generations of Rancher's login API.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::http::{Method, StatusCode};
-use kubecred_core::{Context, Error, ErrorKind, Expiring, Identity, Result, Secret, Token, after};
+use kubecred_core::{Context, Error, Result, Secret};
 use serde_json::{Value, json};
 
-use crate::PROVIDER;
 use crate::address::{Target, is_cluster_id};
 use crate::api::{Api, Record, items};
 use crate::api_key::ApiKey;
-use crate::liveness::{self, ANY_CLUSTER};
 
 /// For a token whose end the server does not give: Rancher's default for this kind.
-const ASSUMED_LIFE: Duration = Duration::from_hours(30 * 24);
+pub(crate) const ASSUMED_LIFE: Duration = Duration::from_hours(30 * 24);
 
 /// A kind of account that has a password, by Rancher's name for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +27,7 @@ impl AuthProvider {
         Self("activeDirectoryProvider"),
     ];
 
-    fn id(self) -> String {
+    pub(crate) fn id(self) -> String {
         self.0.trim_end_matches("Provider").to_lowercase()
     }
 
@@ -226,76 +222,5 @@ impl PasswordLogin {
                 "choose one with --auth-provider",
             )),
         }
-    }
-}
-
-/// A user who signs in without being asked, and again whenever the token ends.
-pub(crate) struct Unattended {
-    pub(crate) login: PasswordLogin,
-    pub(crate) password: Secret,
-    pub(crate) api: Api,
-    pub(crate) scope: Option<String>,
-}
-
-impl Unattended {
-    fn session(&self, cx: &Context) -> Result<Token> {
-        let key = Key::of(PROVIDER, "password")
-            .with("server", self.api.server.to_string())
-            .with("user", &self.login.user)
-            .with_password(cx, &self.password)
-            .with_optional("provider", self.login.provider.map(AuthProvider::id))
-            .with_optional("scope", self.scope.as_ref())
-            .describing(self);
-        cx.cached_token(&key, |cx| {
-            let (key, record) =
-                self.login
-                    .sign_in(cx, &self.api, &self.password, self.scope.as_deref())?;
-            Ok(Fetched::Store(Token {
-                value: key.bearer,
-                expires_at: record
-                    .expires_at
-                    .unwrap_or_else(|| after(cx.now(), ASSUMED_LIFE)),
-            }))
-        })
-    }
-
-    fn checked(&self, cx: &Context, session: &Token) -> Result<Token> {
-        let key = ApiKey::parse(session.value.expose(), "the cached session")?;
-        // A token that is scoped by a display name has no id here to be checked with.
-        let cluster = self.scope.as_deref().unwrap_or(ANY_CLUSTER);
-        if is_cluster_id(cluster) {
-            liveness::check(cx, &self.api, &key, cluster)?;
-        }
-        Ok(liveness::token(cx, &key, Some(session.expires_at)))
-    }
-}
-
-impl Identity for Unattended {
-    fn token(&self, cx: &Context) -> Result<Token> {
-        let session = self.session(cx)?;
-        match self.checked(cx, &session) {
-            Err(error) if error.kind() == ErrorKind::Refused => {}
-            outcome => return outcome,
-        }
-        // Of a crowd that holds one dead token, one replaces it.
-        let replacement = Key::of(PROVIDER, "replaced")
-            .with_secret("token", &session.value)
-            .describing(format_args!("the replacement of a dead token of {self}"));
-        cx.cached(&replacement, |cx| {
-            let mut afresh = cx.clone();
-            afresh.cache.refresh = true;
-            self.session(&afresh)?;
-            Ok(Fetched::Store(Expiring {
-                value: (),
-                expires_at: after(cx.now(), Duration::from_hours(1)),
-            }))
-        })?;
-        self.checked(cx, &self.session(cx)?)
-    }
-}
-
-impl fmt::Display for Unattended {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "user {} on {}", self.login.user, self.api.server)
     }
 }

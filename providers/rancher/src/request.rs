@@ -8,7 +8,7 @@ use kubecred_core::{Context, Error, Identity, Provider, Result, Timestamp, Token
 use crate::address::Target;
 use crate::api::Api;
 use crate::api_key::{ApiKey, looks_like_a_secret};
-use crate::password::Unattended;
+use crate::unattended::Unattended;
 use crate::{PasswordLogin, Place, liveness, rancher_cli, store};
 
 /// A request for a Rancher token.
@@ -103,7 +103,8 @@ impl Rancher {
         let no_password = || {
             Error::unusable(
                 "--username needs a password",
-                "pass --password-file or --password-env, or set RANCHER_PASSWORD with no RANCHER_URL for another server",
+                "pass --password-file or --password-env, or set RANCHER_PASSWORD with no \
+                 RANCHER_URL for another server",
             )
         };
         Ok(Unattended {
@@ -154,7 +155,8 @@ fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
     let Some(server) = &target.server else {
         return Err(Error::unusable(
             "no Rancher API key is given, and no server to look a stored one up for",
-            "pass --server or --token-file, set RANCHER_TOKEN_KEY, or for a proxy address set provideClusterInfo: true",
+            "pass --server or --token-file, set RANCHER_TOKEN_KEY, or for a proxy address set \
+             provideClusterInfo: true",
         ));
     };
     if let Some(key) = stored(cx, target, None)? {

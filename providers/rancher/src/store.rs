@@ -127,6 +127,7 @@ pub(crate) fn several(keys: &[StoredKey]) -> Error {
         .collect();
     Error::unusable(
         format!("several stored keys fit: {}", names.join(", ")),
-        "choose one with --key, --server or --cluster, or forget one with `kubecred rancher logout --key NAME`",
+        "choose one with --key, --server or --cluster, or forget one with `kubecred rancher \
+         logout --key NAME`",
     )
 }

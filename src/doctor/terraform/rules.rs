@@ -82,7 +82,8 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
         };
         let user = user.map_or("whatever uses it", String::as_str);
         let message = format!(
-            "{provider} {state}, so {user} would use the CI pod's own service account, or dial localhost"
+            "{provider} {state}, so {user} would use the CI pod's own service account, or dial \
+             localhost"
         );
         check.find(
             severity,
@@ -97,7 +98,8 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
             .and_then(|host| provider.literal(host));
         if !host.is_some_and(|host| host.starts_with("http://")) {
             let message = format!(
-                "{provider} has a host but no credential, so requests arrive as system:anonymous unless one is set where Terraform runs"
+                "{provider} has a host but no credential, so requests arrive as system:anonymous \
+                 unless one is set where Terraform runs"
             );
             check.find(severity, Id::Anonymous, message, suggest::export(provider));
         }
@@ -133,7 +135,8 @@ fn check_shadows(cx: &Context, provider: &Provider, check: &mut Check) {
             (None, None) => continue,
         };
         let message = format!(
-            "{provider} also reads the kubeconfig in {name}, where a token or a client certificate would silently switch the plugin off"
+            "{provider} also reads the kubeconfig in {name}, where a token or a client \
+             certificate would silently switch the plugin off"
         );
         check.warn(Id::ExecShadowed, message, [fix]);
     }
@@ -156,7 +159,8 @@ fn check_shadows(cx: &Context, provider: &Provider, check: &mut Check) {
                 Severity::error_if(is_certain),
                 Id::ExecShadowed,
                 format!(
-                    "{provider} has {key} beside exec, which silently switches the plugin off{when}"
+                    "{provider} has {key} beside exec, which silently switches the plugin \
+                     off{when}"
                 ),
                 [note(format!(
                     "remove these from {provider}: {}",
@@ -247,8 +251,15 @@ fn check_token(provider: &Provider, check: &mut Check) {
     };
     check.warn(
         Id::TerraformStaticToken,
-        format!("{provider} takes its token from data.{kind}.{name}, which is read once: it goes stale in a saved plan or a long apply, and is absent while the cluster changes, when requests arrive as system:anonymous"),
-        args.map_or_else(|| suggest::export(provider), |args| suggest::exec_for_token(provider, args)),
+        format!(
+            "{provider} takes its token from data.{kind}.{name}, which is read once: it goes \
+             stale in a saved plan or a long apply, and is absent while the cluster changes, when \
+             requests arrive as system:anonymous"
+        ),
+        args.map_or_else(
+            || suggest::export(provider),
+            |args| suggest::exec_for_token(provider, args),
+        ),
     );
 }
 

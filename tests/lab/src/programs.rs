@@ -24,3 +24,8 @@ pub fn terraform_plugins() -> PathBuf {
         .unwrap()
         .with_file_name("plugins")
 }
+
+/// The Python that has the Azure CLI and the Kubernetes client.
+pub fn python() -> PathBuf {
+    find("az").with_file_name("python")
+}

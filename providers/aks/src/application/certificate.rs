@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::Url;
-use kubecred_core::jwt::{self, base64url};
-use kubecred_core::{Context, Error, Result, Secret, Timestamp, text};
+use kubecred_core::jwt::base64url;
+use kubecred_core::{Context, Error, Result, Secret, Timestamp, random, text};
 use p12_keystore::{KeyStore, KeyStoreEntry, Pkcs12ImportPolicy};
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use serde_json::json;
@@ -91,7 +91,7 @@ impl CertificateFile {
             "aud": token_url.as_str(),
             "iss": client_id,
             "sub": client_id,
-            "jti": jwt::unique_id()?,
+            "jti": random::uuid()?,
             "nbf": now.timestamp(),
             "exp": now.timestamp() + 600,
         });

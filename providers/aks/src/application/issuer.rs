@@ -45,9 +45,13 @@ impl Issuer {
         Ok(endpoint.map(|(url, job_token)| Self {
             service: Service::new("Azure Pipelines' OIDC endpoint", Reach::Remote),
             method: Method::POST,
-            url: with_parameters(url, &[("api-version", "7.1"), ("serviceConnectionId", connection)]),
+            url: with_parameters(
+                url,
+                &[("api-version", "7.1"), ("serviceConnectionId", connection)],
+            ),
             job_token,
-            hint: "check the service connection's id, and that a task of this job names the connection",
+            hint: "check the service connection's id, and that a task of this job names the \
+                   connection",
         }))
     }
 

@@ -123,7 +123,8 @@ impl Endpoint {
                         "this machine's endpoint ({:?}) cannot choose the identity {id}",
                         self.kind
                     ),
-                    "leave out --client-id, AZURE_CLIENT_ID and --identity-resource-id to use its own identity",
+                    "leave out --client-id, AZURE_CLIENT_ID and --identity-resource-id to use its \
+                     own identity",
                 ));
             }
             None => {}

@@ -119,7 +119,8 @@ impl Family {
             && !chosen.credentials.prove(mode)
         {
             return Err(Error::unusable(
-                "one family of variables has the client id and the other the credential, and they are never mixed",
+                "one family of variables has the client id and the other the credential, and they \
+                 are never mixed",
                 "set them all as AZURE_*, or all as ARM_*",
             ));
         }
@@ -206,7 +207,8 @@ fn check_agreement(name: &str, azure: Option<&str>, arm: Option<&str>) -> Result
     match azure.zip(arm) {
         Some((azure, arm)) if !azure.eq_ignore_ascii_case(arm) => Err(Error::unusable(
             format!(
-                "AZURE_{name} is {azure} but ARM_{name} is {arm}, so it is unclear who should sign in"
+                "AZURE_{name} is {azure} but ARM_{name} is {arm}, so it is unclear who should \
+                 sign in"
             ),
             "unset one family of variables, or choose with --client-id and --tenant-id",
         )),

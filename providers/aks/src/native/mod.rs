@@ -157,10 +157,12 @@ impl NativeAks {
                 None => Ok((Mode::AzureCli, "az is signed in")),
                 Some(id) => Err(Error::unusable(
                     format!(
-                        "the client id {id} is given without a credential, and az is signed in as {}",
+                        "the client id {id} is given without a credential, and az is signed in as \
+                         {}",
                         account.user.name
                     ),
-                    "give that client its secret or token; or, to go on as az's account, pass --login azurecli",
+                    "give that client its secret or token; or, to go on as az's account, pass \
+                     --login azurecli",
                 )),
             };
         }
@@ -189,11 +191,11 @@ impl NativeAks {
             }
         }
         Err(Error::unusable(
-            "no Azure credentials: looked for a secret or certificate, a federated token, a CI job's \
-             OIDC variables with a client id and tenant, ARM_USE_MSI, a signed-in az, \
-             a managed identity endpoint, and a tenant with a person to ask",
-            "run `az login`, set the AZURE_* or ARM_* variables of a service principal, \
-             or on an Azure VM pass --login msi",
+            "no Azure credentials: looked for a secret or certificate, a federated token, a CI \
+             job's OIDC variables with a client id and tenant, ARM_USE_MSI, a signed-in az, a \
+             managed identity endpoint, and a tenant with a person to ask",
+            "run `az login`, set the AZURE_* or ARM_* variables of a service principal, or on an \
+             Azure VM pass --login msi",
         ))
     }
 }

@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 use std::time::Duration;
 
-use kubecred_core::jwt::{self, base64url};
-use kubecred_core::{Context, Error, ErrorKind, Person, Result, Secret};
+use kubecred_core::jwt::base64url;
+use kubecred_core::{Context, Error, ErrorKind, Person, Result, Secret, random};
 use ring::digest::{SHA256, digest};
 
 use super::User;
@@ -35,8 +35,8 @@ pub(super) fn sign_in(
     })?;
     let redirect = format!("http://localhost:{}", listener.port);
     let (state, verifier) = (
-        base64url(jwt::random::<16>()?),
-        base64url(jwt::random::<32>()?),
+        base64url(random::bytes::<16>()?),
+        base64url(random::bytes::<32>()?),
     );
 
     let mut url = target.url(client, "authorize");

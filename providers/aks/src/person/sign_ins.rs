@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::{Key, KeyBuilder, Summary};
-use kubecred_core::{Context, LockedFile, Result, Secret, Stored, jwt, sha256_hex};
+use kubecred_core::{Context, LockedFile, Result, Secret, Stored, random, sha256_hex};
 use serde::{Deserialize, Serialize};
 
 use crate::entra::Client;
@@ -118,7 +118,7 @@ impl Book {
     ) -> Result<SignIn> {
         let mut names = names.iter().map(|name| (*name).to_owned());
         let sign_in = SignIn {
-            id: jwt::unique_id()?,
+            id: random::uuid()?,
             account: names.next().unwrap_or_default(),
             tenant: self.tenant.to_string(),
             aliases: names.collect(),

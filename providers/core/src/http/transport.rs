@@ -176,7 +176,8 @@ fn connection_error(peer: &str, ca_setting: &str, error: &(dyn StdError + 'stati
         return Error::unavailable(
             format!("no trusted connection to {peer}: {root}"),
             format!(
-                "if a private CA or an inspecting proxy signs its certificate, name that CA's PEM file with {ca_setting}"
+                "if a private CA or an inspecting proxy signs its certificate, name that CA's PEM \
+                 file with {ca_setting}"
             ),
         );
     }

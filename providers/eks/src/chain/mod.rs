@@ -143,7 +143,8 @@ impl<'a> Search<'a> {
         {
             return Err(profile.invalid(
                 "a key holds a space or a quote",
-                "remove quotes and any comment from its line; the AWS CLI takes them as part of the key",
+                "remove quotes and any comment from its line; the AWS CLI takes them as part of \
+                 the key",
             ));
         }
         Ok(Some(plain_keys(
@@ -293,8 +294,8 @@ impl<'a> Search<'a> {
                 "no AWS credentials in {environment}the profile {:?}, a container or an instance",
                 self.selected.name
             ),
-            "set AWS_PROFILE or --profile, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
-             or run `aws configure sso`",
+            "set AWS_PROFILE or --profile, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or \
+             run `aws configure sso`",
         );
         let instance = Instance::resolve(self.cx, self.selected, Some(nothing_found.clone()))?;
         instance

@@ -77,7 +77,8 @@ impl Container {
             let said = String::from_utf8_lossy(reply.body());
             let error = Error::refused(
                 format!("{} answered {}: {said}", SERVICE.name, reply.status()),
-                "check the task's role, or the pod's Pod Identity association and its role's trust policy",
+                "check the task's role, or the pod's Pod Identity association and its role's \
+                 trust policy",
             );
             return Err(self.authorization.iter().fold(error, Error::masking));
         }

@@ -14,7 +14,9 @@ use chrono::TimeDelta;
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::jwt::{self, base64url};
 use kubecred_core::text::shell_word;
-use kubecred_core::{Context, Error, ErrorKind, Expiring, Result, Secret, Timestamp, after};
+use kubecred_core::{
+    Context, Error, ErrorKind, Expiring, Result, Secret, Timestamp, after, random,
+};
 use p256::ecdsa::signature::Signer;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::pkcs8::DecodePrivateKey;
@@ -246,7 +248,7 @@ fn dpop_proof(key: &SigningKey, url: &str, now: Timestamp) -> Result<Secret> {
     let jwk = json!({"kty": "EC", "crv": "P-256", "x": x, "y": y});
     jwt::signed(
         &json!({"typ": "dpop+jwt", "alg": "ES256", "jwk": jwk}),
-        &json!({"htm": "POST", "htu": url, "iat": now.timestamp(), "jti": jwt::unique_id()?}),
+        &json!({"htm": "POST", "htu": url, "iat": now.timestamp(), "jti": random::uuid()?}),
         |message| {
             let signature: Result<Signature, _> = key.try_sign(message);
             let signature = signature.map_err(|_| Error::internal("cannot sign a DPoP proof"))?;

@@ -13,7 +13,7 @@ impl World {
         let az = programs::find("az");
         let query = "import importlib.metadata as m; print(m.version('azure-cli-core'))";
         let version = self
-            .command(az.with_file_name("python"))
+            .command(programs::python())
             .args(["-c", query])
             .run()
             .ok()

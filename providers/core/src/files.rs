@@ -1,0 +1,122 @@
+//! Reading files and stdin, within a size limit and the deadline.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::text::decode;
+use crate::{Context, Error, Result, Secret};
+
+const CREDENTIAL_FILE_LIMIT: u64 = 4 << 20;
+pub const CONFIGURATION_LIMIT: u64 = 64 << 20;
+
+impl Context<'_> {
+    /// Reads a credential, token or certificate file that must exist. `what` names it in errors.
+    pub fn read_bytes(&self, what: &str, path: &Path) -> Result<Vec<u8>> {
+        self.read_bytes_within(what, path, CREDENTIAL_FILE_LIMIT)
+    }
+
+    /// Reads a Terraform file or a manifest, which may be far larger than a credential.
+    pub fn read_configuration(&self, what: &str, path: &Path) -> Result<String> {
+        decode_file(
+            what,
+            path,
+            self.read_bytes_within(what, path, CONFIGURATION_LIMIT)?,
+        )
+    }
+
+    fn read_bytes_within(&self, what: &str, path: &Path, limit: u64) -> Result<Vec<u8>> {
+        self.read_bytes_if_present(what, path, limit)?
+            .ok_or_else(|| {
+                Error::unusable(
+                    format!("{what} {} does not exist", path.display()),
+                    "check the path; a relative one starts at the directory that the client runs \
+                     in",
+                )
+            })
+    }
+
+    pub fn read_text(&self, what: &str, path: &Path) -> Result<String> {
+        decode_file(what, path, self.read_bytes(what, path)?)
+    }
+
+    pub fn read_text_if_present(&self, what: &str, path: &Path) -> Result<Option<String>> {
+        let bytes = self.read_bytes_if_present(what, path, CREDENTIAL_FILE_LIMIT)?;
+        bytes
+            .map(|bytes| decode_file(what, path, bytes))
+            .transpose()
+    }
+
+    /// A secret that is piped in, or typed and ended with Ctrl-D.
+    pub fn read_stdin(&self) -> Result<Secret> {
+        let read = || {
+            let mut bytes = Vec::new();
+            io::stdin()
+                .take(CREDENTIAL_FILE_LIMIT + 1)
+                .read_to_end(&mut bytes)
+                .map(|_| bytes)
+        };
+        let bytes = self.deadline.run_blocking("the end of stdin", read)?.ok();
+        let text = bytes
+            .filter(|bytes| bytes.len() as u64 <= CREDENTIAL_FILE_LIMIT)
+            .and_then(decode);
+        text.map(Secret::from).ok_or_else(|| {
+            Error::unusable(
+                "stdin is not text within the limit of 4 MiB",
+                "check what is piped in",
+            )
+        })
+    }
+
+    /// A file that is there but cannot be read is an error, and never taken for an absent one.
+    pub fn read_bytes_if_present(
+        &self,
+        what: &str,
+        path: &Path,
+        limit: u64,
+    ) -> Result<Option<Vec<u8>>> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        let named = || format!("{what} {}", path.display());
+        let too_large = || {
+            Error::unusable(
+                format!("{} is over the limit of {} MiB", named(), limit >> 20),
+                "check that the path names the right file",
+            )
+        };
+        let read = match fs::metadata(path) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
+            Ok(metadata) if metadata.len() > limit => return Err(too_large()),
+            // A pipe or a device can block for ever.
+            Ok(metadata) if !metadata.is_file() => {
+                let path = path.to_owned();
+                self.deadline
+                    .run_blocking(&named(), move || read_past(&path, 0, limit))?
+            }
+            metadata => metadata.and_then(|metadata| read_past(path, metadata.len(), limit)),
+        };
+        let bytes = read.map_err(|error| {
+            Error::unusable(
+                format!("{} cannot be read: {error}", named()),
+                "check that it is a file, and that this user may read it",
+            )
+        })?;
+        if bytes.len() as u64 > limit {
+            return Err(too_large());
+        }
+        Ok(Some(bytes))
+    }
+}
+
+fn decode_file(what: &str, path: &Path, bytes: Vec<u8>) -> Result<String> {
+    decode(bytes).ok_or_else(|| {
+        let message = format!("{what} {} is not UTF-8 or UTF-16 text", path.display());
+        Error::unusable(message, "save it as UTF-8")
+    })
+}
+
+/// Reads one byte more than the limit at most, so that the caller can tell that it was passed.
+fn read_past(path: &Path, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(usize::try_from(expected).unwrap_or(0) + 1);
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

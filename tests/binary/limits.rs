@@ -1,0 +1,85 @@
+//! Each limit refuses by name, with far less memory than the input would need.
+
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::LAB_CA;
+use kubecred_lab::server::{Fault, Server};
+use kubecred_lab::{Cmd, Run};
+use serde_json::json;
+
+use crate::{eks, eks_role, spn, world};
+
+/// Only Linux enforces the cap, which is 256 MiB of data.
+fn capped(command: Cmd) -> Run {
+    let cap = if cfg!(target_os = "linux") {
+        "ulimit -d 262144"
+    } else {
+        ":"
+    };
+    command
+        .wrapped_in("/bin/sh", &["-ec", &format!("{cap}; exec \"$@\""), "sh"])
+        .run()
+}
+
+#[test]
+fn huge_and_endless_files_are_refused() {
+    let world = world();
+    let huge = world.write("tf/huge.tf", "");
+    std::fs::File::create(&huge)
+        .unwrap()
+        .set_len(4 << 30)
+        .unwrap();
+    for file in [huge.to_str().unwrap(), "/dev/zero"] {
+        let with = |line: &str| world.kubecred(line).arg(file);
+        for (command, limit) in [
+            (with("convert --dry-run --kubeconfig"), "64 MiB"),
+            (with("export terraform --kubeconfig"), "64 MiB"),
+            (with("doctor --kubeconfig"), "64 MiB"),
+            (with("doctor --argocd"), "64 MiB"),
+            (world.kubecred("doctor --terraform tf"), "64 MiB"),
+            (with("doctor --consul"), "4 MiB"),
+            (with("rancher --token-file"), "4 MiB"),
+            (spn(&world).arg("--client-certificate").arg(file), "4 MiB"),
+            (spn(&world).env("SSL_CERT_FILE", file), "4 MiB"),
+            (eks(&world, "").env("AWS_CONFIG_FILE", file), "4 MiB"),
+        ] {
+            capped(command).fails(3, &[limit]);
+        }
+    }
+    let login = world
+        .kubecred("rancher login --token-stdin --server")
+        .arg(&world.rancher.url);
+    capped(login.wrapped_in("/bin/sh", &["-c", "exec \"$@\" </dev/zero", "sh"]))
+        .fails(3, &["4 MiB"]);
+}
+
+#[test]
+fn yaml_that_expands_or_nests_without_end_is_refused() {
+    let world = world();
+    let doubling = |level: usize| format!("a{0}: &a{0} [*a{level}, *a{level}]\n", level + 1);
+    let aliases = "a0: &a0 x\n".to_owned() + &(0..60).map(doubling).collect::<String>();
+    for text in [aliases, "[".repeat(1 << 20), "- ".repeat(1 << 20)] {
+        world.write("it.yaml", text);
+        for line in ["convert --kubeconfig it.yaml", "doctor --argocd it.yaml"] {
+            capped(world.kubecred(line)).fails(3, &["limit"]);
+        }
+    }
+}
+
+#[test]
+fn endless_replies_are_refused() {
+    let world = world();
+    let server = Server::https(crate::doctor::welcome);
+    for server in [&*world.sts, &*world.entra, &server] {
+        server.fail(Fault::Flood);
+    }
+    world.write(".aws/config", "[default]\ncredential_process = yes");
+    let process = eks(&world, "");
+    for command in [eks_role(&world), spn(&world), process] {
+        capped(command).fails(6, &["8 MiB"]);
+    }
+    world.write(
+        ".kube/config",
+        kubeconfig(&server.url, &LAB_CA, json!({})).to_string(),
+    );
+    capped(world.kubecred("doctor")).says(&["8 MiB"]);
+}

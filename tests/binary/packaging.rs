@@ -1,0 +1,153 @@
+//! What packages are made from, and the binary as they install it.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use kubecred_lab::aws;
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::LAB_CA;
+use serde_json::{Value, json};
+
+use crate::world;
+
+#[test]
+fn the_binary_copies_itself_for_any_user_to_run() {
+    let world = world();
+    let copy = world.write("shared/kubecred", "an older copy");
+    for path in ["shared", "renamed"] {
+        assert_eq!(world.kubecred("copy-to").arg(path).run().ok(), "");
+    }
+    assert_eq!(
+        fs::metadata(&copy).unwrap().permissions().mode() & 0o777,
+        0o755
+    );
+    for copy in [copy, world.path("renamed")] {
+        world
+            .command(copy)
+            .line("eks --cluster-name lab")
+            .envs(aws::user("alice").variables())
+            .run()
+            .token();
+    }
+    world
+        .kubecred("copy-to absent/kubecred")
+        .run()
+        .fails(3, &["absent"]);
+}
+
+#[test]
+fn installed_by_krew_it_writes_a_command_that_is_found() {
+    let world = world();
+    fs::create_dir_all(world.path("krew/store")).unwrap();
+    world.kubecred("copy-to krew/store").run().ok();
+    symlink(
+        world.path("krew/store/kubecred"),
+        world.path("krew/kubectl-kubecred"),
+    )
+    .unwrap();
+    let server = kubecred_lab::server::Server::https(crate::doctor::welcome);
+    let args = ["eks", "get-token", "--cluster-name", "lab"];
+    let user = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": args}});
+    world.write(
+        ".kube/config",
+        kubeconfig(&server.url, &LAB_CA, user).to_string(),
+    );
+
+    let plugin = world
+        .command(world.path("krew/kubectl-kubecred"))
+        .env("PATH", world.path("krew"));
+    plugin.clone().arg("convert").run().ok();
+    assert!(
+        world
+            .read(".kube/config")
+            .contains(r#""command":"kubectl-kubecred""#)
+    );
+    let doctor = plugin
+        .clone()
+        .arg("doctor")
+        .envs(aws::user("alice").variables());
+    assert_eq!(doctor.report().finds(&[]).user(), "ada");
+    plugin
+        .line("export terraform")
+        .run()
+        .says(&[r#"= "kubectl-kubecred""#]);
+}
+
+#[test]
+fn every_command_has_a_man_page_and_help_that_opens_with_an_example() {
+    let world = world();
+    world.kubecred("man pages").run().ok();
+    assert!(
+        world
+            .read("pages/kubecred-rancher-login.1")
+            .contains(r"token\-stdin")
+    );
+    for page in fs::read_dir(world.path("pages")).unwrap() {
+        let name = page.unwrap().file_name().into_string().unwrap();
+        let words = name
+            .replace('-', " ")
+            .replace("copy to", "copy-to")
+            .replace(".1", "");
+        let help = world
+            .kubecred(words.trim_start_matches("kubecred"))
+            .arg("--help")
+            .run();
+        assert!(
+            help.ok().starts_with(&format!("Example: {words}")),
+            "{help:#?}"
+        );
+    }
+}
+
+#[test]
+fn manifests_carry_each_archives_real_checksum() {
+    let world = world();
+    let script = |name: &str| {
+        world
+            .command(format!("{}/packaging/{name}", env!("CARGO_MANIFEST_DIR")))
+            .arg("dist")
+    };
+    for target in [
+        "x86_64-unknown-linux-musl",
+        "aarch64-apple-darwin",
+        "x86_64-pc-windows-msvc",
+    ] {
+        world.write(&format!("dist/kubecred-{target}-v1.2.3.tgz"), target);
+    }
+    world.write("dist/kubecred_1.2.3-1_amd64.deb", "");
+    script("checksums").run().ok();
+    script("manifests")
+        .arg("https://downloads.example/v1.2.3/")
+        .run()
+        .ok();
+
+    let krew: Value = serde_saphyr::from_str(&world.read("dist/kubecred.yaml")).unwrap();
+    let platforms = krew["spec"]["platforms"].as_array().unwrap();
+    assert_eq!(
+        (krew["spec"]["version"].as_str(), platforms.len()),
+        (Some("v1.2.3"), 3)
+    );
+    let (url, sum) = (
+        "https://downloads.example/v1.2.3/kubecred-aarch64-apple-darwin-v1.2.3.tgz",
+        kubecred_core::sha256_hex(b"aarch64-apple-darwin"),
+    );
+    assert_eq!(
+        platforms[0]["selector"]["matchLabels"],
+        json!({"os": "darwin", "arch": "arm64"})
+    );
+    assert_eq!([&platforms[0]["uri"], &platforms[0]["sha256"]], [url, &sum]);
+    assert_eq!(platforms[1]["bin"], "kubecred.exe");
+    let formula = world.read("dist/kubecred.rb");
+    assert!(formula.contains(&format!(
+        "on_macos do\n    on_arm do\n      url \"{url}\"\n      sha256 \"{sum}\""
+    )));
+    assert!(!formula.contains("windows"));
+
+    assert_eq!(
+        script("manifests")
+            .arg("https://a.example/#{exit}")
+            .run()
+            .code,
+        Some(2)
+    );
+}
