@@ -11,7 +11,6 @@ mod doctor;
 mod export;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
-mod install;
 mod kubeconfig;
 mod last_failure;
 mod output;
@@ -51,7 +50,8 @@ fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
         Invocation::Export(export) => places::with_data(env, |cx| export.run(cx))?,
         Invocation::Doctor(doctor) => return doctor.run(env),
         Invocation::Cache(command) => cache::commands::run(env, &command)?,
-        Invocation::Install(install) => install.run()?,
+        Invocation::Man(folder) => cli::write_man_pages(&folder)?,
+        Invocation::CopyTo(folder) => program::copy_own_to(&folder)?,
         Invocation::Print(text) => output::print(&text)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -1,10 +1,25 @@
-//! Finding programs, this one among them.
+//! Programs on disk: finding one, and naming or copying this one.
 
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use kubecred_core::{Env, Error, Result};
 
-pub(crate) fn own_path() -> Result<PathBuf> {
+/// What Krew installs this as.
+const PLUGIN_NAME: &str = "kubectl-kubecred";
+
+/// What the user types to run this.
+pub(crate) fn own_name() -> &'static str {
+    let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    if started_as.file_stem().is_some_and(|it| it == PLUGIN_NAME) {
+        PLUGIN_NAME
+    } else {
+        "kubecred"
+    }
+}
+
+fn own_path() -> Result<PathBuf> {
     // Without /proc there is only the name that it was started by.
     let started_as = || {
         std::env::args_os()
@@ -23,10 +38,29 @@ pub(crate) fn own_command(env: &Env) -> Result<String> {
     let real = exe.canonicalize().ok();
     let finds_us =
         |name: &&str| look_up(env, name).is_some_and(|found| found.canonicalize().ok() == real);
-    Ok(["kubecred", "kubectl-kubecred"]
+    Ok(["kubecred", PLUGIN_NAME]
         .into_iter()
         .find(finds_us)
         .map_or_else(|| exe.display().to_string(), str::to_owned))
+}
+
+/// In one step, so that a copy which is running, or which another user left, is safely replaced.
+pub(crate) fn copy_own_to(folder: &Path) -> Result<()> {
+    let own = own_path()?;
+    let copy = || {
+        fs::create_dir_all(folder)?;
+        let mut copy = tempfile::NamedTempFile::new_in(folder)?;
+        io::copy(&mut File::open(&own)?, &mut copy)?;
+        // The container that runs it may be another user.
+        #[cfg(unix)]
+        (copy.as_file()).set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        copy.persist(folder.join(format!("kubecred{}", std::env::consts::EXE_SUFFIX)))?;
+        Ok::<_, io::Error>(())
+    };
+    copy().map_err(|error| {
+        let message = format!("cannot write in {}: {}", folder.display(), error.kind());
+        Error::unusable(message, "name a folder that this user may write to")
+    })
 }
 
 pub(crate) fn is_bare(command: &str) -> bool {

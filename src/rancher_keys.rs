@@ -2,18 +2,17 @@
 
 use chrono::SubsecRound;
 use kubecred_core::text::one_line;
-use kubecred_core::{Context, Deadline, Env, Result, Timestamp};
+use kubecred_core::{Context, Env, Result, Timestamp};
 use kubecred_rancher::{Login, Logout, Revocation, StoredKey, stored_keys};
 use serde::Serialize;
 
-use crate::cli::{self, TokenOptions};
+use crate::cli::{self, Waits};
 use crate::output::{self, Format};
 use crate::places;
 
 pub(crate) struct RancherKeys {
     pub(crate) action: Action,
-    /// Of these, the timeout, prompting and verbosity apply.
-    pub(crate) options: TokenOptions,
+    pub(crate) waits: Waits,
 }
 
 pub(crate) enum Action {
@@ -26,12 +25,8 @@ impl RancherKeys {
     pub(crate) fn run(&self, env: &Env, args: &[String]) -> Result<()> {
         let data_dir = places::data(env);
         let cx = Context {
-            deadline: Deadline::new(self.options.timeout),
-            prompt: self.options.prompt,
-            data_dir: data_dir.as_deref(),
-            rerun_args: &cli::rerun_args(args),
-            log: self.options.verbose.then_some(&output::remark),
-            ..Context::new(env)
+            rerun_command: &cli::rerun_command(args),
+            ..self.waits.context(env, data_dir.as_deref())
         };
         let line = match &self.action {
             Action::List(format) => return list(&cx, *format),

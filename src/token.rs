@@ -1,7 +1,7 @@
 //! The token flow.
 
 use kubecred_core::cache::{Cache, Caller, Store};
-use kubecred_core::{Context, Deadline, Env, Provider, Result, SystemClock, host};
+use kubecred_core::{Context, Env, Provider, Result, host};
 
 use crate::cache::DiskStore;
 use crate::cli::{self, TokenOptions};
@@ -21,20 +21,15 @@ pub(crate) fn run(env: &Env, args: &[String], request: &Request) -> Result<()> {
     let store = (!options.no_cache).then(|| DiskStore::new(options.cache_dir.clone()));
     let data_dir = places::data(env);
     let cx = Context {
-        env,
-        clock: &SystemClock,
-        deadline: Deadline::new(options.timeout),
-        prompt: options.prompt,
         cache: Cache {
             store: store.as_ref().map(|store| store as &dyn Store),
             refresh: options.refresh,
             max_age: options.cache_for,
             caller: client.as_deref().map_or(Caller::Unknown, Caller::Client),
         },
-        data_dir: data_dir.as_deref(),
         cluster_address: exec_info.cluster_address.as_deref(),
-        rerun_args: &cli::rerun_args(args),
-        log: options.verbose.then_some(&output::remark),
+        rerun_command: &cli::rerun_command(args),
+        ..options.waits.context(env, data_dir.as_deref())
     };
     if options.no_cache {
         cx.note(format_args!("caching is off: --no-cache was given"));

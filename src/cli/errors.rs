@@ -106,16 +106,21 @@ fn explain(error: &clap::Error, args: &[String]) -> Error {
     } else if !choices.is_empty() {
         format!("use one of {choices}")
     } else {
-        let known = error.kind() != ErrorKind::InvalidSubcommand;
-        let command = args
-            .first()
-            .filter(|word| known && is_plain_word(word) && !word.starts_with('-'));
-        format!(
-            "see `kubecred {}--help`",
-            command.map(|word| format!("{word} ")).unwrap_or_default()
-        )
+        format!("see `{} --help`", command_path(args))
     };
     Error::usage(message, hint)
+}
+
+/// Like `kubecred export argocd`: as far as the first arguments name one of our commands.
+fn command_path(args: &[String]) -> String {
+    let root = super::generated::definition();
+    let mut words = args.iter();
+    let path = std::iter::successors(Some(&root), |command| {
+        command.find_subcommand(words.next()?)
+    });
+    path.map(clap::Command::get_name)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// An argument as an error may show it. A secret in the wrong place must not reach a log.
@@ -129,8 +134,9 @@ pub(crate) fn shown(argument: &str) -> String {
 
 fn is_plain_word(text: &str) -> bool {
     let longest = if text.starts_with("--") { 48 } else { 20 };
-    text.len() <= longest
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_lowercase() || b"-3".contains(&byte))
+    text.len() <= 2
+        || text.len() <= longest
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || b"-3".contains(&byte))
 }

@@ -4,7 +4,9 @@ mod aks;
 mod convert;
 mod eks;
 mod errors;
+mod generated;
 mod rancher;
+mod rerun;
 mod token_flags;
 
 use std::path::PathBuf;
@@ -13,15 +15,16 @@ use clap::{CommandFactory, Parser, Subcommand};
 use kubecred_core::{Env, Provider, Result};
 
 pub(crate) use self::errors::{parse_with, shown};
+pub(crate) use self::generated::write_man_pages;
+pub(crate) use self::rerun::rerun_command;
 pub(crate) use self::token_flags::{
-    TokenFlags, TokenOptions, WaitFlags, parse_duration, parse_timeout, rerun_args,
+    TokenFlags, TokenOptions, WaitFlags, Waits, parse_duration, parse_timeout,
 };
 use crate::aks_logout::AksLogout;
 use crate::cache::commands::CacheCommand;
 use crate::convert::Convert;
 use crate::doctor::Doctor;
 use crate::export::Export;
-use crate::install::Install;
 use crate::rancher_keys::RancherKeys;
 use crate::{dialect, token};
 
@@ -34,7 +37,8 @@ pub(crate) enum Invocation {
     Export(Export),
     Doctor(Doctor),
     Cache(CacheCommand),
-    Install(Install),
+    Man(PathBuf),
+    CopyTo(PathBuf),
     /// Help, the version, or completions.
     Print(String),
 }
@@ -116,11 +120,11 @@ enum Command {
         dir: PathBuf,
     },
 
-    /// Copy this binary, as an init container without a shell must
+    /// Copy this binary into a folder, as an init container without a shell must
     #[command(before_help = "Example: kubecred copy-to /shared")]
     CopyTo {
-        /// The new file, or a folder to put it in
-        path: PathBuf,
+        /// The folder, which is made if need be
+        dir: PathBuf,
     },
 }
 
@@ -137,27 +141,21 @@ pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
         Command::Export(export) => Ok(Invocation::Export(export)),
         Command::Doctor(doctor) => Ok(Invocation::Doctor(doctor)),
         Command::Cache(command) => Ok(Invocation::Cache(command)),
-        Command::Completions { shell } => Ok(Invocation::Print(completions(shell))),
-        Command::Man { dir } => Ok(Invocation::Install(Install::ManPages(
-            env.expand_home(&dir),
-        ))),
-        Command::CopyTo { path } => {
-            Ok(Invocation::Install(Install::Binary(env.expand_home(&path))))
-        }
+        Command::Completions { shell } => Ok(Invocation::Print(generated::completions(shell))),
+        Command::Man { dir } => Ok(Invocation::Man(env.expand_home(&dir))),
+        Command::CopyTo { dir } => Ok(Invocation::CopyTo(env.expand_home(&dir))),
     })
 }
 
-/// The whole native command line, with nothing deferred.
-pub(crate) fn definition() -> clap::Command {
-    let mut command = Cli::command().disable_help_subcommand(true);
-    command.build();
-    command
+pub(crate) fn is_a_command(word: &str) -> bool {
+    word == "help" || Command::has_subcommand(word)
 }
 
-fn completions(shell: clap_complete::Shell) -> String {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut definition(), "kubecred", &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+/// Whether clap would have a command to suggest for it.
+pub(crate) fn is_near_a_command(word: &str) -> bool {
+    let is_near =
+        |command: &clap::Command| strsim::damerau_levenshtein(word, command.get_name()) == 1;
+    word.len() > 4 && Cli::command().get_subcommands().any(is_near)
 }
 
 #[cfg(test)]
@@ -167,5 +165,14 @@ mod tests {
     #[test]
     fn the_definition_is_consistent() {
         Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn no_flags_bring_a_description_of_their_own() {
+        let built = generated::definition();
+        for listed in Cli::command().get_subcommands() {
+            let built = built.find_subcommand(listed.get_name()).unwrap();
+            assert_eq!(built.get_about(), listed.get_about());
+        }
     }
 }

@@ -182,8 +182,8 @@ impl Args {
             }
             Some(Command::List { output }) => (Action::List(output), WaitFlags::default()),
         };
-        let options = waits.resolve(env)?;
-        Ok(Invocation::RancherKeys(RancherKeys { action, options }))
+        let waits = waits.resolve(env)?;
+        Ok(Invocation::RancherKeys(RancherKeys { action, waits }))
     }
 }
 

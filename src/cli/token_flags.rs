@@ -1,17 +1,15 @@
 //! The flags that every token command shares, and their `KUBECRED_*` variables.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use kubecred_core::{Env, Error, Prompt, Result};
+use kubecred_core::{Context, Deadline, Env, Error, Prompt, Result};
 
-use crate::kubeconfig::SECRET_FLAGS;
-use crate::places;
 use crate::protocol::{ApiVersion, Reply};
+use crate::{output, places};
 
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Token options (each is also a KUBECRED_* variable)")]
-#[expect(clippy::struct_excessive_bools, reason = "each is a switch of its own")]
 pub(crate) struct TokenFlags {
     /// Answer in this version: v1, v1beta1 or v1alpha1 [default: as the client asks, else v1beta1]
     #[arg(long, value_name = "VERSION")]
@@ -37,25 +35,16 @@ pub(crate) struct TokenFlags {
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub(crate) cache_for: Option<Duration>,
 
-    /// Give up after this long [default: 30s, and 5m for a person to answer]
-    #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
-    pub(crate) timeout: Option<Duration>,
-
-    /// Whether a person may be asked: auto, always or never [default: auto]
-    #[arg(long, value_name = "WHEN", value_parser = parse_prompt)]
-    pub(crate) prompt: Option<Prompt>,
-
-    /// Explain each step on stderr
-    #[arg(long)]
-    pub(crate) verbose: bool,
+    #[command(flatten)]
+    pub(crate) waits: WaitFlags,
 
     /// Set by a dialect that has a form of output of its own.
     #[arg(skip)]
     pub(crate) reply: Option<Reply>,
 }
 
-/// Those of the flags that other commands which wait have too.
-#[derive(Default, clap::Args)]
+// Every command that waits has these. A doc comment here would become its description.
+#[derive(Clone, Copy, Default, clap::Args)]
 pub(crate) struct WaitFlags {
     /// Give up after this long [default: 30s, and 5m for a person to answer]
     #[arg(long, value_name = "DURATION", value_parser = parse_timeout)]
@@ -70,20 +59,41 @@ pub(crate) struct WaitFlags {
     verbose: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Waits {
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) prompt: Prompt,
+    pub(crate) verbose: bool,
+}
+
 impl WaitFlags {
-    pub(crate) fn resolve(&self, env: &Env) -> Result<TokenOptions> {
-        let Self {
+    pub(crate) fn within(timeout: Option<Duration>) -> Self {
+        Self {
             timeout,
-            prompt,
-            verbose,
-        } = *self;
-        TokenFlags {
-            timeout,
-            prompt,
-            verbose,
-            ..TokenFlags::default()
+            ..Self::default()
         }
-        .resolve(env)
+    }
+
+    pub(crate) fn resolve(self, env: &Env) -> Result<Waits> {
+        Ok(Waits {
+            timeout: or_variable(self.timeout, env, "KUBECRED_TIMEOUT", parse_timeout)?,
+            prompt: or_variable(self.prompt, env, "KUBECRED_PROMPT", parse_prompt)?
+                .unwrap_or_default(),
+            verbose: switch(self.verbose, env, "KUBECRED_VERBOSE")?,
+        })
+    }
+}
+
+impl Waits {
+    /// A context with no cache, whose deadline starts now.
+    pub(crate) fn context<'a>(self, env: &'a Env, data_dir: Option<&'a Path>) -> Context<'a> {
+        Context {
+            deadline: Deadline::new(self.timeout),
+            prompt: self.prompt,
+            data_dir,
+            log: self.verbose.then_some(&output::remark),
+            ..Context::new(env)
+        }
     }
 }
 
@@ -97,19 +107,12 @@ pub(crate) struct TokenOptions {
     /// `None` if there is no home directory.
     pub(crate) cache_dir: Option<PathBuf>,
     pub(crate) cache_for: Option<Duration>,
-    pub(crate) timeout: Option<Duration>,
-    pub(crate) prompt: Prompt,
-    pub(crate) verbose: bool,
+    pub(crate) waits: Waits,
 }
 
 impl TokenFlags {
     pub(crate) fn resolve(self, env: &Env) -> Result<TokenOptions> {
-        let switch = |flag: bool, name| {
-            Ok::<_, Error>(
-                or_variable(flag.then_some(true), env, name, parse_switch)? == Some(true),
-            )
-        };
-        let token_only = switch(self.token_only, "KUBECRED_TOKEN_ONLY")?;
+        let token_only = switch(self.token_only, env, "KUBECRED_TOKEN_ONLY")?;
         let default_version =
             or_variable(self.api_version, env, "KUBECRED_API_VERSION", str::parse)?;
         Ok(TokenOptions {
@@ -117,14 +120,11 @@ impl TokenFlags {
                 .or(token_only.then_some(Reply::BareToken))
                 .or(self.api_version.map(Reply::ExecCredential)),
             default_version: default_version.unwrap_or_default(),
-            no_cache: switch(self.no_cache, "KUBECRED_NO_CACHE")?,
-            refresh: switch(self.refresh, "KUBECRED_REFRESH")?,
+            no_cache: switch(self.no_cache, env, "KUBECRED_NO_CACHE")?,
+            refresh: switch(self.refresh, env, "KUBECRED_REFRESH")?,
             cache_dir: places::cache(env, self.cache_dir.as_deref()),
             cache_for: or_variable(self.cache_for, env, "KUBECRED_CACHE_FOR", parse_duration)?,
-            timeout: or_variable(self.timeout, env, "KUBECRED_TIMEOUT", parse_timeout)?,
-            prompt: or_variable(self.prompt, env, "KUBECRED_PROMPT", parse_prompt)?
-                .unwrap_or_default(),
-            verbose: switch(self.verbose, "KUBECRED_VERBOSE")?,
+            waits: self.waits.resolve(env)?,
         })
     }
 
@@ -156,19 +156,8 @@ impl TokenOptions {
     }
 }
 
-/// `args` without the flags that would stop a prompt, or show a secret, when run again by hand.
-pub(crate) fn rerun_args(args: &[String]) -> Vec<String> {
-    let is_dropped = |flag: &str| flag == "--prompt" || SECRET_FLAGS.contains(&flag);
-    let mut kept = Vec::new();
-    let mut args = args.iter();
-    while let Some(arg) = args.next() {
-        match arg.split_once('=') {
-            Some((flag, _)) if is_dropped(flag) => {}
-            None if is_dropped(arg) => drop(args.next()),
-            _ => kept.push(arg.clone()),
-        }
-    }
-    kept
+fn switch(flag: bool, env: &Env, name: &str) -> Result<bool> {
+    Ok(or_variable(flag.then_some(true), env, name, parse_switch)? == Some(true))
 }
 
 fn or_variable<T>(

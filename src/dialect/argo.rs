@@ -13,6 +13,7 @@ use crate::cli::{Invocation, TokenFlags, parse_with};
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    before_help = "Example: kubecred aws --cluster-name demo",
     override_usage = "kubecred aws --cluster-name <NAME> [OPTIONS]",
     args_override_self = true
 )]
@@ -43,7 +44,11 @@ pub(super) fn translate_aws(env: &Env, args: &[String]) -> Result<Invocation> {
 
 /// Print an AKS token, configured by the variables of argocd-k8s-auth
 #[derive(Parser)]
-#[command(name = "kubecred", override_usage = "kubecred azure")]
+#[command(
+    name = "kubecred",
+    before_help = "Example: kubecred azure",
+    override_usage = "kubecred azure"
+)]
 struct AzureArgs {
     #[arg(hide = true)]
     _words: Vec<String>,

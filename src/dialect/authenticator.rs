@@ -15,6 +15,7 @@ use crate::yaml;
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    before_help = "Example: kubecred token -i demo",
     override_usage = "kubecred token -i <ID> [OPTIONS]",
     args_override_self = true,
     mut_args = as_in_go

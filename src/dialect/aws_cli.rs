@@ -7,7 +7,7 @@ use kubecred_core::{Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Region, Role};
 
 use super::non_empty;
-use crate::cli::{Invocation, TokenFlags, parse_with};
+use crate::cli::{Invocation, TokenFlags, WaitFlags, parse_with};
 use crate::protocol::Reply;
 
 /// Print an EKS token, with the arguments and the credential order of the AWS CLI v2
@@ -15,6 +15,7 @@ use crate::protocol::Reply;
 #[command(
     name = "kubecred",
     version,
+    before_help = "Example: kubecred --region eu-west-1 eks get-token --cluster-name demo",
     override_usage = "kubecred eks get-token --cluster-name <NAME> [OPTIONS]",
     // `aws eks update-kubeconfig` itself writes `--role` for `--role-arn`.
     infer_long_args = true,
@@ -114,7 +115,7 @@ pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
             .filter(|seconds| *seconds > 0);
         let flags = TokenFlags {
             reply: reply(args.query.as_deref(), args.output)?,
-            timeout: seconds.map(|seconds| Duration::from_secs(seconds.into())),
+            waits: WaitFlags::within(seconds.map(|seconds| Duration::from_secs(seconds.into()))),
             ..TokenFlags::default()
         };
         Invocation::token(request, flags, env)

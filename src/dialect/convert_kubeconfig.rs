@@ -9,6 +9,17 @@ use crate::convert::Convert;
 use crate::convert::azure::Change;
 use crate::kubeconfig::{Flag, Stanza};
 
+const HELP: &str = "\
+Example: kubecred convert-kubeconfig --login azurecli
+
+Move a kubeconfig's AKS users to kubecred and to a login mode, taking kubelogin's flags
+
+Usage: kubecred convert-kubeconfig [--kubeconfig FILE] [--context NAME] [--azure-config-dir DIR] \
+                    [FLAGS]
+
+FLAGS are those of `kubecred get-token --help`, and go into each stanza. The default mode is \
+                    devicecode.
+";
 const OWN_FLAGS: [&str; 3] = ["--kubeconfig", "--context", "--azure-config-dir"];
 /// These steer the run, and are not for the stanza.
 const NOT_WRITTEN: [&str; 5] = ["", "--login", "-v", "--v", "--logtostderr"];
@@ -35,10 +46,10 @@ pub(super) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
         .words
         .into_iter()
         .chain(flags.iter().flat_map(|flag| flag.words.clone()));
-    if let help @ Invocation::Print(_) =
+    if let Invocation::Print(_) =
         kubelogin::translate(&Env::default(), &as_get_token.collect::<Vec<_>>())?
     {
-        return Ok(help);
+        return Ok(Invocation::Print(HELP.to_owned()));
     }
     flags.retain(|flag| !NOT_WRITTEN.contains(&flag.name.as_str()));
     Ok(Invocation::Convert(Convert {

@@ -13,12 +13,13 @@ use super::overrides::{
 };
 use super::{as_in_go, non_empty};
 use crate::aks_logout::AksLogout;
-use crate::cli::{Invocation, TokenFlags, parse_timeout, parse_with};
+use crate::cli::{Invocation, TokenFlags, WaitFlags, parse_timeout, parse_with};
 
 /// Print an AKS token, with the arguments and variables of Azure's kubelogin
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    before_help = "Example: kubecred get-token --login azurecli --server-id 6dae42f8-4368-4678-94ff-3960e28e3630",
     override_usage = "kubecred get-token --server-id <ID> [OPTIONS]",
     args_override_self = true,
     mut_args = as_in_go
@@ -108,7 +109,7 @@ pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
             .get("AZURE_CLI_TIMEOUT")?
             .and_then(|text| parse_timeout(text).ok());
         let flags = TokenFlags {
-            timeout: from_variable.or(args.timeout),
+            waits: WaitFlags::within(from_variable.or(args.timeout)),
             ..TokenFlags::default()
         };
         let inner = args.into_request(env, &mut overrides)?;

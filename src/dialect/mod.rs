@@ -10,23 +10,9 @@ mod overrides;
 use kubecred_core::{Env, Error, Result};
 
 pub(crate) use self::overrides::Explained;
-use crate::cli::{Invocation, shown};
+use crate::cli::{self, Invocation, shown};
 
 type Translate = fn(&Env, &[String]) -> Result<Invocation>;
-
-const NATIVE: [&str; 11] = [
-    "eks",
-    "aks",
-    "rancher",
-    "convert",
-    "export",
-    "doctor",
-    "cache",
-    "completions",
-    "man",
-    "copy-to",
-    "help",
-];
 
 /// The translator for `args`, or `None` if they are our own.
 pub(crate) fn recognise(args: &[String]) -> Result<Option<Translate>> {
@@ -44,8 +30,15 @@ pub(crate) fn recognise(args: &[String]) -> Result<Option<Translate>> {
         [Some("get-token"), _] => kubelogin::translate,
         [Some("convert-kubeconfig"), _] => convert_kubeconfig::translate,
         [Some("remove-cache-dir" | "remove-tokens"), _] => kubelogin::translate_removal,
-        [Some("eks"), Some(other)] => return Err(only_tokens(other)),
-        [Some(other), Some(_)] if !NATIVE.contains(&other) => return Err(only_tokens(other)),
+        // A stray word after one of our own flags is for clap to explain.
+        [Some("eks"), Some(other)]
+            if other.contains('-') || args.get(1).is_some_and(|it| it == other) =>
+        {
+            return Err(only_tokens(other));
+        }
+        [Some(other), Some(_)] if !cli::is_a_command(other) && !cli::is_near_a_command(other) => {
+            return Err(only_tokens(other));
+        }
         [
             Some(other @ ("gcp" | "configure" | "login" | "logout")),
             None,

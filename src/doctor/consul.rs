@@ -46,7 +46,7 @@ pub(super) fn check(cx: &Context, file: &Path, kubeconfigs: &[PathBuf]) -> Resul
     let config = json.get("Config").unwrap_or(&json);
     let field = |key| text_in(config, key).ok_or_else(|| unusable(format!("it has no {key}")));
     let method = Method {
-        name: text_in(&json, "Name").unwrap_or("NAME"),
+        name: text_in(&json, "Name").map_or("NAME", str::trim),
         host: field("Host")?,
         authority: field("CACert")?,
         token: field("ServiceAccountJWT")?.trim().into(),
@@ -178,12 +178,18 @@ impl Method<'_> {
             format!("-name={}", self.name),
             format!("-kubernetes-host={address}"),
         );
+        let update = command(["consul", "acl", "auth-method", "update", &name, &host]);
         vec![
             note("Host must be the cluster that CACert is from, as the Consul servers reach it."),
             note(format!(
                 "With Helm, set externalServers.k8sAuthMethodHost={address}; or:"
             )),
-            command(["consul", "acl", "auth-method", "update", &name, &host]),
+            // Pasted with a made-up address, it would break a method that may work.
+            if known.is_some() {
+                update
+            } else {
+                note(update)
+            },
         ]
     }
 

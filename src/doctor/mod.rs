@@ -22,15 +22,14 @@ mod terraform;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use kubecred_core::{Context, Deadline, Env, Prompt, Result};
+use kubecred_core::{Context, Env, Prompt, Result};
 
 use self::check::{Check, Id, note};
 use self::route::Route;
-use crate::cli::WaitFlags;
+use crate::cli::{WaitFlags, Waits};
 use crate::kubeconfig::{self, Kubeconfig};
-use crate::output::{self, Format};
+use crate::output::Format;
 use crate::{last_failure, places};
 
 #[derive(clap::Args)]
@@ -45,9 +44,9 @@ pub(crate) struct Doctor {
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
 
-    /// The context to check [default: the current one]
+    /// The context to check; may be repeated [default: the current one]
     #[arg(long, value_name = "NAME")]
-    context: Option<String>,
+    context: Vec<String>,
 
     /// Check every context, in parallel and without prompts
     #[arg(long, conflicts_with = "context")]
@@ -81,36 +80,31 @@ pub(crate) struct Doctor {
 struct Setup<'a> {
     env: &'a Env,
     data_dir: Option<PathBuf>,
-    timeout: Option<Duration>,
-    verbose: bool,
+    waits: Waits,
 }
 
 impl Setup<'_> {
     /// With a deadline that starts now.
     fn context(&self, prompt: Prompt) -> Context<'_> {
-        Context {
-            deadline: Deadline::new(self.timeout),
+        Waits {
             prompt,
-            data_dir: self.data_dir.as_deref(),
-            log: self.verbose.then_some(&output::remark),
-            ..Context::new(self.env)
+            ..self.waits
         }
+        .context(self.env, self.data_dir.as_deref())
     }
 }
 
 impl Doctor {
     pub(crate) fn run(&self, env: &Env) -> Result<ExitCode> {
-        let options = self.waits.resolve(env)?;
         let setup = Setup {
             env,
             data_dir: places::data(env),
-            timeout: options.timeout,
-            verbose: options.verbose,
+            waits: self.waits.resolve(env)?,
         };
         let printer = report::Printer::new(env, self.output);
         let mut checks = self.check_files(&setup)?;
         if checks.is_empty() {
-            checks = self.check_contexts(&setup, options.prompt, printer)?;
+            checks = self.check_contexts(&setup, printer)?;
         }
         let last_failure = last_failure::read(env, self.cache_dir.as_deref());
         printer.finish(&checks, last_failure.as_ref(), self.all)?;
@@ -139,15 +133,10 @@ impl Doctor {
         Ok(checks)
     }
 
-    fn check_contexts(
-        &self,
-        setup: &Setup,
-        prompt: Prompt,
-        printer: report::Printer,
-    ) -> Result<Vec<Check>> {
-        let cx = setup.context(prompt);
+    fn check_contexts(&self, setup: &Setup, printer: report::Printer) -> Result<Vec<Check>> {
+        let cx = setup.context(setup.waits.prompt);
         let paths = kubeconfig::paths(cx.env, self.kubeconfig.as_deref());
-        let is_named = self.kubeconfig.is_some() || self.context.is_some();
+        let is_named = self.kubeconfig.is_some() || !self.context.is_empty();
         let config = match Kubeconfig::load(&cx, &paths) {
             Err(error) if !is_named && !paths.iter().any(|path| path.exists()) => {
                 return Ok(nothing_to_follow(&error.message(), &error.hint()));
@@ -157,15 +146,27 @@ impl Doctor {
         if self.all && !config.contexts.is_empty() {
             return Ok(every_context::check(setup, &Route::all(&config)));
         }
-        let route = match config.context(self.context.as_deref()) {
-            Ok((name, context)) => Route::of(&config, name, context),
-            Err(error) if self.context.is_some() => return Err(error),
-            Err(error) => return Ok(nothing_to_follow(&error.message(), &error.hint())),
-        };
-        let mut check = Check::of("context", &route.name);
-        printer.follow(&mut check);
-        context::check(&cx, &route, &mut check);
-        Ok(vec![check])
+        let named = self.context.iter().map(|name| config.context(Some(name)));
+        let mut chosen = named.collect::<Result<Vec<_>>>()?;
+        if chosen.is_empty() {
+            match config.context(None) {
+                Ok(current) => chosen.push(current),
+                Err(error) => return Ok(nothing_to_follow(&error.message(), &error.hint())),
+            }
+        }
+        let checks = chosen.iter().map(|(name, context)| {
+            let mut check = Check::of("context", name);
+            if chosen.len() == 1 {
+                printer.follow(&mut check);
+            }
+            context::check(
+                &setup.context(cx.prompt),
+                &Route::of(&config, name, context),
+                &mut check,
+            );
+            check
+        });
+        Ok(checks.collect())
     }
 }
 

@@ -107,14 +107,7 @@ impl Plugin<'_> {
     }
 
     fn locate(&self, cx: &Context, check: &mut Check) -> Option<PathBuf> {
-        let mut command = self.command().to_owned();
-        if !program::is_bare(&command) {
-            let anchored = kubeconfig::beside(&self.route.user.file, &command);
-            command = std::path::absolute(&anchored)
-                .unwrap_or(anchored)
-                .display()
-                .to_string();
-        }
+        let command = kubeconfig::command_in(&self.route.user.file, self.command());
         if let Err(error) = kubeconfig::check_allowed(cx, &command) {
             check.step("plugin", "not run");
             check.error(Id::PluginBlocked, &error, [note(error.hint())]);
@@ -131,11 +124,11 @@ impl Plugin<'_> {
             let hint = text_in(self.exec, "installHint")
                 .unwrap_or("install it, or give its full path as the stanza's command");
             let fix = match self.stand_in_for(cx) {
-                Some(tool) if tool != "kubecred" => vec![
-                    note(format!("kubecred can stand in for {tool}:")),
+                Some(_) => vec![
+                    note("this points the stanza at this kubecred:"),
                     self.route.convert(&[]),
                 ],
-                _ => vec![note(one_line(hint))],
+                None => vec![note(one_line(hint))],
             };
             check.error(
                 Id::CommandMissing,

@@ -153,6 +153,18 @@ pub(crate) fn beside(file: &Path, path: &str) -> PathBuf {
     file.parent().unwrap_or(Path::new("")).join(path)
 }
 
+/// A stanza's `command` as client-go takes it: a name to look for on `PATH`, or an absolute path.
+pub(crate) fn command_in(file: &Path, command: &str) -> String {
+    if crate::program::is_bare(command) {
+        return command.to_owned();
+    }
+    let path = beside(file, command);
+    std::path::absolute(&path)
+        .unwrap_or(path)
+        .display()
+        .to_string()
+}
+
 pub(crate) fn decode_base64(data: &str) -> Option<String> {
     let data: String = data.split_whitespace().collect();
     text::decode(STANDARD.decode(data).ok()?)

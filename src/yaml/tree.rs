@@ -4,10 +4,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput, StructureStyle};
+use granit_parser::{
+    ErrorKind, Event, Parser, ScalarStyle, ScanError, Span, StrInput, StructureStyle,
+};
 use serde_json::Value;
 
 const DEEPEST: usize = 64;
+/// Each takes far more memory than its text. 64 MiB of real contexts have half as many.
+const MOST_EVENTS: usize = 4_000_000;
 /// Aliases may make a document this many times larger than its text, plus a little.
 const GREATEST_GROWTH: usize = 16;
 
@@ -55,11 +59,8 @@ fn next_document<'t>(
 ) -> Result<Option<Rc<Node>>, String> {
     let mut anchors = HashMap::new();
     let mut open: Vec<(Node, usize)> = Vec::new();
-    for event in events {
-        let (event, span) = event.map_err(|error| match error.kind() {
-            ErrorKind::RecursionLimitExceeded => too_deep(error.marker()),
-            _ => place(error.marker()),
-        })?;
+    for (count, event) in events.enumerate() {
+        let (event, span) = within_limits(count, event)?;
         let range = span.byte_range().unwrap_or_default();
         let inside_shared = open.last().is_some_and(|(parent, _)| parent.is_shared);
         let new = |kind, anchor: usize| Node {
@@ -155,6 +156,23 @@ fn next_document<'t>(
         }
     }
     Ok(None)
+}
+
+fn within_limits(
+    count: usize,
+    event: Result<(Event<'_>, Span), ScanError>,
+) -> Result<(Event<'_>, Span), String> {
+    match event {
+        Ok((_, span)) if count > MOST_EVENTS => Err(format!(
+            "{}: it has more values than the limit of 4 million",
+            place(&span.start)
+        )),
+        Ok(event) => Ok(event),
+        Err(error) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) => {
+            Err(too_deep(error.marker()))
+        }
+        Err(error) => Err(place(error.marker())),
+    }
 }
 
 fn too_deep(marker: &granit_parser::Marker) -> String {

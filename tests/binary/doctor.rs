@@ -389,6 +389,10 @@ fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
         "{run:#?}"
     );
     run.says(&["RANCHER_PASSWORD"]);
+    let some = world
+        .kubecred("doctor --context c-asks --context d-meets")
+        .report();
+    some.finds(&["error plugin-failed"]).says(&["d-meets"]);
 }
 
 #[test]

@@ -359,6 +359,14 @@ fn a_reviewer_must_be_a_service_account() {
     let doctor = world.kubecred("doctor --consul consul.json");
     doctor.report().finds(&["error consul-reviewer"]);
     assert_eq!(server.count(), 0);
+    let own_cluster = world
+        .read("consul.json")
+        .replace(&server.url, "kubernetes.default.svc");
+    world.write("consul.json", own_cluster);
+    let report = doctor.report();
+    report
+        .finds(&["error consul-reviewer", "warning consul-host"])
+        .says(&["# consul acl auth-method update"]);
     world.write("consul.json", "{\"Config\": {}}");
     doctor.run().fails(3, &["it has no Host"]);
 }

@@ -8,16 +8,14 @@ use serde_json::json;
 
 use crate::{eks, eks_role, spn, world};
 
-/// Only Linux enforces the cap, which is 256 MiB of data.
 fn capped(command: Cmd) -> Run {
-    let cap = if cfg!(target_os = "linux") {
-        "ulimit -d 262144"
-    } else {
-        ":"
-    };
-    command
-        .wrapped_in("/bin/sh", &["-ec", &format!("{cap}; exec \"$@\""), "sh"])
-        .run()
+    capped_at(256, command)
+}
+
+/// Only Linux enforces the cap.
+fn capped_at(mib: usize, command: Cmd) -> Run {
+    let script = format!("ulimit -d {}; exec \"$@\"", mib << 10);
+    command.wrapped_in("/bin/sh", &["-c", &script, "sh"]).run()
 }
 
 #[test]
@@ -63,6 +61,14 @@ fn yaml_that_expands_or_nests_without_end_is_refused() {
             capped(world.kubecred(line)).fails(3, &["limit"]);
         }
     }
+}
+
+#[test]
+fn yaml_with_millions_of_values_is_refused() {
+    let world = world();
+    world.write("it.yaml", format!("a: [{}]", "a,".repeat(30 << 20)));
+    capped_at(1024, world.kubecred("convert --kubeconfig it.yaml"))
+        .fails(3, &["limit of 4 million"]);
 }
 
 #[test]

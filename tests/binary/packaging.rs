@@ -14,14 +14,14 @@ use crate::world;
 fn the_binary_copies_itself_for_any_user_to_run() {
     let world = world();
     let copy = world.write("shared/kubecred", "an older copy");
-    for path in ["shared", "renamed"] {
+    for path in ["shared", "new/folder"] {
         assert_eq!(world.kubecred("copy-to").arg(path).run().ok(), "");
     }
     assert_eq!(
         fs::metadata(&copy).unwrap().permissions().mode() & 0o777,
         0o755
     );
-    for copy in [copy, world.path("renamed")] {
+    for copy in [copy, world.path("new/folder/kubecred")] {
         world
             .command(copy)
             .line("eks --cluster-name lab")
@@ -29,16 +29,14 @@ fn the_binary_copies_itself_for_any_user_to_run() {
             .run()
             .token();
     }
-    world
-        .kubecred("copy-to absent/kubecred")
-        .run()
-        .fails(3, &["absent"]);
+    world.write("notes", "precious");
+    world.kubecred("copy-to notes").run().fails(3, &["notes"]);
+    assert_eq!(world.read("notes"), "precious");
 }
 
 #[test]
 fn installed_by_krew_it_writes_a_command_that_is_found() {
     let world = world();
-    fs::create_dir_all(world.path("krew/store")).unwrap();
     world.kubecred("copy-to krew/store").run().ok();
     symlink(
         world.path("krew/store/kubecred"),
@@ -47,7 +45,7 @@ fn installed_by_krew_it_writes_a_command_that_is_found() {
     .unwrap();
     let server = kubecred_lab::server::Server::https(crate::doctor::welcome);
     let args = ["eks", "get-token", "--cluster-name", "lab"];
-    let user = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws", "args": args}});
+    let user = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "kubecred", "args": args}});
     world.write(
         ".kube/config",
         kubeconfig(&server.url, &LAB_CA, user).to_string(),
@@ -62,6 +60,10 @@ fn installed_by_krew_it_writes_a_command_that_is_found() {
             .read(".kube/config")
             .contains(r#""command":"kubectl-kubecred""#)
     );
+    let sign_in = plugin
+        .clone()
+        .line("aks --login devicecode --tenant-id lab.test");
+    sign_in.run().fails(5, &[" kubectl-kubecred aks "]);
     let doctor = plugin
         .clone()
         .arg("doctor")

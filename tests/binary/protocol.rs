@@ -191,3 +191,34 @@ fn completions_know_the_flags() {
         );
     }
 }
+
+#[test]
+fn a_slip_of_the_hand_gets_the_right_pointer() {
+    let world = world();
+    for (line, words) in [
+        ("expotr terraform", "did you mean export?"),
+        (
+            "eks --cluster-name lab --no-cache true",
+            "kubecred eks --help",
+        ),
+        ("aks logout --verbose", "kubecred aks logout --help"),
+        ("export terraform --helm-version 4", "'4' is not a value"),
+    ] {
+        world.kubecred(line).run().fails(2, &[words]);
+    }
+    for dialect in [
+        "eks get-token",
+        "token",
+        "get-token",
+        "convert-kubeconfig",
+        "aws",
+        "azure",
+    ] {
+        let help = world.kubecred(dialect).arg("--help").run();
+        let example = help.ok().lines().next().unwrap();
+        assert!(
+            example.starts_with("Example: ") && example.contains(dialect),
+            "{example}"
+        );
+    }
+}

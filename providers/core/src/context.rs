@@ -19,8 +19,8 @@ pub struct Context<'a> {
     pub data_dir: Option<&'a Path>,
     /// The cluster's address, if the client told it (`provideClusterInfo`).
     pub cluster_address: Option<&'a str>,
-    /// The arguments that repeat this run in a terminal, without any secret.
-    pub rerun_args: &'a [String],
+    /// The command that repeats this run in a terminal, without any secret.
+    pub rerun_command: &'a [String],
     /// Where the lines of `--verbose` go.
     pub log: Option<&'a dyn Fn(fmt::Arguments<'_>)>,
 }
@@ -36,7 +36,7 @@ impl<'a> Context<'a> {
             cache: Cache::default(),
             data_dir: None,
             cluster_address: None,
-            rerun_args: &[],
+            rerun_command: &[],
             log: None,
         }
     }

@@ -53,11 +53,8 @@ impl Context<'_> {
                     let value = self.env.get(name).ok()??;
                     Some(format!("{name}={}", shell_word(value)))
                 });
-            let arguments = self.rerun_args.iter().map(|arg| shell_word(arg));
-            let words: Vec<_> = settings
-                .chain(["kubecred".to_owned()])
-                .chain(arguments)
-                .collect();
+            let arguments = self.rerun_command.iter().map(|arg| shell_word(arg));
+            let words: Vec<_> = settings.chain(arguments).collect();
             Error::new(
                 ErrorKind::NeedsPerson,
                 format!("{need}, and nobody can be asked here"),

@@ -11,9 +11,7 @@ use crate::keys::{Keys, Signer};
 use crate::sdk::Endpoint;
 use crate::source::{Opaque, Root, Source};
 use crate::sts::{STS, Sts};
-use crate::{Dialect, Eks, Region, Role, presign};
-
-const PROVIDER: &str = "eks";
+use crate::{Dialect, Eks, PROVIDER, Region, Role, presign};
 
 pub(crate) struct AwsIdentity {
     chain: Chain,

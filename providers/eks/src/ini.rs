@@ -161,12 +161,10 @@ fn section_name(line: &str) -> Option<&str> {
 }
 
 fn without_comment_and_quotes(value: &str) -> &str {
-    let value = [" #", " ;", "\t#", "\t;"]
-        .iter()
-        .fold(value, |value, mark| {
-            value.split(mark).next().unwrap_or(value)
-        })
-        .trim();
+    let starts_a_comment = |pair: &[u8]| matches!(pair, [b' ' | b'\t', b'#' | b';']);
+    let comment = memchr::memchr2(b'#', b';', value.as_bytes())
+        .and_then(|_| value.as_bytes().windows(2).position(starts_a_comment));
+    let value = trim(comment.and_then(|at| value.get(..at)).unwrap_or(value));
     let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
     unquoted('"').or_else(|| unquoted('\'')).unwrap_or(value)
 }

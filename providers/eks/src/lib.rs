@@ -16,3 +16,5 @@ mod sts;
 
 pub use region::Region;
 pub use request::{Cluster, Dialect, Eks, Role, SessionName};
+
+const PROVIDER: &str = "eks";

@@ -36,12 +36,12 @@ const WARM: [Target; 2] = [Target::TimesTheFloor(2.0), Target::MiB(8.0)];
 /// Sets a world up, and returns kubecred's command in it and whom its token must be for.
 pub type Scene = fn(&World) -> (Cmd, &'static str);
 
-pub const WARM_SCENES: [Scene; 8] = [
-    eks_keys, eks_native, eks_role, azurecli, aks_auto, spn, msi, rancher,
+pub const WARM_SCENES: [Scene; 9] = [
+    argo_role, eks_keys, eks_native, eks_role, azurecli, aks_auto, spn, msi, rancher,
 ];
 
 pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
-    use Upstream::{Any, Cold, Warm};
+    use Upstream::{Each, Warm};
     let ours = |scene: Scene, upstream| subject("kubecred", shipped, scene, upstream);
     let aws_cli = |scene, upstream| peer("AWS CLI", "aws", subject("", shipped, scene, upstream));
     let kubelogin = |scene, upstream| {
@@ -51,6 +51,16 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
             subject("", shipped, scene, upstream),
         )
     };
+    let is_dynamic = fs::read(installed)
+        .unwrap()
+        .windows(8)
+        .take(4096)
+        .any(|it| it == b"ld-linux");
+    assert!(
+        is_dynamic,
+        "{} is not what `cargo install` makes",
+        installed.display()
+    );
     let warm = |title, scene, other, times: f64| Case {
         title,
         ours: ours(scene, Warm),
@@ -81,11 +91,11 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
         warm(
             "AKS azurecli, warm",
             azurecli,
-            kubelogin(azurecli, Any),
+            kubelogin(azurecli, Each(1)),
             300.0,
         ),
-        warm("AKS spn, warm", spn, kubelogin(spn, Any), 12.0),
-        warm("AKS msi, warm", msi, kubelogin(msi, Any), 12.0),
+        warm("AKS spn, warm", spn, kubelogin(spn, Warm), 12.0),
+        warm("AKS msi, warm", msi, kubelogin(msi, Each(1)), 12.0),
         alone(
             "`kubecred aks` with no flags, warm",
             ours(aks_auto, Warm),
@@ -94,20 +104,20 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
         alone("Rancher, a stored key", ours(rancher, Warm), &WARM),
         against(
             "EKS with a role, cold",
-            ours(eks_cold, Cold),
-            aws_cli(eks_cold, Cold),
+            ours(eks_cold, Each(1)),
+            aws_cli(eks_cold, Each(1)),
             Target::TimesFaster(30.0),
         ),
         against(
             "AKS spn, cold",
-            ours(spn_cold, Cold),
-            kubelogin(spn_cold, Cold),
+            ours(spn_cold, Each(1)),
+            kubelogin(spn_cold, Each(2)),
             Target::TimesFaster(3.0),
         ),
         against(
             "AKS spn, cold, CA folder",
-            ours(spn_cold_folder, Cold),
-            kubelogin(spn_cold_folder, Cold),
+            ours(spn_cold_folder, Each(1)),
+            kubelogin(spn_cold_folder, Each(2)),
             Target::TimesFaster(3.0),
         ),
         against(
@@ -128,6 +138,12 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
             itself(),
             Target::MillisecondsMore(1.0),
         ),
+        against(
+            "1,000 AWS profiles, read as Go does",
+            ours(many_profiles_for_argo, Warm),
+            subject("itself with one", shipped, argo_role, Warm),
+            Target::MillisecondsMore(1.0),
+        ),
         alone(
             "`cargo install` build, EKS with a role",
             subject("kubecred", installed, eks_role, Warm),
@@ -144,18 +160,27 @@ fn subject(name: &'static str, kubecred: &Path, scene: Scene, upstream: Upstream
         let credential: Value = serde_json::from_str(output).unwrap_or_default();
         let token = credential["status"]["token"].as_str().unwrap_or_default();
         let found = match token {
-            _ if token.starts_with("k8s-aws") => Some(aws::signer_of(token).lineage),
+            // The AWS CLI puts the lab's own address into its token.
+            _ if token.starts_with("k8s-aws") && name.is_empty() => {
+                Some(aws::signer_of(token).lineage)
+            }
+            _ if token.starts_with("k8s-aws") => {
+                aws::verify(token, aws::CLUSTER).ok().map(|it| it.lineage)
+            }
             _ if token.starts_with("token-") => inner.rancher.user_of(token),
             _ => azure::verify(token).ok(),
         };
-        found.as_deref() == Some(identity)
+        let end = credential["status"]["expirationTimestamp"].as_str();
+        credential["kind"] == "ExecCredential"
+            && end.is_some_and(|end| *end > *kubecred_lab::time_in(0))
+            && found.as_deref() == Some(identity)
     };
     Subject {
         name,
         command: command.as_a_client(),
         is_valid: Rc::new(is_valid),
         upstream,
-        cache: (upstream == Upstream::Cold).then(|| world.cache()),
+        cache: (upstream != Upstream::Warm).then(|| world.cache()),
         world,
         figures: Figures::default(),
     }
@@ -222,6 +247,17 @@ fn many_profiles(world: &World) -> (Cmd, &'static str) {
     scene
 }
 
+fn argo_role(world: &World) -> (Cmd, &'static str) {
+    (
+        world.kubecred("aws --cluster-name lab --profile deployer"),
+        eks_role(world).1,
+    )
+}
+
+fn many_profiles_for_argo(world: &World) -> (Cmd, &'static str) {
+    (argo_role(world).0, many_profiles(world).1)
+}
+
 /// Real entries, one for each session name, so that pruning has no reason to remove any.
 fn crowded_cache(world: &World) -> (Cmd, &'static str) {
     let fill = eks_native(world).0.arg("--session-name");
@@ -257,6 +293,8 @@ fn with_the_full_bundle(world: &World, command: Cmd) -> Cmd {
         "bundle.pem",
         fs::read_to_string(SYSTEM_BUNDLE).unwrap() + &LAB_CA.pem(),
     );
+    // Go would read the system's folder as well.
+    let command = command.env("SSL_CERT_DIR", world.path("nowhere"));
     command.envs(["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].map(|name| (name, &bundle)))
 }
 
@@ -297,16 +335,16 @@ fn spn_cold(world: &World) -> (Cmd, &'static str) {
     (with_the_full_bundle(world, spn(world).0), APP)
 }
 
-/// As with no variable set: the system's folder has each authority twice, beside the bundle.
+/// As with no variable set, when a folder is read that has each authority beside the bundle.
 fn spn_cold_folder(world: &World) -> (Cmd, &'static str) {
-    for file in fs::read_dir(Path::new(SYSTEM_BUNDLE).parent().unwrap())
-        .unwrap()
-        .flatten()
-    {
-        if let Ok(pem) = fs::read(file.path()) {
-            world.write(&format!("certs/{}", file.file_name().display()), pem);
-        }
-    }
+    let system = Path::new(SYSTEM_BUNDLE).parent().unwrap();
+    world
+        .command("/bin/cp")
+        .arg("-a")
+        .arg(system)
+        .arg("certs")
+        .run()
+        .ok();
     world.write("certs/lab.pem", LAB_CA.pem());
     (
         spn(world)

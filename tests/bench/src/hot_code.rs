@@ -12,6 +12,7 @@ const HEAD: &str = "\
    is put side by side. A stale line costs a little speed and nothing else. */
 SECTIONS {
   .text.hot : {
+    *crt1.o(.text .text.*)
     *libc.a:*(.text .text.*)
     *(
 ";

@@ -20,10 +20,8 @@ const SECONDS_A_LONG_TURN: f64 = 1.5;
 pub enum Upstream {
     /// None, but for kubecred's renewal once a minute when one parent asks again and again.
     Warm,
-    /// At least one in every run.
-    Cold,
-    /// A peer without a cache for this mode. They are only counted.
-    Any,
+    /// This many in every run.
+    Each(usize),
 }
 
 pub struct Subject {
@@ -66,7 +64,7 @@ pub fn all(cases: &mut [Case]) -> Figures {
         command: world.command("/bin/true").as_a_client(),
         world,
         is_valid: Rc::new(str::is_empty),
-        upstream: Upstream::Any,
+        upstream: Upstream::Each(0),
         cache: None,
         figures: Figures::default(),
     };
@@ -161,13 +159,13 @@ impl Subject {
                 self.name,
                 self.command.args
             ),
-            Upstream::Cold => assert!(
-                requests >= warm_up + runs,
-                "{} {:?} is not cold",
+            Upstream::Each(each) => assert_eq!(
+                requests,
+                each * (warm_up + runs),
+                "{} {:?}",
                 self.name,
                 self.command.args
             ),
-            Upstream::Any => {}
         }
         self.measure_memory();
     }

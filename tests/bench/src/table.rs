@@ -73,7 +73,7 @@ fn judge(target: Target, case: &Case, floor: &Figures) -> (String, bool) {
         Target::TimesFaster(least) => {
             let times = other / ours;
             (
-                format!("{times:.0} times faster than {name} ({least})"),
+                format!("{times:.1} times faster than {name} ({least})"),
                 times >= least,
             )
         }
@@ -91,7 +91,7 @@ fn judge(target: Target, case: &Case, floor: &Figures) -> (String, bool) {
         Target::PercentSlower(most) => {
             let percent = (ours / other - 1.0) * 100.0;
             (
-                format!("{percent:+.1}% on {name} ({most}%)"),
+                format!("{percent:+.2}% on {name} ({most}%)"),
                 percent <= most,
             )
         }
