@@ -1,4 +1,4 @@
-/* Made by `tests/bench/run hot-code`. A warm call is mostly page faults, so the code that it runs
+/* Made by `tests/benchmark hot-code`. A warm call is mostly page faults, so the code that it runs
    is put side by side. A stale line costs a little speed and nothing else. */
 SECTIONS {
   .text.hot : {

@@ -8,7 +8,7 @@ use kubecred_lab::{World, programs};
 use crate::cases::WARM_SCENES;
 
 const HEAD: &str = "\
-/* Made by `tests/bench/run hot-code`. A warm call is mostly page faults, so the code that it runs
+/* Made by `tests/benchmark hot-code`. A warm call is mostly page faults, so the code that it runs
    is put side by side. A stale line costs a little speed and nothing else. */
 SECTIONS {
   .text.hot : {

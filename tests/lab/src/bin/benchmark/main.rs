@@ -1,0 +1,29 @@
+//! Times kubecred and the real peers against the lab. `tests/benchmark` builds and starts it.
+
+#[cfg(unix)]
+mod cases;
+#[cfg(unix)]
+mod chart;
+#[cfg(unix)]
+mod hot_code;
+#[cfg(unix)]
+mod measure;
+#[cfg(unix)]
+mod publish;
+#[cfg(unix)]
+mod table;
+
+#[cfg(not(unix))]
+fn main() {
+    panic!("the benchmark needs Linux");
+}
+
+#[cfg(unix)]
+fn main() {
+    let args: Vec<_> = std::env::args().skip(1).collect();
+    match &args.iter().map(std::path::Path::new).collect::<Vec<_>>()[..] {
+        [kubecred] => print!("{}", hot_code::linker_script(kubecred)),
+        [shipped, installed, page] => publish::benchmark(shipped, installed, page),
+        _ => panic!("start this with tests/benchmark"),
+    }
+}
