@@ -28,7 +28,7 @@ pub fn draw(cases: &[Case], floor: &Figures) -> String {
         r#"<text x="16" y="26" font-size="15" font-weight="bold">Time to print a token</text>"#
             .to_owned(),
         format!(
-            r##"<text x="16" y="45" fill="#59636e">Median of whole runs, with services on loopback. kubelogin has no cache for azurecli and msi. /bin/true takes {} ms.</text>"##,
+            r##"<text x="16" y="45" fill="#59636e">Medians, with services on loopback. kubelogin caches neither azurecli nor msi. /bin/true: {} ms.</text>"##,
             milliseconds(floor.median())
         ),
     ];
