@@ -259,9 +259,10 @@ impl<'a> Plan<'a> {
             .pointer("/exec/command")
             .and_then(Value::as_str)
             .unwrap_or_default();
-        let is_found =
-            program::look_up(self.cx.env, &kubeconfig::command_in(&file.path, written)).is_some();
-        let command = (from != "kubecred" || !is_found).then_some(self.command.as_str());
+        let is_found = || {
+            program::look_up(self.cx.env, &kubeconfig::command_in(&file.path, written)).is_some()
+        };
+        let command = (from != "kubecred" || !is_found()).then_some(self.command.as_str());
         let after = user::with_plugin(
             &before,
             command,

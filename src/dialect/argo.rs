@@ -64,9 +64,7 @@ pub(super) fn translate_azure(env: &Env, args: &[String]) -> Result<Invocation> 
         let mode = env
             .get("AAD_LOGIN_METHOD")?
             .map_or(Ok(Mode::WorkloadIdentity), str::parse)?;
-        let wants_pop = env
-            .get("AAD_IS_POP_TOKEN_ENABLED")?
-            .is_some_and(|it| ["true", "1", "t"].contains(&&*it.to_lowercase()));
+        let wants_pop = env.is_true("AAD_IS_POP_TOKEN_ENABLED")?;
         let token_file = env
             .path("AZURE_FEDERATED_TOKEN_FILE")
             .filter(|_| !in_github_actions(env));

@@ -10,6 +10,8 @@ use serde_json::Value;
 use super::credential::Credential;
 use crate::kubeconfig::text_in;
 
+pub(super) const AUTHENTICATION: &str = "authentication.k8s.io";
+
 /// For each exchange, so that a dead server is named in seconds.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -134,6 +136,11 @@ impl Api {
             body.insert("spec".to_owned(), spec.clone());
         }
         self.send(cx, Method::POST, &path, body.to_string().into())
+    }
+
+    pub(super) fn review_token(&self, cx: &Context, token: &Secret) -> Result<Reply> {
+        let spec = serde_json::json!({"token": token.expose()});
+        self.review(cx, &format!("{AUTHENTICATION}/v1"), "TokenReview", &spec)
     }
 
     fn send(&self, cx: &Context, method: Method, path: &[&str], body: Vec<u8>) -> Result<Reply> {

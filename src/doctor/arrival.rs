@@ -1,12 +1,10 @@
 //! Who the server says that a request came from.
 
 use kubecred_core::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::api::{Api, Reply};
+use super::api::{AUTHENTICATION, Api, Reply};
 use super::rights;
-
-pub(super) const AUTHENTICATION: &str = "authentication.k8s.io";
 
 pub(super) enum Arrival {
     /// `None` if the server is too old to say as whom.
@@ -96,10 +94,7 @@ pub(super) fn ask(cx: &Context, api: &Api) -> Result<(Arrival, Reply)> {
 /// An old server says 404 only to those who may do anything, and so may also review a token.
 fn review_own_token(cx: &Context, api: &Api) -> Option<User> {
     let token = api.credential().token.as_ref()?;
-    let spec = json!({"token": token.expose()});
-    let reply = api
-        .review(cx, &format!("{AUTHENTICATION}/v1"), "TokenReview", &spec)
-        .ok()?;
+    let reply = api.review_token(cx, token).ok()?;
     User::of(reply.json.pointer("/status/user"))
 }
 

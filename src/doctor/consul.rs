@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use kubecred_core::http;
 use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Error, Result, Secret};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::api::{Api, Endpoint, Reply};
-use super::arrival::AUTHENTICATION;
 use super::bearer::{self, Bearer, Kind};
 use super::certificate::{self, Advice};
 use super::check::{Check, Fix, Id, Severity, command, note};
@@ -205,8 +204,7 @@ impl Method<'_> {
             token: Some(self.token.clone()),
             ..Credential::default()
         });
-        let spec = json!({"token": self.token.expose()});
-        let review = api.review(cx, &format!("{AUTHENTICATION}/v1"), "TokenReview", &spec)?;
+        let review = api.review_token(cx, &self.token)?;
         if review.status == 401 || review.rancher_accepted == Some(false) {
             check.step("reviewer", "refused");
             let message = "Host refuses the reviewer's token: it is from another cluster, or its \

@@ -8,9 +8,9 @@ use super::api::{Endpoint, Unverified};
 use super::bearer::Bearer;
 use super::certificate::{self, Advice};
 use super::check::{Check, Id, Severity, note};
-use super::credential::{Credential, STATIC_KEYS};
+use super::credential::Credential;
 use super::exec_rules;
-use super::plugin::Plugin;
+use super::plugin::{self, Plugin};
 use super::refusal;
 use super::route::Route;
 use crate::kubeconfig::{Stanza, is_on, text_in};
@@ -128,6 +128,7 @@ fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Optio
         route,
         exec,
         stanza: Stanza::of(exec),
+        tool: plugin::stand_in_for(cx, exec),
     });
     if let Some(plugin) = &plugin {
         check_version(plugin, check);
@@ -166,16 +167,14 @@ fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Optio
                 "credential",
                 format_args!("{kinds}, from the kubeconfig; {command} is not run"),
             );
-            let keys = STATIC_KEYS
-                .into_iter()
-                .filter(|key| user.text(key).is_some());
+
             check.error(
                 Id::ExecShadowed,
                 format!(
                     "the user has {kinds} beside exec, so clients send that and never run \
                      {command}"
                 ),
-                keys.map(|key| user.unset("users", key)),
+                route.unset_static_credentials(),
             );
         }
     }
@@ -259,8 +258,8 @@ fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
         route,
         stanza,
         exec,
+        tool,
     } = plugin;
-    let tool = plugin.stand_in_for(cx);
     let told = Context {
         cluster_address: route
             .cluster

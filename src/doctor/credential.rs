@@ -12,18 +12,6 @@ use super::check::Check;
 use super::route::Item;
 use crate::kubeconfig::{beside, text_in};
 
-/// The keys of a user that switch its plugin off, or belong with one that does.
-pub(super) const STATIC_KEYS: [&str; 8] = [
-    "token",
-    "tokenFile",
-    "username",
-    "password",
-    "client-certificate",
-    "client-certificate-data",
-    "client-key",
-    "client-key-data",
-];
-
 #[derive(Default)]
 pub(super) struct Credential {
     pub(super) token: Option<Secret>,

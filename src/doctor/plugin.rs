@@ -20,6 +20,16 @@ pub(super) struct Plugin<'a> {
     pub(super) route: &'a Route,
     pub(super) exec: &'a Value,
     pub(super) stanza: Stanza,
+    /// What [`stand_in_for`] makes of it.
+    pub(super) tool: Option<&'static str>,
+}
+
+/// The tool's name, if kubecred takes this stanza's arguments as they stand.
+pub(super) fn stand_in_for(cx: &Context, exec: &Value) -> Option<&'static str> {
+    match convert::user::recognise(cx.env, &json!({"exec": exec}), &[]) {
+        Ok(convert::user::Recognised::Plugin { tool, .. }) => Some(tool),
+        _ => None,
+    }
 }
 
 impl Plugin<'_> {
@@ -123,7 +133,7 @@ impl Plugin<'_> {
             };
             let hint = text_in(self.exec, "installHint")
                 .unwrap_or("install it, or give its full path as the stanza's command");
-            let fix = match self.stand_in_for(cx) {
+            let fix = match self.tool {
                 Some(_) => vec![
                     note("this points the stanza at this kubecred:"),
                     self.route.convert(&[]),
@@ -137,14 +147,6 @@ impl Plugin<'_> {
             );
         }
         found
-    }
-
-    /// The tool's name, if kubecred takes this stanza's arguments as they stand.
-    pub(super) fn stand_in_for(&self, cx: &Context) -> Option<&'static str> {
-        match convert::user::recognise(cx.env, &json!({"exec": self.exec}), &[]) {
-            Ok(convert::user::Recognised::Plugin { tool, .. }) => Some(tool),
-            _ => None,
-        }
     }
 
     fn environment(&self, cx: &Context, audience: &Audience) -> Env {
@@ -267,7 +269,7 @@ impl Plugin<'_> {
     fn az_could_stand_in(&self, cx: &Context) -> Option<String> {
         let is_another_mode = convert::azure::is_for_aks(&self.stanza)
             && self.stanza.value_of("--login").as_deref() != Some("azurecli");
-        self.stand_in_for(cx).filter(|_| is_another_mode)?;
+        self.tool.filter(|_| is_another_mode)?;
         let args = ["aks", "--login", "azurecli"].map(str::to_owned);
         exec_rules::source(cx, &self.stanza.environment_here(cx.env), &args)
     }

@@ -4,7 +4,6 @@ use kubecred_aks::AKS_SERVER;
 use kubecred_rancher::Address;
 
 use super::check::{Fix, command, note};
-use super::credential::STATIC_KEYS;
 use super::exec_rules;
 use super::route::{Route, exec_args};
 use crate::kubeconfig::Stanza;
@@ -23,9 +22,7 @@ impl Route {
     fn use_the_key_store(&self, address: &str) -> Fix {
         let server =
             (address.parse::<Address>()).map_or(address.to_owned(), |it| it.server.to_string());
-        let keys = STATIC_KEYS
-            .into_iter()
-            .filter(|key| self.user.text(key).is_some());
+
         let flags = [
             "--exec-command=kubecred".to_owned(),
             format!("--exec-api-version={}", ApiVersion::V1Beta1.full_name()),
@@ -37,7 +34,7 @@ impl Route {
             )),
             command(["kubecred", "rancher", "login", "--server", &server]),
         ];
-        fix.extend(keys.map(|key| self.user.unset("users", key)));
+        fix.extend(self.unset_static_credentials());
         fix.push(
             self.user
                 .set("credentials", flags.into_iter().chain(exec_args(&args))),

@@ -11,6 +11,18 @@ use super::check::{Fix, command, note};
 use crate::kubeconfig::{self, Entry, Flag, Kubeconfig, Stanza, text_in};
 use crate::yaml::Node;
 
+/// The keys of a user that switch its plugin off, or belong with one that does.
+const STATIC_KEYS: [&str; 8] = [
+    "token",
+    "tokenFile",
+    "username",
+    "password",
+    "client-certificate",
+    "client-certificate-data",
+    "client-key",
+    "client-key-data",
+];
+
 pub(super) struct Route {
     pub(super) name: String,
     pub(super) file: PathBuf,
@@ -74,6 +86,12 @@ impl Route {
                 .chain(is_one_file.then_some(file.as_str()))
                 .chain(flags.iter().copied()),
         )
+    }
+
+    pub(super) fn unset_static_credentials(&self) -> impl Iterator<Item = String> {
+        let keys = STATIC_KEYS.into_iter();
+        keys.filter(|key| self.user.text(key).is_some())
+            .map(|key| self.user.unset("users", key))
     }
 
     /// Gives the user's plugin other arguments. `change` says how, for where they cannot be shown.

@@ -93,6 +93,13 @@ impl Module {
         self.all(kind).find(|block| block.address() == address)
     }
 
+    pub(crate) fn required_providers(&self) -> impl Iterator<Item = &Map<String, Value>> {
+        let blocks = self.all("terraform");
+        blocks
+            .filter_map(|block| block.body.get("required_providers"))
+            .flat_map(bodies)
+    }
+
     pub(crate) fn local(&self, name: &str) -> Option<&Value> {
         self.all("locals")
             .rev()

@@ -1,18 +1,14 @@
-//! doctor for contexts, against servers and plugins that misbehave.
-
-use std::time::Duration;
+//! doctor for contexts, against servers that misbehave.
 
 use kubecred_lab::cluster::kubeconfig;
 use kubecred_lab::pki::{Ca, LAB_CA};
-use kubecred_lab::server::{Fault, Request, Response, Server};
-use kubecred_lab::{World, aws, wait_until};
+use kubecred_lab::server::{Request, Response, Server};
+use kubecred_lab::{World, aws};
 use serde_json::{Value, json};
 
 use crate::world;
 
 const VERSION: &str = "client.authentication.k8s.io/v1beta1";
-const CREDENTIAL: &str = r#"echo '{"apiVersion":"client.authentication.k8s.io/v1beta1","status":{"token":"marker-token"}}'"#;
-
 /// Lets everybody in as `ada`, who may do everything.
 pub(crate) fn welcome(_: &Request) -> Response {
     Response::json(
@@ -21,18 +17,18 @@ pub(crate) fn welcome(_: &Request) -> Response {
     )
 }
 
-fn use_server(world: &World, server: &Server, user: Value) {
+pub(crate) fn use_server(world: &World, server: &Server, user: Value) {
     world.write(
         ".kube/config",
         kubeconfig(&server.url, &LAB_CA, user).to_string(),
     );
 }
 
-fn plugin(command: &str, args: &[&str]) -> Value {
+pub(crate) fn plugin(command: &str, args: &[&str]) -> Value {
     json!({"exec": {"apiVersion": VERSION, "command": command, "args": args}})
 }
 
-fn token() -> Value {
+pub(crate) fn token() -> Value {
     json!({"token": "marker-token"})
 }
 
@@ -162,54 +158,6 @@ fn a_skewed_clock_is_an_error_once_it_kills_the_token() {
 }
 
 #[test]
-fn a_plugin_that_is_missing_blocked_or_broken_is_named() {
-    let world = world();
-    let server = Server::https(welcome);
-    let doctor = world.kubecred("doctor --timeout 3s");
-    let mut missing = plugin("nowhere", &[]);
-    missing["exec"]["installHint"] = "brew install nowhere".into();
-    use_server(&world, &server, missing);
-    doctor
-        .report()
-        .finds(&["error command-missing"])
-        .says(&["brew install nowhere"]);
-
-    use_server(
-        &world,
-        &server,
-        plugin("../bin/plugin", &["--client-secret", "marker-flag"]),
-    );
-    for (script, words) in [
-        (
-            "echo \"no luck with $2\" >&2; exit 7",
-            "no luck with [secret]",
-        ),
-        ("echo marker-token", "no ExecCredential"),
-        (
-            &CREDENTIAL.replace("v1beta1", "v1"),
-            "but the stanza asks for",
-        ),
-        ("echo open the browser >&2; sleep 60", "open the browser"),
-    ] {
-        world.script("plugin", script);
-        doctor
-            .report()
-            .finds(&["error plugin-failed"])
-            .says(&[words]);
-    }
-    assert_eq!(server.count(), 0);
-
-    world.script("plugin", &format!("touch ran; {CREDENTIAL}"));
-    world.write(
-        ".kube/kuberc",
-        "credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [{command: aws}]",
-    );
-    doctor.report().finds(&["error plugin-blocked"]);
-    assert!(!world.path("ran").exists());
-    doctor.env("KUBERC", "off").report().finds(&[]);
-}
-
-#[test]
 fn each_static_credential_switches_exec_off() {
     let world = world();
     let server = Server::https(welcome);
@@ -316,142 +264,4 @@ fn colour_is_for_terminals_and_no_text_can_bring_its_own() {
     };
     assert!(screen(doctor.clone()).contains("\u{1b}[31m"));
     assert!(!screen(doctor.env("NO_COLOR", "1")).contains('\u{1b}'));
-}
-
-/// A kubeconfig with a context of each name, for this server and user.
-fn use_contexts(world: &World, contexts: &[(&str, &Server, Value)]) {
-    let list = |kind: &str, pick: &dyn Fn(&str, &Server, &Value) -> Value| -> Value {
-        let item = |(name, server, user): &(&str, &Server, Value)| json!({"name": name, kind: pick(name, server, user)});
-        contexts.iter().map(item).collect()
-    };
-    let config = json!({
-        "clusters": list("cluster", &|_, server, _| json!({"server": server.url})),
-        "users": list("user", &|_, _, user| user.clone()),
-        "contexts": list("context", &|name, _, _| json!({"cluster": name, "user": name})),
-    });
-    world.write(".kube/config", config.to_string());
-}
-
-#[test]
-fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
-    let world = world();
-    let (alive, dead) = (Server::https(welcome), Server::https(welcome));
-    dead.fail(Fault::Hang);
-    // Neither ends before the other has begun.
-    world.script(
-        "meet",
-        &format!("touch $1; until [ -e $2 ]; do sleep 0.1; done; {CREDENTIAL}"),
-    );
-    world.script("ask", "stty -echo </dev/tty; echo Password: >/dev/tty");
-    let password = [
-        "rancher",
-        "--server",
-        &world.rancher.url,
-        "--username",
-        "ada",
-    ];
-    use_contexts(
-        &world,
-        &[
-            ("a-dead", &dead, token()),
-            ("b-asks", &alive, plugin("ask", &[])),
-            ("c-asks", &alive, plugin("kubecred", &password)),
-            ("d-meets", &alive, plugin("meet", &["d", "e"])),
-            ("e-meets", &alive, plugin("meet", &["e", "d"])),
-        ],
-    );
-    let doctor = world
-        .kubecred("doctor --all --timeout 4s")
-        .env("TERM", "xterm");
-    let mut terminal = doctor
-        .wrapped_in("/bin/sh", &["-c", "\"$@\" 2>/dev/tty", "sh"])
-        .in_a_terminal();
-    let run = terminal.wait_for("checking contexts").finish();
-    assert!(!terminal.screen().contains("assword") && terminal.echoes());
-    let rows: Vec<_> = (run
-        .stdout
-        .lines()
-        .skip_while(|line| !line.starts_with("CONTEXT"))
-        .skip(1))
-    .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
-    .collect();
-    assert_eq!(
-        rows,
-        [
-            "a-dead error - server-unreachable",
-            "b-asks error - plugin-failed",
-            "c-asks error - plugin-failed",
-            "d-meets ok ada",
-            "e-meets ok ada",
-            "",
-            "3 errors, no warnings"
-        ],
-        "{run:#?}"
-    );
-    run.says(&["RANCHER_PASSWORD"]);
-    let some = world
-        .kubecred("doctor --context c-asks --context d-meets")
-        .report();
-    some.finds(&["error plugin-failed"]).says(&["d-meets"]);
-}
-
-#[test]
-fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
-    let world = world();
-    let server = Server::https(welcome);
-    world.script(
-        "flood",
-        "until [ -e slow.pid ]; do sleep 0.1; done; touch flooding; yes",
-    );
-    world.script(
-        "slow",
-        &format!("echo $$ >slow.pid; until [ -e go ]; do sleep 0.1; done; {CREDENTIAL}"),
-    );
-    use_contexts(
-        &world,
-        &[
-            ("flood", &server, plugin("flood", &[])),
-            ("slow", &server, plugin("slow", &[])),
-        ],
-    );
-    let doctor = world.kubecred("doctor --all");
-    let running = doctor.start();
-    wait_until("the flood starts", || world.path("flooding").exists());
-    std::thread::sleep(Duration::from_secs(2));
-    let go = world.write("go", "");
-    running.finish().says(&["limit of 8 MiB", "1 error,"]);
-
-    [go, world.path("slow.pid")]
-        .iter()
-        .try_for_each(std::fs::remove_file)
-        .unwrap();
-    let mut terminal = doctor.in_a_terminal();
-    wait_until("the plugin starts", || {
-        world.read("slow.pid").ends_with('\n')
-    });
-    assert_eq!(terminal.type_in("\u{3}").finish().code, None);
-    let is_alive = world
-        .command("/bin/sh")
-        .args(["-c", "kill -0 $(cat slow.pid)"]);
-    assert_ne!(is_alive.run().code, Some(0));
-}
-
-#[test]
-fn a_person_sees_what_a_slow_plugin_says_and_can_answer_it() {
-    let world = world();
-    let server = Server::https(welcome);
-    world.script(
-        "plugin",
-        &format!("echo Your code? >&2; read code; [ $code = 42 ] && {CREDENTIAL}"),
-    );
-    use_server(&world, &server, plugin("plugin", &[]));
-    let mut terminal = world.kubecred("doctor").in_a_terminal();
-    assert!(
-        terminal
-            .wait_for("Your code?")
-            .type_in("42\n")
-            .finish()
-            .ok()
-            .contains("ada")
-    );
 }

@@ -21,6 +21,7 @@ mod crowds;
 mod docs;
 mod doctor;
 mod doctor_files;
+mod doctor_plugins;
 mod eks;
 mod eks_dialects;
 mod eks_prompts;

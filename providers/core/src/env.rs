@@ -71,6 +71,12 @@ impl Env {
         Ok(text.filter(|text| !text.is_empty()).map(Secret::from))
     }
 
+    /// A switch of a program written in Go, such as Terraform's providers or Argo CD.
+    pub fn is_true(&self, name: &str) -> Result<bool> {
+        let value = self.get(name)?.unwrap_or_default().to_lowercase();
+        Ok(["true", "1", "t"].contains(&value.as_str()))
+    }
+
     pub fn path(&self, name: &str) -> Option<&Path> {
         self.raw(name).filter(|raw| !raw.is_empty()).map(Path::new)
     }

@@ -70,7 +70,7 @@ impl Api {
 
     /// `None` if the key is dead or scoped to a cluster, which look alike here.
     pub(crate) fn own_record(&self, cx: &Context, key: &ApiKey) -> Result<Option<Record>> {
-        let reply = self.call(cx, &Method::GET, &self.record_url(key)?, Some(key), None)?;
+        let reply = self.get(cx, &self.record_url(key)?, Some(key))?;
         match reply.status() {
             StatusCode::UNAUTHORIZED => Ok(None),
             StatusCode::OK => Ok(Some(Record::of(&self.json(&reply)?))),
@@ -90,19 +90,17 @@ impl Api {
 
     /// The id of the cluster that has `wanted` as its id or its display name.
     pub(crate) fn cluster_id(&self, cx: &Context, key: &ApiKey, wanted: &str) -> Result<String> {
-        let by_id = self.call(
+        let by_id = self.get(
             cx,
-            &Method::GET,
             &self.server.url(&["v3", "clusters", wanted])?,
             Some(key),
-            None,
         )?;
         if by_id.status() == StatusCode::OK {
             return Ok(wanted.to_owned());
         }
         let mut url = self.server.url(&["v3", "clusters"])?;
         url.query_pairs_mut().append_pair("name", wanted);
-        let list = self.json(&self.call(cx, &Method::GET, &url, Some(key), None)?)?;
+        let list = self.json(&self.get(cx, &url, Some(key))?)?;
         // A server ignores a filter that it does not know.
         let named = items(&list).filter(|it| it.get("name").is_some_and(|name| name == wanted));
         let ids: Vec<_> = named.filter_map(|it| it.get("id")?.as_str()).collect();
@@ -122,9 +120,9 @@ impl Api {
 
     /// Whether the key is now gone. A key that is scoped to a cluster cannot delete itself.
     pub(crate) fn delete(&self, cx: &Context, key: &ApiKey) -> Result<bool> {
-        let status = self
-            .call(cx, &Method::DELETE, &self.record_url(key)?, Some(key), None)?
-            .status();
+        let url = self.record_url(key)?;
+        let reply = cx.retry(|| self.send(cx, &Method::DELETE, &url, Some(key), None))?;
+        let status = reply.status();
         Ok(status.is_success() || status == StatusCode::NOT_FOUND)
     }
 
@@ -146,16 +144,9 @@ impl Api {
         Err(self.service.bad_reply(&problem))
     }
 
-    /// Sends a request, and retries what is transient.
-    pub(crate) fn call(
-        &self,
-        cx: &Context,
-        method: &Method,
-        url: &Url,
-        key: Option<&ApiKey>,
-        body: Option<&Value>,
-    ) -> Result<Response> {
-        cx.retry(|| self.send(cx, method, url, key, body))
+    /// Retries what is transient.
+    pub(crate) fn get(&self, cx: &Context, url: &Url, key: Option<&ApiKey>) -> Result<Response> {
+        cx.retry(|| self.send(cx, &Method::GET, url, key, None))
     }
 
     pub(crate) fn send(

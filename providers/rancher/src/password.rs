@@ -135,23 +135,11 @@ impl PasswordLogin {
         scope: Option<&str>,
     ) -> Result<(ApiKey, Record)> {
         let server = &api.server;
-        let mut offer = api.call(
-            cx,
-            &Method::GET,
-            &server.url(&["v1-public", "authproviders"])?,
-            None,
-            None,
-        )?;
+        let mut offer = api.get(cx, &server.url(&["v1-public", "authproviders"])?, None)?;
         // Before 2.13 the path is unknown, which some servers answer with 401.
         let is_old = [StatusCode::NOT_FOUND, StatusCode::UNAUTHORIZED].contains(&offer.status());
         if is_old {
-            offer = api.call(
-                cx,
-                &Method::GET,
-                &server.url(&["v3-public", "authProviders"])?,
-                None,
-                None,
-            )?;
+            offer = api.get(cx, &server.url(&["v3-public", "authProviders"])?, None)?;
         }
         let provider = self.choose(api, &api.json(&offer)?)?;
         let mut url = server.url(&["v1-public", "login"])?;

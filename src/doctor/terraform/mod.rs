@@ -14,7 +14,7 @@ use serde_json::Value;
 use self::provider::{Kind, Provider, reference};
 use super::check::{Check, Id, note};
 use crate::kubeconfig::text_in;
-use crate::terraform::{Block, Module, bodies};
+use crate::terraform::{Block, Module};
 
 const DEEPEST_CALL: usize = 32;
 
@@ -229,15 +229,14 @@ fn is_a_root(module: &Module, folder: &Path) -> bool {
 
 /// Nothing marks a module as a child, so this goes by where it lies and who calls it.
 fn is_a_child(cx: &Context, module: &Module, folder: &Path) -> bool {
-    let settings = || module.all("terraform").map(|block| &block.body);
     let Ok(real) = folder.canonicalize() else {
         return false;
     };
     if is_a_root(module, folder) {
         return false;
     }
-    let wants_aliases = (settings().filter_map(|body| body.get("required_providers")))
-        .flat_map(bodies)
+    let wants_aliases = module
+        .required_providers()
         .flatten()
         .any(|(_, provider)| provider.get("configuration_aliases").is_some());
     let calls_it = |caller: &Path| {

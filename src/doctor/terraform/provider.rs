@@ -18,7 +18,10 @@ impl Kind {
     /// The kind of the provider at `address`, which a module may know under any name.
     pub(super) fn of(module: &Module, address: &str) -> Option<Self> {
         let name = address.split('.').next()?;
-        let source = requirement(module, name).and_then(|it| it.get("source")?.as_str());
+        let source = module
+            .required_providers()
+            .find_map(|all| all.get(name))
+            .and_then(|it| it.get("source")?.as_str());
         match source.unwrap_or(name).rsplit('/').next()? {
             "kubernetes" => Some(Self::Kubernetes),
             "helm" => Some(Self::Helm),
@@ -34,14 +37,6 @@ impl Kind {
             Self::Kubectl => "kubectl",
         }
     }
-}
-
-fn requirement<'a>(module: &'a Module, name: &str) -> Option<&'a Value> {
-    (module
-        .all("terraform")
-        .filter_map(|block| block.body.get("required_providers")))
-    .flat_map(bodies)
-    .find_map(|providers| providers.get(name))
 }
 
 pub(super) struct Provider<'a> {

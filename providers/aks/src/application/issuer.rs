@@ -73,7 +73,6 @@ impl Issuer {
                 &format!("Bearer {}", self.job_token.expose()).into(),
             ),
             ("accept", &"application/json".into()),
-            ("content-length", &"0".into()),
             // Without it, Azure DevOps answers a bad token with its sign-in page.
             ("x-tfs-fedauthredirect", &"Suppress".into()),
         ];

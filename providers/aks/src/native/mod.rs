@@ -145,10 +145,7 @@ impl NativeAks {
                 "a client and GitHub's OIDC variables are set",
             ));
         }
-        if env
-            .get("ARM_USE_MSI")?
-            .is_some_and(|value| ["true", "1", "t"].contains(&&*value.to_lowercase()))
-        {
+        if env.is_true("ARM_USE_MSI")? {
             return Ok((Mode::ManagedIdentity, "ARM_USE_MSI is true"));
         }
         if let Some(Profile { account, .. }) = Profile::read(cx, self.flags.subscription.as_deref())
