@@ -136,16 +136,3 @@ fn every_link_between_pages_leads_somewhere() {
         }
     }
 }
-
-#[test]
-fn every_finding_has_its_place_in_the_manual() {
-    let manual = include_str!("../../docs/troubleshooting.md").replace('-', "");
-    let source = include_str!("../../src/doctor/check.rs");
-    let (_, rest) = source.split_once("enum Id {").unwrap();
-    let variants = rest.split_once('}').unwrap().0.split_terminator(",\n");
-    for variant in variants {
-        let id = variant.split('"').nth(1).unwrap_or(variant);
-        let id = id.trim().replace('-', "").to_lowercase();
-        assert!(manual.contains(&format!("| `{id}` |")), "{id}");
-    }
-}

@@ -34,6 +34,7 @@ mod packaging;
 mod protocol;
 mod rancher;
 mod rancher_login;
+mod release;
 mod release_files;
 
 use kubecred_lab::{Cmd, World, aws, azure};
