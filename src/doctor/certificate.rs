@@ -1,6 +1,6 @@
 //! Whether the server is who it should be. Nothing is sent to one that is not.
 
-use kubecred_core::http::{self, Distrust, Greeting, Trust};
+use kubecred_core::http::{self, Distrust, PeerCertificate, Trust};
 use kubecred_core::{Context, Error, ErrorKind, Timestamp, sha256_hex};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
@@ -60,11 +60,11 @@ pub(super) fn verify(
         check.step("server", format_args!("{url} has no TLS"));
         return Some(Api::verified(server));
     }
-    let Greeting {
+    let PeerCertificate {
         certificate,
         distrust,
-    } = match cx.within(PATIENCE).greet(service, url) {
-        Ok(greeting) => greeting,
+    } = match cx.within(PATIENCE).peer_certificate(service, url) {
+        Ok(presented) => presented,
         Err(error) => {
             check.step("server", format_args!("{url} showed no certificate"));
             no_answer(&error, advice.if_unreachable, check);

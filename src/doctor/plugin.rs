@@ -6,7 +6,7 @@ use std::time::Instant;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubecred_core::text::one_line;
-use kubecred_core::{Audience, Child, ChildOutput, Context, Env, Prompt, Secret};
+use kubecred_core::{Child, ChildOutput, Context, Env, Prompt, Secret, TerminalAccess};
 use serde_json::{Map, Value, json};
 
 use super::check::{Check, Fix, Id, command, note};
@@ -40,18 +40,18 @@ impl Plugin<'_> {
     /// `None` if it gave no credential, in which case there is a finding.
     pub(super) fn run(&self, cx: &Context, check: &mut Check) -> Option<Credential> {
         let program = self.locate(cx, check)?;
-        let audience = match (cx.prompt, cx.person()) {
-            (Prompt::Never, _) => Audience::Barred,
-            (_, Some(person)) => Audience::Onlooker(person),
-            (_, None) => Audience::Nobody,
+        let terminal = match (cx.prompt, cx.person()) {
+            (Prompt::Never, _) => TerminalAccess::Blocked,
+            (_, Some(person)) => TerminalAccess::InputOnly(person),
+            (_, None) => TerminalAccess::Unused,
         };
-        let env = self.environment(cx, &audience);
+        let env = self.environment(cx, &terminal);
         let child = Child {
             name: self.command(),
             program: program.clone().into(),
             args: self.stanza.args.clone(),
             install_hint: "",
-            audience,
+            terminal,
         };
         let started = Instant::now();
         let outcome = Context {
@@ -149,8 +149,8 @@ impl Plugin<'_> {
         found
     }
 
-    fn environment(&self, cx: &Context, audience: &Audience) -> Env {
-        let is_interactive = matches!(audience, Audience::Onlooker(_))
+    fn environment(&self, cx: &Context, terminal: &TerminalAccess) -> Env {
+        let is_interactive = matches!(terminal, TerminalAccess::InputOnly(_))
             && text_in(self.exec, "interactiveMode") != Some("Never");
         let mut spec = Map::from_iter([("interactive".to_owned(), is_interactive.into())]);
         if is_on(self.exec, "provideClusterInfo") {
@@ -161,8 +161,8 @@ impl Plugin<'_> {
         let env = (self.stanza.environment_here(cx.env))
             .with("KUBERNETES_EXEC_INFO", &info.to_string())
             .with(last_failure::UNDER_DOCTOR, "true");
-        match audience {
-            Audience::Barred => env.with("KUBECRED_PROMPT", "never"),
+        match terminal {
+            TerminalAccess::Blocked => env.with("KUBECRED_PROMPT", "never"),
             _ => env,
         }
     }

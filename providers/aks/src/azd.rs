@@ -3,7 +3,7 @@
 use std::fmt;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
-use kubecred_core::{Audience, Child, Context, Identity, Result, Secret, Token, host};
+use kubecred_core::{Child, Context, Identity, Result, Secret, TerminalAccess, Token, host};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -56,7 +56,7 @@ impl Azd {
             args: self.args(),
             install_hint: "install the Azure Developer CLI and put it on PATH, or use another \
                            --login",
-            audience: Audience::Nobody,
+            terminal: TerminalAccess::Unused,
         })?;
         if !output.status.success() {
             let lines: Vec<_> = output.stderr.lines().map(message_in).collect();

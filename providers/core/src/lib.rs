@@ -26,7 +26,7 @@ mod secret;
 mod stored;
 pub mod text;
 
-pub use child::{Audience, Child, ChildOutput};
+pub use child::{Child, ChildOutput, TerminalAccess};
 pub use clock::{Clock, SystemClock, Timestamp, Uptime, after};
 pub use context::Context;
 pub use deadline::Deadline;

@@ -7,7 +7,7 @@ use std::fmt;
 use chrono::{Local, NaiveDateTime, TimeZone};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
-    Audience, Child, Context, Error, Identity, Result, Secret, Timestamp, Token, host, text,
+    Child, Context, Error, Identity, Result, Secret, TerminalAccess, Timestamp, Token, host, text,
 };
 use serde::Deserialize;
 
@@ -128,7 +128,7 @@ impl AzureCli {
             program: if cfg!(windows) { "az.cmd" } else { "az" }.into(),
             args: self.args(),
             install_hint: "install the Azure CLI and put it on PATH, or use another --login",
-            audience: Audience::Nobody,
+            terminal: TerminalAccess::Unused,
         })?;
         if !output.status.success() {
             let tenant = self

@@ -28,26 +28,26 @@ pub struct Child<'a> {
     pub args: Vec<String>,
     /// The fix if it cannot be started.
     pub install_hint: &'a str,
-    pub audience: Audience,
+    pub terminal: TerminalAccess,
 }
 
-/// Who may see a child and answer it. With a person, it gets a person's deadline.
-pub enum Audience {
-    /// It has no stdin, and its stderr is kept.
-    Nobody,
-    /// As `Nobody`, and it cannot open the terminal to ask either.
-    Barred,
-    /// It has this person's terminal.
-    Person(Person),
-    /// It has their keyboard. Its stderr is kept, and shown once it seems to wait for them.
-    Onlooker(Person),
+/// How a child may use the terminal. A child that can prompt gets a person's deadline.
+pub enum TerminalAccess {
+    /// It has no stdin, and its stderr is captured.
+    Unused,
+    /// As `Unused`, and it cannot open the terminal itself either.
+    Blocked,
+    /// Its stdin and stderr are this person's terminal.
+    Full(Person),
+    /// Its stdin is the terminal. Its stderr is captured, and shown if it seems to wait for input.
+    InputOnly(Person),
 }
 
-impl Audience {
+impl TerminalAccess {
     fn person(&self) -> Option<&Person> {
         match self {
-            Self::Person(person) | Self::Onlooker(person) => Some(person),
-            Self::Nobody | Self::Barred => None,
+            Self::Full(person) | Self::InputOnly(person) => Some(person),
+            Self::Unused | Self::Blocked => None,
         }
     }
 }
@@ -63,7 +63,7 @@ pub struct ChildOutput {
 impl Context<'_> {
     pub fn run(&self, child: &Child) -> Result<ChildOutput> {
         self.note(format_args!("running {}", child.name));
-        let signals = signals::Deferred::begin(matches!(child.audience, Audience::Barred));
+        let signals = signals::Deferred::begin(matches!(child.terminal, TerminalAccess::Blocked));
         let mut tree = tree::Tree::start(|| self.start(child)).map_err(|error| {
             let why = match error.kind() {
                 io::ErrorKind::NotFound => "it was not found".to_owned(),
@@ -76,7 +76,7 @@ impl Context<'_> {
         })?;
         let mut stderr = Vec::new();
         let mut wait = |cx: &Context| watch(cx, child, &mut tree.root, &signals, &mut stderr);
-        let outcome = match child.audience.person() {
+        let outcome = match child.terminal.person() {
             Some(_) => self.awaiting_a_person(wait),
             None => wait(self),
         };
@@ -103,13 +103,13 @@ impl Context<'_> {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        if let Some(person) = child.audience.person() {
+        if let Some(person) = child.terminal.person() {
             command.stdin(person.input.try_clone()?);
         }
-        match &child.audience {
-            Audience::Person(person) => drop(command.stderr(person.output.try_clone()?)),
-            Audience::Barred => bar_from_terminal(&mut command),
-            Audience::Nobody | Audience::Onlooker(_) => {}
+        match &child.terminal {
+            TerminalAccess::Full(person) => drop(command.stderr(person.output.try_clone()?)),
+            TerminalAccess::Blocked => bar_from_terminal(&mut command),
+            TerminalAccess::Unused | TerminalAccess::InputOnly(_) => {}
         }
         command.spawn()
     }
@@ -144,7 +144,7 @@ fn watch(
     forward(process.stderr.take(), Event::Stderr, sender)?;
 
     let started = Instant::now();
-    let mut to_remind = child.audience.person();
+    let mut to_remind = child.terminal.person();
     let mut stdout = Vec::new();
     let mut shown = 0;
     let mut pipes_closed = false;
@@ -174,7 +174,7 @@ fn watch(
         if cx.deadline.remaining().is_zero() || signals.arrived() {
             return Err(timed_out(child.name));
         }
-        if let Audience::Onlooker(person) = &child.audience
+        if let TerminalAccess::InputOnly(person) = &child.terminal
             && started.elapsed() > SHOW_STDERR_AFTER
             && let Some(news @ [_, ..]) = stderr.get(shown..)
         {

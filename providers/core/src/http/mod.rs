@@ -13,7 +13,7 @@ pub use route::{Reach, is_loopback, parse_url};
 pub use tls::{ClientCertificate, Trust, certificates_in};
 pub use transport::Transport;
 pub use url::Url;
-pub use verifier::{Distrust, Greeting};
+pub use verifier::{Distrust, PeerCertificate};
 
 use crate::{Context, Error, Result, Secret};
 
@@ -104,8 +104,10 @@ impl Context<'_> {
     }
 
     /// Sees which certificate a server presents, and sends it no request.
-    pub fn greet(&self, service: &Service, url: &Url) -> Result<Greeting> {
-        self.with_transport(service, async |transport| transport.greet(url).await)
+    pub fn peer_certificate(&self, service: &Service, url: &Url) -> Result<PeerCertificate> {
+        self.with_transport(service, async |transport| {
+            transport.peer_certificate(url).await
+        })
     }
 
     /// Runs an SDK call, which is to make its requests through the transport.

@@ -14,7 +14,7 @@ use url::{Position, Url};
 
 use super::connection::{self, Fault, Proxy, Stream, Tls};
 use super::verifier::Verifier;
-use super::{Greeting, Reach, Request, Response, Service, route, tls};
+use super::{PeerCertificate, Reach, Request, Response, Service, route, tls};
 use crate::deadline::timed_out;
 use crate::{Context, Error, Result};
 
@@ -61,11 +61,11 @@ impl Transport {
         Ok(response)
     }
 
-    pub(super) async fn greet(&self, url: &Url) -> Result<Greeting> {
+    pub(super) async fn peer_certificate(&self, url: &Url) -> Result<PeerCertificate> {
         let verifier = self.service.trust.verifier()?;
         let connecting = self.connect(url, Some(Arc::clone(&verifier)));
         match (self.in_time(url, connecting).await, verifier.seen.get()) {
-            (_, Some(greeting)) => Ok(greeting.clone()),
+            (_, Some(presented)) => Ok(presented.clone()),
             (Err(error), None) => Err(error),
             (Ok(_), None) => Err(self.service.bad_reply("it showed no certificate")),
         }

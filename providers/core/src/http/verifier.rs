@@ -11,7 +11,7 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
 
 /// What a server presented in its handshake.
 #[derive(Clone, Debug)]
-pub struct Greeting {
+pub struct PeerCertificate {
     /// In DER.
     pub certificate: Vec<u8>,
     /// `None` if the certificate is trusted.
@@ -65,7 +65,7 @@ pub(super) enum Rule {
 pub(super) struct Verifier {
     rule: Rule,
     provider: Arc<CryptoProvider>,
-    pub(super) seen: OnceLock<Greeting>,
+    pub(super) seen: OnceLock<PeerCertificate>,
 }
 
 impl Verifier {
@@ -108,7 +108,7 @@ impl ServerCertVerifier for Verifier {
             }
             Rule::Anyone => Ok(()),
         };
-        let _ = self.seen.set(Greeting {
+        let _ = self.seen.set(PeerCertificate {
             certificate: certificate.to_vec(),
             distrust: verdict.as_ref().err().map(Distrust::from),
         });

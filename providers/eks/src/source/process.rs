@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::{Audience, Child, Context, Error, Result, Secret, host, text};
+use kubecred_core::{Child, Context, Error, Result, Secret, TerminalAccess, host, text};
 use serde::Deserialize;
 
 use crate::Dialect;
@@ -66,7 +66,9 @@ impl Process {
                 "install {}, or give its full path in the profile",
                 self.program.display()
             ),
-            audience: cx.person().map_or(Audience::Nobody, Audience::Person),
+            terminal: cx
+                .person()
+                .map_or(TerminalAccess::Unused, TerminalAccess::Full),
         })?;
         if !output.status.success() {
             let said = output
