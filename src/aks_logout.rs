@@ -20,7 +20,7 @@ pub(crate) enum AksLogout {
 
 impl AksLogout {
     pub(crate) fn run(&self, env: &Env) -> Result<()> {
-        let store = |flag| DiskStore::new(places::cache(env, flag));
+        let store = |flag| DiskStore::new(env, places::cache(env, flag));
         let cannot_remove = |error| {
             Error::unusable(
                 format!("cannot remove a cached token: {error}"),

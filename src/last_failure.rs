@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kubecred_core::{Clock, Env, Error, SystemClock, Timestamp};
+use kubecred_core::{Clock, Env, Error, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::DiskStore;
@@ -29,14 +29,14 @@ pub(crate) fn record(env: &Env, options: &TokenOptions, args: &[String], error: 
         return;
     };
     let failure = LastFailure {
-        at: SystemClock.now(),
+        at: env.clock().now(),
         command: command.to_owned(),
         exit_code: error.kind().exit_code(),
         message: error.message(),
         hint: error.hint(),
     };
     if let Ok(json) = serde_json::to_vec_pretty(&failure) {
-        let _ = DiskStore::new(options.cache_dir.clone()).write_last_failure(&json);
+        let _ = DiskStore::new(env, options.cache_dir.clone()).write_last_failure(&json);
     }
 }
 
@@ -49,6 +49,6 @@ pub(crate) fn record_unparsed(env: &Env, args: &[String], error: &Error) {
 
 pub(crate) fn read(env: &Env, cache_dir: Option<&Path>) -> Option<LastFailure> {
     let directory = places::cache(env, cache_dir).filter(|directory| directory.exists());
-    let json = DiskStore::new(directory).read_last_failure().ok()??;
+    let json = DiskStore::new(env, directory).read_last_failure().ok()??;
     serde_json::from_slice(&json).ok()
 }

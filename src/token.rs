@@ -18,7 +18,7 @@ pub(crate) fn run(env: &Env, args: &[String], request: &Request) -> Result<()> {
     let Request { provider, options } = request;
     let exec_info = ExecInfo::read(env);
     let client = client_fingerprint(&exec_info, args);
-    let store = (!options.no_cache).then(|| DiskStore::new(options.cache_dir.clone()));
+    let store = (!options.no_cache).then(|| DiskStore::new(env, options.cache_dir.clone()));
     let data_dir = places::data(env);
     let cx = Context {
         cache: Cache {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use chrono::SubsecRound;
-use kubecred_core::{Clock, Env, Error, Result, SystemClock, Timestamp};
+use kubecred_core::{Clock, Env, Error, Result, Timestamp};
 use serde::Serialize;
 
 use super::files::Listing;
@@ -50,12 +50,12 @@ pub(crate) fn run(env: &Env, command: &CacheCommand) -> Result<()> {
     };
     match command.action {
         Action::Path => output::print(&format!("{}\n", directory()?.display())),
-        Action::Clear => match clear(directory()?)? {
+        Action::Clear => match clear(env, directory()?)? {
             1 => output::print("removed 1 entry\n"),
             count => output::print(&format!("removed {count} entries\n")),
         },
         Action::List { output } => {
-            let report = Report::of(options.cache_dir, options.no_cache);
+            let report = Report::of(env, options.cache_dir, options.no_cache);
             match output {
                 Format::Json => output::print_json(&report),
                 Format::Text => output::print(&report.to_text()),
@@ -64,11 +64,11 @@ pub(crate) fn run(env: &Env, command: &CacheCommand) -> Result<()> {
     }
 }
 
-fn clear(directory: PathBuf) -> Result<usize> {
+fn clear(env: &Env, directory: PathBuf) -> Result<usize> {
     if !directory.exists() {
         return Ok(0);
     }
-    prune::all(&DiskStore::new(Some(directory))).map_err(|error| {
+    prune::all(&DiskStore::new(env, Some(directory))).map_err(|error| {
         let hint = "the directory must be yours, and writable by you alone";
         Error::unusable(format!("cannot clear the cache: {error}"), hint)
     })
@@ -92,15 +92,15 @@ struct Row {
 }
 
 impl Report {
-    fn of(directory: Option<PathBuf>, switched_off: bool) -> Self {
-        let store = DiskStore::new(directory.clone());
+    fn of(env: &Env, directory: Option<PathBuf>, switched_off: bool) -> Self {
+        let store = DiskStore::new(env, directory.clone());
         let reason = if switched_off {
             Some("KUBECRED_NO_CACHE is set".to_owned())
         } else {
             store.check_writable().err().map(|error| error.to_string())
         };
         let listing = store.directory().and_then(Listing::of).unwrap_or_default();
-        let now = SystemClock.now();
+        let now = env.clock().now();
         let mut entries: Vec<_> = (listing.keys.iter())
             .filter_map(|key| store.summary(key))
             .map(|summary| Row {

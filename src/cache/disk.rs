@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::{KeyId, Lock, Part, Store, Summary};
-use kubecred_core::{SystemClock, open_lock_file};
+use kubecred_core::{Env, SystemClock, open_lock_file};
 use tempfile::NamedTempFile;
 
 use super::files::{Kind, LAST_FAILURE, TEMPORARY_PREFIX, TEMPORARY_SUFFIX};
@@ -17,14 +17,16 @@ const LONGEST_FILE: u64 = 1 << 20;
 
 pub(crate) struct DiskStore {
     directory: Option<PathBuf>,
+    clock: SystemClock,
     /// Why the directory is unusable, if it is. Found out on first use, which many runs never reach.
     fault: OnceCell<Option<String>>,
 }
 
 impl DiskStore {
-    pub(crate) fn new(directory: Option<PathBuf>) -> Self {
+    pub(crate) fn new(env: &Env, directory: Option<PathBuf>) -> Self {
         Self {
             directory,
+            clock: *env.clock(),
             fault: OnceCell::new(),
         }
     }
@@ -48,7 +50,7 @@ impl DiskStore {
 
     /// What may be shown of a key's entry, if it has one that would be served.
     pub(super) fn summary(&self, key: &KeyId) -> Option<Summary> {
-        Summary::of(key, &self.read(key, Part::Entry).ok()??, &SystemClock)
+        Summary::of(key, &self.read(key, Part::Entry).ok()??, &self.clock)
     }
 
     /// Fails if an entry could not be stored.

@@ -16,6 +16,7 @@ use crate::output::{self, Format};
 pub(super) struct Printer {
     format: Format,
     is_coloured: bool,
+    clock: SystemClock,
 }
 
 impl Printer {
@@ -27,6 +28,7 @@ impl Printer {
         Self {
             format,
             is_coloured: is_possible && !is_unwanted,
+            clock: *env.clock(),
         }
     }
 
@@ -121,7 +123,7 @@ impl Printer {
     }
 
     fn last_failure(self, failure: &LastFailure) -> String {
-        let age = output::span((SystemClock.now() - failure.at).num_seconds());
+        let age = output::span((self.clock.now() - failure.at).num_seconds());
         format!(
             "{} {age} ago, `kubecred {}` exited {}\n  {}\n  hint: {}\n",
             self.paint(Style::new().bold(), "last failure"),

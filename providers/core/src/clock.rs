@@ -28,11 +28,16 @@ pub trait Clock {
     fn uptime(&self) -> Uptime;
 }
 
-pub struct SystemClock;
+/// The machine's clock.
+#[derive(Clone, Copy, Default)]
+pub struct SystemClock {
+    /// Zero, except in tests, which move the clock forward instead of sleeping.
+    pub(crate) offset: Duration,
+}
 
 impl Clock for SystemClock {
     fn now(&self) -> Timestamp {
-        Utc::now()
+        after(Utc::now(), self.offset)
     }
 
     fn uptime(&self) -> Uptime {

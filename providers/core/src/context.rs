@@ -3,7 +3,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::cache::Cache;
-use crate::{Clock, Deadline, Env, Prompt, Result, SystemClock, Timestamp};
+use crate::{Clock, Deadline, Env, Prompt, Result, Timestamp};
 
 /// A provider's one way to the world outside the process.
 ///
@@ -30,7 +30,7 @@ impl<'a> Context<'a> {
     pub fn new(env: &'a Env) -> Self {
         Self {
             env,
-            clock: &SystemClock,
+            clock: env.clock(),
             deadline: Deadline::new(None),
             prompt: Prompt::Never,
             cache: Cache::default(),

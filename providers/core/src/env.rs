@@ -1,23 +1,34 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use crate::{Error, Result, Secret};
+use crate::{Error, Result, Secret, SystemClock};
 
-/// The process environment, read once at the edge.
+/// The process environment and the clock, read once at the edge.
 ///
 /// It has no `Debug`, because it holds secrets.
 #[derive(Clone, Default)]
 pub struct Env {
     vars: Vec<(OsString, OsString)>,
     home: Option<PathBuf>,
+    clock: SystemClock,
 }
 
 impl Env {
     pub fn from_process() -> Self {
-        Self {
+        let mut env = Self {
             vars: std::env::vars_os().collect(),
             home: std::env::home_dir(),
-        }
+            ..Self::default()
+        };
+        let seconds = env.raw("KUBECRED_TEST_CLOCK_OFFSET");
+        let seconds = seconds.and_then(|raw| raw.to_str()?.parse().ok());
+        env.clock.offset = Duration::from_secs(seconds.unwrap_or(0));
+        env
+    }
+
+    pub fn clock(&self) -> &SystemClock {
+        &self.clock
     }
 
     /// A variable exactly as set, even if empty.
@@ -128,7 +139,7 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
         let vars = vars.into_iter().map(|(k, v)| (k.into(), v.into()));
         let mut env = Self {
             vars: vars.collect(),
-            home: None,
+            ..Self::default()
         };
         env.home = env.path("HOME").map(Path::to_owned);
         env
