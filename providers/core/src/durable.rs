@@ -1,11 +1,11 @@
 //! Changing files whose loss would cost a person a sign-in.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, atomic};
 
 /// Proof that no other kubecred is changing a file. Read the file again once you hold it.
 pub struct LockedFile {
@@ -42,15 +42,8 @@ impl Context<'_> {
 impl LockedFile {
     /// Replaces the contents in one step that survives a crash. Only the owner can read them.
     pub fn replace(&self, bytes: &[u8]) -> Result<()> {
-        let write = || {
-            let directory = self.path.parent().unwrap_or(Path::new("."));
-            let mut file = tempfile::NamedTempFile::new_in(directory)?;
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            file.persist(&self.path)?;
-            Ok(())
-        };
-        write().map_err(|error| cannot_write(&self.path, &error))
+        atomic::write(&self.path, bytes, atomic::Mode::Private)
+            .map_err(|error| cannot_write(&self.path, &error))
     }
 }
 

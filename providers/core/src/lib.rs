@@ -5,6 +5,7 @@
 //!
 //! This crate is a part of the `kubecred` binary and has no stable interface of its own.
 
+pub mod atomic;
 mod browser;
 pub mod cache;
 mod child;

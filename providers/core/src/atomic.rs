@@ -1,0 +1,116 @@
+//! Replacing a file in one step: write a temporary file beside it, then rename that over it.
+//!
+//! A reader sees the old contents or the new, never a part. A symbolic link is replaced and
+//! not followed, so resolve it first if it should stay.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+/// What kind of file is written. All but `Disposable` are synced to disk before the rename.
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    /// Only the owner can read it (0600).
+    Private,
+    /// It keeps the permissions and owner of the file that it replaces, which must exist.
+    Preserve,
+    /// Every user can run it (0755).
+    Executable,
+    /// Private, and not synced. The temporary file has this prefix and suffix, so that one
+    /// left by a crash can be found and removed.
+    Disposable { prefix: &'a str, suffix: &'a str },
+}
+
+/// A fully written temporary file. Dropping it removes the file and changes nothing else.
+#[must_use = "nothing is replaced until `commit` is called"]
+pub struct Staged {
+    temporary: TempPath,
+    path: PathBuf,
+}
+
+pub fn write(path: &Path, contents: impl Read, mode: Mode) -> io::Result<()> {
+    stage(path, contents, mode)?.commit()
+}
+
+/// Does everything but the rename. To change several files together, stage them all first.
+pub fn stage(path: &Path, mut contents: impl Read, mode: Mode) -> io::Result<Staged> {
+    let mut builder = tempfile::Builder::new();
+    if let Mode::Disposable { prefix, suffix } = mode {
+        builder.prefix(prefix).suffix(suffix);
+    }
+    let directory = path.parent().unwrap_or(Path::new("."));
+    let (mut file, temporary) = builder.tempfile_in(directory)?.into_parts();
+    io::copy(&mut contents, &mut file)?;
+    match mode {
+        Mode::Preserve => copy_permissions(path, &file)?,
+        #[cfg(unix)]
+        Mode::Executable => {
+            file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        }
+        _ => {}
+    }
+    if !matches!(mode, Mode::Disposable { .. }) {
+        file.sync_all()?;
+    }
+    Ok(Staged {
+        temporary,
+        path: path.to_owned(),
+    })
+}
+
+impl Staged {
+    pub fn commit(self) -> io::Result<()> {
+        Ok(self.temporary.persist(self.path)?)
+    }
+}
+
+fn copy_permissions(from: &Path, to: &File) -> io::Result<()> {
+    let before = fs::metadata(from)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root can change a file's owner, and only root needs to.
+        let _ = fchown(to, Some(before.uid()), Some(before.gid()));
+    }
+    to.set_permissions(before.permissions())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_staged_write_changes_nothing_until_it_is_committed() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("file");
+        fs::write(&path, "old").unwrap();
+        let [abandoned, kept] =
+            ["abandoned", "new"].map(|text| stage(&path, text.as_bytes(), Mode::Private).unwrap());
+        drop(abandoned);
+        assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+        kept.commit().unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "new");
+        assert_eq!(directory.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn each_mode_gives_its_permissions() {
+        use std::os::unix::fs::PermissionsExt;
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("file");
+        let (prefix, suffix) = ("a", "b");
+        for (mode, expected) in [
+            (Mode::Private, 0o600),
+            (Mode::Executable, 0o755),
+            (Mode::Preserve, 0o755),
+            (Mode::Disposable { prefix, suffix }, 0o600),
+        ] {
+            write(&path, io::empty(), mode).unwrap();
+            let permissions = path.metadata().unwrap().permissions();
+            assert_eq!(permissions.mode() & 0o777, expected);
+        }
+    }
+}
