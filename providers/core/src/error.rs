@@ -41,12 +41,22 @@ impl ErrorKind {
     }
 }
 
-/// A cause in one line, and the fix for it.
+/// A specific reason for an error, for code that must act on it without reading the message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// An API key has expired, or the service no longer accepts it.
+    DeadKey,
+}
+
+/// What went wrong in one line, and a hint that says how to fix it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<Cause>,
     #[serde(skip)]
     quote: Option<String>,
     /// Set where another attempt may succeed: the least time to wait before it.
@@ -63,6 +73,7 @@ impl Error {
             kind,
             message: message.into(),
             hint: hint.into(),
+            cause: None,
             quote: None,
             retry_after: None,
             answered: false,
@@ -127,6 +138,11 @@ impl Error {
         self
     }
 
+    pub fn with_cause(mut self, cause: Cause) -> Self {
+        self.cause = Some(cause);
+        self
+    }
+
     /// Adds what another program said, which is shown but never written to disk: it could hold anything.
     pub fn quoting(mut self, said: Option<&str>) -> Self {
         self.quote = said.map(str::to_owned);
@@ -143,7 +159,11 @@ impl Error {
         self.kind
     }
 
-    /// The cause, safe to print on a terminal.
+    pub fn cause(&self) -> Option<Cause> {
+        self.cause
+    }
+
+    /// What went wrong, safe to print on a terminal.
     pub fn message(&self) -> String {
         one_line(&self.message)
     }

@@ -33,7 +33,7 @@ pub use context::Context;
 pub use deadline::Deadline;
 pub use durable::{LockedFile, create_private_dir, open_lock_file};
 pub use env::{Env, is_named_like_a_secret};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Cause, Error, ErrorKind, Result};
 pub use files::CONFIGURATION_LIMIT;
 pub use prompt::{Person, Prompt};
 pub use provider::{Expiring, Identity, Provider, Token};

@@ -14,6 +14,12 @@ pub trait Provider: std::any::Any {
 pub trait Identity: fmt::Display {
     /// Gets a token for this identity or fails; it never tries another.
     fn token(&self, cx: &Context) -> Result<Token>;
+
+    /// An opaque value that is equal for two identities when local evidence shows that they
+    /// sign as the same principal, wherever their keys were read from. `None` if it cannot tell.
+    fn principal(&self) -> Option<String> {
+        None
+    }
 }
 
 /// Something that stops working at a known time.

@@ -96,6 +96,15 @@ impl Identity for AwsIdentity {
             Ok(Fetched::Store(token))
         })
     }
+
+    fn principal(&self) -> Option<String> {
+        let Source::Visible(Root::Keys { signer, .. }) = &self.chain.source else {
+            return None;
+        };
+        let roles = self.chain.roles.iter();
+        let sessions: Vec<_> = roles.map(|role| (&role.arn, &role.session_name)).collect();
+        Some(format!("{:?} {sessions:?}", signer.keys.id))
+    }
 }
 
 impl fmt::Display for AwsIdentity {
@@ -194,5 +203,53 @@ fn check_partition<'a>(region: &Region, mut roles: impl Iterator<Item = &'a Role
             format!("{} is not in the partition of region {region}", role.arn),
             "set the cluster's region with --region or AWS_REGION",
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kubecred_core::Env;
+
+    use super::*;
+    use crate::Cluster;
+
+    #[test]
+    fn the_principal_is_the_key_and_its_roles_wherever_the_key_is_read_from() {
+        let home = tempfile::tempdir().unwrap();
+        let config = home.path().join("config");
+        let profiles = "
+            [profile same]
+            aws_access_key_id = A
+            aws_secret_access_key = secret
+            [profile other]
+            aws_access_key_id = B
+            aws_secret_access_key = secret
+            [profile role]
+            role_arn = arn:aws:iam::111122223333:role/admin
+            source_profile = same
+            [profile process]
+            credential_process = tool";
+        std::fs::write(&config, profiles).unwrap();
+        let env = Env::from_iter([
+            ("AWS_CONFIG_FILE", config.to_str().unwrap()),
+            ("AWS_ACCESS_KEY_ID", "A"),
+            ("AWS_SECRET_ACCESS_KEY", "secret"),
+        ]);
+        let principal = |profile: Option<&str>| {
+            let request = Eks {
+                dialect: Dialect::Native,
+                cluster: Cluster::from_name("prod").unwrap(),
+                region: None,
+                profile: profile.map(str::to_owned),
+                role: None,
+            };
+            let identity = AwsIdentity::resolve(&Context::new(&env), &request);
+            identity.unwrap().principal()
+        };
+        let exported = principal(None).unwrap();
+        assert_eq!(principal(Some("same")).unwrap(), exported);
+        assert_ne!(principal(Some("other")).unwrap(), exported);
+        assert_ne!(principal(Some("role")).unwrap(), exported);
+        assert_eq!(principal(Some("process")), None);
     }
 }

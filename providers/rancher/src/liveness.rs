@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
-use kubecred_core::{Context, Error, ErrorKind, Expiring, Result, Timestamp, Token, after};
+use kubecred_core::{Cause, Context, Error, ErrorKind, Expiring, Result, Timestamp, Token, after};
 
 use crate::PROVIDER;
 use crate::api::Api;
@@ -66,7 +66,8 @@ pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Res
                 key.name
             ),
             server.new_key_hint(),
-        )),
+        )
+        .with_cause(Cause::DeadKey)),
         Err(error) if error.kind() != ErrorKind::Unavailable => Err(error),
         _ => Ok(()),
     }

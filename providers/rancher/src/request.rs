@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use kubecred_core::{Context, Error, Identity, Provider, Result, Timestamp, Token};
+use kubecred_core::{Cause, Context, Error, Identity, Provider, Result, Timestamp, Token};
 
 use crate::address::Target;
 use crate::api::Api;
@@ -220,7 +220,8 @@ impl Identity for StaticKey {
                 return Err(Error::refused(
                     format!("{self} expired at {end}"),
                     api.server.new_key_hint(),
-                ));
+                )
+                .with_cause(Cause::DeadKey));
             }
             if let Some(cluster) = &self.cluster_to_check {
                 liveness::check(cx, api, &self.key, cluster)?;
