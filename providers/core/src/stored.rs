@@ -1,6 +1,7 @@
 //! The data directory: what a person would have to enter again. Unlike the cache it is never
 //! disposable, so a file that cannot be read is an error and is never overwritten.
 
+use std::cmp::Ordering;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,12 @@ const LIMIT: u64 = 64 << 20;
 /// The contents of one kind of file in the data directory. An absent file is the default.
 pub trait Stored: Serialize + DeserializeOwned + Default {
     const VERSION: u32;
+
+    /// Reads a file in an older format, usually with [`text::parse_json`]. `None` if `version`
+    /// is not supported. The file is rewritten in the current format when it is next saved.
+    fn migrate(_version: u32, _json: &[u8]) -> Option<Result<Self, String>> {
+        None
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,13 +72,20 @@ impl Context<'_> {
             version,
             contents: Anything {},
         } = text::parse_json(json.as_bytes()).map_err(damaged)?;
-        if version != T::VERSION {
-            return Err(unusable(
-                format!("is in format {version}, from a newer kubecred"),
-                "upgrade kubecred",
-            ));
-        }
-        text::parse_json(json.as_bytes()).map_err(damaged)
+        let contents = match version.cmp(&T::VERSION) {
+            Ordering::Equal => text::parse_json(json.as_bytes()),
+            Ordering::Less => T::migrate(version, json.as_bytes()).ok_or_else(|| {
+                unusable(
+                    format!("is in format {version}, which is too old for this kubecred"),
+                    "move it away and sign in again",
+                )
+            })?,
+            Ordering::Greater => {
+                let problem = format!("is in format {version}, from a newer kubecred");
+                return Err(unusable(problem, "upgrade kubecred"));
+            }
+        };
+        contents.map_err(damaged)
     }
 
     pub fn edit<T: Stored>(&self, name: impl AsRef<Path>) -> Result<Editing<T>> {
@@ -159,5 +173,56 @@ impl<T> Deref for Editing<T> {
 impl<T> DerefMut for Editing<T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.contents
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Env, atomic};
+
+    #[derive(Default, Serialize, Deserialize)]
+    struct Users {
+        names: Vec<String>,
+    }
+
+    impl Stored for Users {
+        const VERSION: u32 = 3;
+
+        fn migrate(version: u32, json: &[u8]) -> Option<Result<Self, String>> {
+            #[derive(Deserialize)]
+            struct V2 {
+                name: String,
+            }
+            let upgrade = |V2 { name }| Self { names: vec![name] };
+            (version == 2).then(|| text::parse_json(json).map(upgrade))
+        }
+    }
+
+    #[test]
+    fn an_older_format_is_migrated_and_an_unknown_one_is_refused() {
+        let (directory, env) = (tempfile::tempdir().unwrap(), Env::default());
+        let cx = Context {
+            data_dir: Some(directory.path()),
+            ..Context::new(&env)
+        };
+        let path = directory.path().join("users");
+        let open = |json: &str| {
+            atomic::write(&path, json.as_bytes(), atomic::Mode::Private).unwrap();
+            cx.edit::<Users>("users")
+        };
+        for (json, problem) in [
+            (r#"{"version": 1}"#, "format 1, which is too old"),
+            (r#"{"version": 2}"#, "damaged: it has no `name`"),
+            (r#"{"version": 4}"#, "format 4, from a newer kubecred"),
+        ] {
+            let message = open(json).err().unwrap().message();
+            assert!(message.contains(problem), "{message}");
+        }
+        let older = open(r#"{"version": 2, "name": "ada"}"#).unwrap();
+        older.save().unwrap();
+        let saved: Versioned<Users> = text::parse_json(&std::fs::read(&path).unwrap()).unwrap();
+        assert_eq!(saved.version, 3);
+        assert_eq!(saved.contents.names, ["ada"]);
     }
 }
