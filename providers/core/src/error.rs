@@ -57,6 +57,8 @@ pub struct Error {
     hint: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     cause: Option<Cause>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cooldown: Option<Duration>,
     #[serde(skip)]
     quote: Option<String>,
     /// Set where another attempt may succeed: the least time to wait before it.
@@ -74,6 +76,7 @@ impl Error {
             message: message.into(),
             hint: hint.into(),
             cause: None,
+            cooldown: None,
             quote: None,
             retry_after: None,
             answered: false,
@@ -141,6 +144,17 @@ impl Error {
     pub fn with_cause(mut self, cause: Cause) -> Self {
         self.cause = Some(cause);
         self
+    }
+
+    /// For this long, later calls for the same cache key fail with this error without trying,
+    /// unless they pass `--refresh`. It applies only to the errors that parallel callers share.
+    pub fn with_cooldown(mut self, span: Duration) -> Self {
+        self.cooldown = Some(span);
+        self
+    }
+
+    pub(crate) fn cooldown(&self) -> Option<Duration> {
+        self.cooldown
     }
 
     /// Adds what another program said, which is shown but never written to disk: it could hold anything.

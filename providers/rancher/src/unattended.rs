@@ -1,10 +1,9 @@
 //! Signing in with a password for each token, where nobody runs `login`.
 
 use std::fmt;
-use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key};
-use kubecred_core::{Context, ErrorKind, Expiring, Identity, Result, Secret, Token, after};
+use kubecred_core::{Cause, Context, Identity, Result, Secret, Token, after};
 
 use crate::PROVIDER;
 use crate::address::is_cluster_id;
@@ -58,23 +57,23 @@ impl Identity for Unattended {
     fn token(&self, cx: &Context) -> Result<Token> {
         let session = self.session(cx)?;
         match self.checked(cx, &session) {
-            Err(error) if error.kind() == ErrorKind::Refused => {}
+            Err(error) if error.cause() == Some(Cause::DeadKey) => {}
             outcome => return outcome,
         }
-        // Of a crowd that holds one dead token, one replaces it.
-        let replacement = Key::of(PROVIDER, "replaced")
+        // Parallel callers hold the same dead token, and only the first signs in again.
+        let key = Key::of(PROVIDER, "replaced")
             .with_secret("token", &session.value)
             .describing(format_args!("the replacement of a dead token of {self}"));
-        cx.cached(&replacement, |cx| {
-            let mut afresh = cx.clone();
-            afresh.cache.refresh = true;
-            self.session(&afresh)?;
-            Ok(Fetched::Store(Expiring {
-                value: (),
-                expires_at: after(cx.now(), Duration::from_hours(1)),
-            }))
+        let replacement = cx.single_flight(&key, |cx| {
+            let current = self.session(cx)?;
+            if current.value.expose() != session.value.expose() {
+                return Ok(current);
+            }
+            let mut refreshing = cx.clone();
+            refreshing.cache.refresh = true;
+            self.session(&refreshing)
         })?;
-        self.checked(cx, &self.session(cx)?)
+        self.checked(cx, &replacement)
     }
 }
 

@@ -1,27 +1,22 @@
 //! The one cache operation: the value for this key, else lock, look again, fetch, store.
 
 use std::ops::ControlFlow;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use chrono::TimeDelta;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
-use super::notes::{Failure, seems_rejected, within};
-use super::{Caller, Fetched, Key, Lock, Part, Renewal, Reuse, Store};
-use crate::deadline::timed_out;
-use crate::{
-    Context, Deadline, Error, ErrorKind, Expiring, Person, Prompt, Result, Secret, Timestamp,
-    Token, after,
-};
+use super::flight::Flight;
+use super::notes::{seems_rejected, within};
+use super::{Caller, Fetched, Key, Part, Renewal, Reuse};
+use crate::{Context, Error, ErrorKind, Expiring, Prompt, Result, Secret, Timestamp, Token, after};
 
 /// A renewal gets no longer than this while there is a valid entry to fall back on.
-const RENEWAL_ALLOWANCE: Duration = Duration::from_secs(10);
+const RENEWAL_TIMEOUT: Duration = Duration::from_secs(10);
 /// Terraform, Helm and Argo CD repeat calls without a 401, so a repeat is believed only so often.
 const REPLACEMENT_PAUSE: TimeDelta = TimeDelta::minutes(1);
-const LONGEST_POLL: Duration = Duration::from_millis(50);
 
 impl Context<'_> {
     /// The value for `key`, from the cache or else from `fetch`.
@@ -47,15 +42,9 @@ impl Context<'_> {
             let (Fetched::Store(value) | Fetched::DoNotStore(value)) = fetch(self, None)?;
             return Ok(value);
         };
-        let arrived = self.now();
-        let lookup = Lookup {
-            cx: self,
-            store,
-            key,
-            arrived,
-            rejected: seems_rejected(store, key, self.cache.caller, arrived),
-        };
-        lookup.run(fetch).map(Entry::into_value)
+        let flight = Flight::new(self, store, key);
+        let rejected = seems_rejected(store, key, self.cache.caller, flight.started_at);
+        flight.get_or_fetch(rejected, fetch).map(Entry::into_value)
     }
 
     /// [`Self::cached`] for a finished token, the one kind of [`Secret`] that is stored bare.
@@ -77,14 +66,6 @@ impl Context<'_> {
     }
 }
 
-struct Lookup<'a> {
-    cx: &'a Context<'a>,
-    store: &'a dyn Store,
-    key: &'a Key,
-    arrived: Timestamp,
-    rejected: bool,
-}
-
 /// What the store holds for a key.
 enum Found<T> {
     Fresh(Entry<T>),
@@ -95,22 +76,21 @@ enum Found<T> {
     Nothing(String),
 }
 
-/// Either the answer, or this process's turn to fetch. A store that cannot lock gives no lock.
-type Turn<T> = ControlFlow<Entry<T>, Option<Lock>>;
-
-impl Lookup<'_> {
-    fn run<T: Clone + Serialize + DeserializeOwned>(
+impl Flight<'_> {
+    fn get_or_fetch<T: Clone + Serialize + DeserializeOwned>(
         &self,
+        rejected: bool,
         fetch: impl FnOnce(&Context, Option<Expiring<T>>) -> Result<Fetched<T>>,
     ) -> Result<Entry<T>> {
-        let _lock = match self.look() {
-            Found::Fresh(entry) => return Ok(self.hit(entry)),
-            _ => match self.wait_for_turn()? {
-                Turn::Break(entry) => return Ok(self.hit(entry)),
-                Turn::Continue(lock) => lock,
-            },
+        if let Found::Fresh(entry) = self.look(rejected) {
+            return Ok(self.hit(entry));
+        }
+        // While another process fetches, any valid entry will do.
+        let _lock = match self.wait_for_lock(|| self.read().ok())? {
+            ControlFlow::Break(entry) => return Ok(self.hit(entry)),
+            ControlFlow::Continue(lock) => lock,
         };
-        match self.look() {
+        match self.look(rejected) {
             Found::Fresh(entry) => Ok(self.hit(entry)),
             Found::Due(entry) => {
                 let held = entry.clone().into_value();
@@ -124,13 +104,13 @@ impl Lookup<'_> {
                 self.note(format_args!("miss: {why}"));
                 self.check_shared_failure()?;
                 let fetched =
-                    fetch(&self.nested(), None).inspect_err(|error| self.failed(error))?;
+                    fetch(&self.inner_context(), None).inspect_err(|error| self.failed(error))?;
                 Ok(self.keep(fetched, None))
             }
         }
     }
 
-    fn look<T: DeserializeOwned>(&self) -> Found<T> {
+    fn look<T: DeserializeOwned>(&self, rejected: bool) -> Found<T> {
         let entry = match self.read() {
             Ok(entry) => entry,
             Err(why) => return Found::Nothing(why),
@@ -141,7 +121,7 @@ impl Lookup<'_> {
             .is_some_and(|then| within(REPLACEMENT_PAUSE, then, now));
         if entry.is_due(now) && self.key.renewal != Renewal::Impossible {
             Found::Due(entry)
-        } else if self.rejected && !replaced_lately {
+        } else if rejected && !replaced_lately {
             Found::Suspect(entry)
         } else {
             Found::Fresh(entry)
@@ -157,7 +137,7 @@ impl Lookup<'_> {
             return Err(fault.into());
         }
         let cache = &self.cx.cache;
-        if cache.refresh && entry.stored_at <= self.arrived {
+        if cache.refresh && entry.stored_at <= self.started_at {
             return Err("--refresh was given".into());
         }
         // A limit on reuse is no reason to trouble a person again, or to fail.
@@ -170,68 +150,13 @@ impl Lookup<'_> {
         Ok(entry)
     }
 
-    fn wait_for_turn<T: DeserializeOwned>(&self) -> Result<Turn<T>> {
-        let deadline = &self.cx.deadline;
-        if self.key.renewal != Renewal::AsksAPerson {
-            return self.poll(deadline, None);
-        }
-        match self.cx.person() {
-            None if !self.cx.has_a_browser() => self.poll(deadline, None),
-            person => deadline.for_a_person(|deadline| self.poll(deadline, person)),
-        }
-    }
-
-    fn poll<T: DeserializeOwned>(
-        &self,
-        deadline: &Deadline,
-        mut to_tell: Option<Person>,
-    ) -> Result<Turn<T>> {
-        // Long enough for a prompt on the same terminal to be answered undisturbed.
-        const EXPLAIN_AFTER: Duration = Duration::from_secs(20);
-
-        let started = Instant::now();
-        let mut first_look = true;
-        let mut lock_id = self.key.id.clone();
-        loop {
-            match self.store.try_lock(&lock_id) {
-                Ok(None) => {}
-                Ok(lock) => return Ok(Turn::Continue(lock)),
-                Err(_) => return Ok(Turn::Continue(None)),
-            }
-            if let Found::Fresh(entry) | Found::Due(entry) | Found::Suspect(entry) = self.look() {
-                return Ok(Turn::Break(entry));
-            }
-            self.check_shared_failure()?;
-
-            if first_look {
-                self.note(format_args!("waiting for another kubecred's fetch"));
-                first_look = false;
-            }
-            let (waited, remaining) = (started.elapsed(), deadline.remaining());
-            if remaining.is_zero() {
-                let identity = &self.key.identity;
-                return Err(timed_out(&format!(
-                    "another kubecred to sign in as {identity}"
-                )));
-            }
-            // The holder may be suspended. At half time the others elect one to go round it.
-            if waited > remaining && self.key.renewal != Renewal::AsksAPerson {
-                lock_id = self.key.id.hash_with(b"second lock");
-            }
-            if let Some(person) = to_tell.take_if(|_| waited > EXPLAIN_AFTER) {
-                person.tell("waiting for a sign-in that another kubecred has begun");
-            }
-            thread::sleep((waited / 4).clamp(Duration::from_millis(2), LONGEST_POLL));
-        }
-    }
-
     fn renew<T: Serialize>(
         &self,
         mut entry: Entry<T>,
         fetch: impl FnOnce(&Context) -> Result<Fetched<T>>,
     ) -> Result<Entry<T>> {
         self.note(format_args!("renewing"));
-        let error = match fetch(&self.hurried()) {
+        let error = match fetch(&self.renewal_context()) {
             Ok(fetched) => return Ok(self.keep(fetched, entry.replaced_at)),
             Err(error) => error,
         };
@@ -261,7 +186,7 @@ impl Lookup<'_> {
             return entry;
         }
         self.note(format_args!("renewing, as the same client asked again"));
-        let mut cx = self.hurried();
+        let mut cx = self.renewal_context();
         cx.prompt = Prompt::Never;
         cx.cache.caller = Caller::Rejected;
         match fetch(&cx) {
@@ -273,15 +198,9 @@ impl Lookup<'_> {
         }
     }
 
-    /// The context for a fetch. The client asked for this entry, not for those under it.
-    fn nested(&self) -> Context<'_> {
-        let mut cx = self.cx.clone();
-        cx.cache.caller = Caller::Unknown;
-        cx
-    }
-
-    fn hurried(&self) -> Context<'_> {
-        self.nested().within(RENEWAL_ALLOWANCE)
+    /// The context for a fetch that has a valid entry to fall back on.
+    fn renewal_context(&self) -> Context<'_> {
+        self.inner_context().within(RENEWAL_TIMEOUT)
     }
 
     fn keep<T: Serialize>(&self, fetched: Fetched<T>, replaced_at: Option<Timestamp>) -> Entry<T> {
@@ -294,7 +213,7 @@ impl Lookup<'_> {
         if store {
             self.write(&entry);
         }
-        let _ = self.store.remove(&self.key.id, Part::Failure);
+        self.clear_failure();
         entry
     }
 
@@ -311,28 +230,14 @@ impl Lookup<'_> {
     }
 
     fn failed(&self, error: &Error) {
-        match error.kind() {
-            ErrorKind::Refused | ErrorKind::SignedOut => {
-                let _ = self.store.remove(&self.key.id, Part::Entry);
-            }
-            ErrorKind::Unavailable => {}
-            // These depend on the caller: the next may have a terminal, or another PATH.
-            _ => return,
+        if matches!(error.kind(), ErrorKind::Refused | ErrorKind::SignedOut) {
+            let _ = self.store.remove(&self.key.id, Part::Entry);
         }
-        Failure::record(self.store, self.key, error, self.cx.now());
-    }
-
-    fn check_shared_failure(&self) -> Result<()> {
-        Failure::shared(self.store, self.key, self.arrived, self.cx.now()).map_or(Ok(()), Err)
+        self.share_failure(error);
     }
 
     fn hit<T>(&self, entry: Entry<T>) -> Entry<T> {
         self.note(format_args!("hit"));
         entry
-    }
-
-    fn note(&self, event: std::fmt::Arguments<'_>) {
-        self.cx
-            .note(format_args!("cache, {}: {event}", self.key.identity));
     }
 }

@@ -3,6 +3,7 @@
 //! The rules of time, crowds and failure are here. A [`Store`] only keeps bytes and locks.
 
 mod entry;
+mod flight;
 mod key;
 mod lookup;
 mod notes;

@@ -7,7 +7,7 @@ use std::io;
 use chrono::TimeDelta;
 
 use super::*;
-use crate::{Clock, Context, Env, Error, ErrorKind, Result, Timestamp, Uptime};
+use crate::{Cause, Clock, Context, Env, Error, ErrorKind, Result, Timestamp, Uptime};
 
 /// Without a part, it is the note of the last caller.
 type FileName = (KeyId, Option<Part>);
@@ -255,4 +255,23 @@ fn a_renewal_on_a_repeat_asks_nobody_and_reaches_down_a_chain() {
         cx.cached(&outer, chain).unwrap().value
     };
     assert_eq!([ask(), ask()], [(1, true), (2, false)]);
+}
+
+#[test]
+fn single_flight_stores_no_value_and_repeats_an_error_during_its_cooldown() {
+    let bench = Bench::default();
+    let run = |wait, outcome: Result<u32>| {
+        let cx = bench.pass(wait).context(Caller::Unknown);
+        cx.single_flight(&key(), |_| outcome)
+            .map_err(|error| error.cause())
+    };
+    let error = Error::refused("no", "none").with_cause(Cause::DeadKey);
+    let failed = Err(Some(Cause::DeadKey));
+    assert_eq!(run(0, Err(error.clone())), failed);
+    assert_eq!([run(0, Ok(1)), run(0, Ok(2))], [Ok(1), Ok(2)]);
+
+    let error = error.with_cooldown(Duration::from_secs(15));
+    assert_eq!(run(0, Err(error)), failed);
+    assert_eq!([run(14, Ok(3)), run(1, Ok(4))], [failed, Ok(4)]);
+    assert!(bench.files.borrow().is_empty());
 }
