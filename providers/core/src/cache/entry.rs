@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Key, KeyId, Renewal, Reuse};
+use super::{Key, KeyId, Owner, Renewal, Reuse};
 use crate::{Clock, Expiring, Timestamp, Uptime, after};
 
 const FORMAT_VERSION: u32 = 1;
@@ -33,6 +33,8 @@ struct Envelope<'a> {
 pub(super) struct Entry<T> {
     provider: String,
     identity: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    owner: Option<Owner>,
     pub(super) stored_at: Timestamp,
     stored_at_uptime: Uptime,
     renew_at: Timestamp,
@@ -61,6 +63,7 @@ impl<T> Entry<T> {
         Self {
             provider: key.provider.to_owned(),
             identity: key.identity.clone(),
+            owner: key.owner.clone(),
             stored_at: now,
             stored_at_uptime: clock.uptime(),
             renew_at: renewal_time(now, expires_at, key.renewal),
@@ -156,6 +159,7 @@ fn renewal_time(now: Timestamp, expires_at: Timestamp, renewal: Renewal) -> Time
 pub struct Summary {
     pub provider: String,
     pub identity: String,
+    pub owner: Option<Owner>,
     /// When it will no longer be served.
     pub usable_until: Timestamp,
 }
@@ -167,6 +171,7 @@ impl Summary {
         entry.fault(clock).is_none().then_some(Self {
             provider: entry.provider,
             identity: entry.identity,
+            owner: entry.owner,
             usable_until: entry.discard_at,
         })
     }

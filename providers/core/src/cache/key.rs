@@ -2,6 +2,7 @@ use std::fmt;
 use std::time::Duration;
 
 use ring::digest::{self, SHA256};
+use serde::{Deserialize, Serialize};
 
 use crate::{Context, Secret};
 
@@ -55,12 +56,21 @@ pub enum Reuse {
     OnlyIfAsked,
 }
 
+/// The person whose token an entry holds, so that `logout` can find it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Owner {
+    /// Where the account exists, such as its tenant.
+    pub realm: String,
+    pub account: String,
+}
+
 /// Names a cache entry, and carries its rules.
 #[derive(Clone, Debug)]
 pub struct Key {
     pub(super) id: KeyId,
     pub(super) provider: &'static str,
     pub(super) identity: String,
+    pub(super) owner: Option<Owner>,
     pub(super) renewal: Renewal,
     pub(super) reuse: Reuse,
     /// A key that lacks a part of what earns its entry is never used.
@@ -81,6 +91,12 @@ impl Key {
 
     pub fn id(&self) -> &KeyId {
         &self.id
+    }
+
+    /// Like the description, the owner is not part of the hash.
+    pub fn owned_by(mut self, owner: Owner) -> Self {
+        self.owner = Some(owner);
+        self
     }
 
     pub fn renewal(self, renewal: Renewal) -> Self {
@@ -134,6 +150,7 @@ impl KeyBuilder {
             id: KeyId(hex::encode(self.hash.finish())),
             provider: self.provider,
             identity: identity.to_string(),
+            owner: None,
             renewal: Renewal::WhenDue,
             reuse: Reuse::UntilExpiry,
             is_whole: self.is_whole,

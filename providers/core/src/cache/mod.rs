@@ -14,7 +14,7 @@ mod tests;
 use std::time::Duration;
 
 pub use entry::Summary;
-pub use key::{Key, KeyBuilder, KeyId, Renewal, Reuse};
+pub use key::{Key, KeyBuilder, KeyId, Owner, Renewal, Reuse};
 pub use store::{Lock, Part, Store};
 
 use crate::Expiring;
