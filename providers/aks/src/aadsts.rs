@@ -1,9 +1,33 @@
-//! What Entra's error codes mean. They can change, so they only refine what `error` says.
+//! Entra's AADSTS error codes. Microsoft may change them, so they only refine the OAuth `error`.
 
-const SIGN_IN_AGAIN: &str = "the sign-in was revoked or has lapsed; sign in again";
+/// Why Entra refused a request.
+#[derive(Clone, Copy)]
+pub(crate) enum Cause {
+    /// The refresh token no longer works for any server.
+    SignInEnded,
+    SecondFactorNeeded,
+    /// A problem that signing in again does not fix, with its hint.
+    Other(&'static str),
+}
 
-pub(crate) fn hint(code: u64) -> Option<&'static str> {
-    Some(match code {
+impl Cause {
+    pub(crate) fn hint(self) -> &'static str {
+        match self {
+            Self::SignInEnded => "the sign-in was revoked or has expired; sign in again",
+            Self::SecondFactorNeeded => {
+                "a second factor is required, which a password alone cannot give; sign in with \
+                 --login interactive or `az login`"
+            }
+            Self::Other(hint) => hint,
+        }
+    }
+}
+
+/// `None` for a code that kubecred does not know.
+pub(crate) fn cause(code: u64) -> Option<Cause> {
+    Some(Cause::Other(match code {
+        50_173 | 70_008 | 700_082 | 70_043 => return Some(Cause::SignInEnded),
+        50_076 | 50_078 | 50_079 | 50_158 => return Some(Cause::SecondFactorNeeded),
         7_000_215 => "the client secret is wrong; use the secret's value, not its id",
         7_000_222 => "the client secret has expired; create a new one for the application",
         700_016 => {
@@ -31,15 +55,10 @@ pub(crate) fn hint(code: u64) -> Option<&'static str> {
         70_011 | 1_002_012 | 500_011 => {
             "the tenant does not know this server id; leave --server-id out for managed AKS"
         }
-        50_076 | 50_078 | 50_079 | 50_158 => {
-            "a second factor is required, which a password alone cannot give; sign in with --login \
-             interactive or `az login`"
-        }
         53_003 | 53_000 | 50_097 | 530_035 => {
             "a Conditional Access rule blocks this sign-in; use --login interactive or azurecli on \
              a compliant device"
         }
-        50_173 | 70_008 | 700_082 | 70_043 => SIGN_IN_AGAIN,
         50_126 => {
             "the user name or password is wrong; correct it before trying again, or the account \
              locks"
@@ -56,17 +75,7 @@ pub(crate) fn hint(code: u64) -> Option<&'static str> {
         70_019 | 70_020 => "the device code has expired; run the command again",
         50_196 => "Entra saw too many identical requests; wait a little, and leave the cache on",
         _ => return None,
-    })
-}
-
-/// Whether a refresh token is dead for every server. A code that we do not know may mean so.
-pub(crate) fn kills_a_refresh_token(code: u64) -> bool {
-    hint(code).is_none_or(|hint| hint == SIGN_IN_AGAIN)
-}
-
-/// Whether a new sign-in by a person is the fix.
-pub(crate) fn wants_a_sign_in(code: u64) -> bool {
-    hint(code) == Some(SIGN_IN_AGAIN) || matches!(code, 50_076 | 50_078 | 50_079 | 50_158)
+    }))
 }
 
 /// The first `AADSTS` code in a message.

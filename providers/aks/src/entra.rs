@@ -8,7 +8,8 @@ use kubecred_core::http::{Reach, Response, Service, Url};
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after, text};
 use serde::Deserialize;
 
-use crate::{Tenant, aadsts};
+use crate::Tenant;
+use crate::aadsts::{self, Cause};
 
 pub(crate) const ENTRA: Service = Service::new("Microsoft Entra", Reach::Remote);
 
@@ -164,16 +165,23 @@ impl Refusal {
         aadsts::code_in(&self.error_description).or(self.error_codes.first().copied())
     }
 
-    /// Whether a refresh token that got this will never work again.
+    fn cause(&self) -> Option<Cause> {
+        self.code().and_then(aadsts::cause)
+    }
+
+    /// Whether the refresh token will never work again. An unknown code may mean that too.
     pub(crate) fn kills_the_refresh_token(&self) -> bool {
-        self.error == "invalid_grant" && self.code().is_none_or(aadsts::kills_a_refresh_token)
+        self.error == "invalid_grant" && matches!(self.cause(), None | Some(Cause::SignInEnded))
     }
 
     /// Whether signing in again would help, if only for this server.
     pub(crate) fn wants_a_sign_in(&self) -> bool {
         self.kills_the_refresh_token()
             || self.error == "interaction_required"
-            || self.code().is_some_and(aadsts::wants_a_sign_in)
+            || matches!(
+                self.cause(),
+                Some(Cause::SignInEnded | Cause::SecondFactorNeeded)
+            )
     }
 
     pub(crate) fn into_error(self) -> Error {
@@ -195,7 +203,7 @@ impl Refusal {
             ENTRA.name, self.error
         );
 
-        let hint = code.and_then(aadsts::hint);
+        let hint = code.and_then(aadsts::cause).map(Cause::hint);
         Error::refused(
             message,
             hint.unwrap_or("the tenant's sign-in log has more, under the correlation id"),

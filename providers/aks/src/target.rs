@@ -88,11 +88,15 @@ impl Target {
     /// The cluster is left out: one bound token serves them all.
     pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
         key.with("server", self.server.resource())
-            .with("format", self.format.to_string())
+            .with("format", [self.is_legacy(), self.is_pop()].map(u8::from))
     }
 
     pub(crate) fn is_legacy(&self) -> bool {
         self.format == Format::Legacy
+    }
+
+    fn is_pop(&self) -> bool {
+        matches!(self.format, Format::ProofOfPossession { .. })
     }
 
     /// The address of an endpoint such as `token`.
@@ -127,8 +131,7 @@ impl Target {
         who: For,
         fields: &[(&str, &str)],
     ) -> Result<Result<Issued, Refusal>> {
-        let is_bound = matches!(self.format, Format::ProofOfPossession { .. });
-        let key = is_bound.then(PopKey::generate).transpose()?;
+        let key = self.is_pop().then(PopKey::generate).transpose()?;
         let binding = key.as_ref().map(PopKey::confirmation).transpose()?;
         let (scope_field, scope) = self.scope(who);
         let mut common = vec![("client_id", client.id.as_str()), (scope_field, &scope)];

@@ -3,7 +3,7 @@
 use kubecred_core::{Context, Error, ErrorKind, Result, Secret, Timestamp, Token, text};
 use serde::de::DeserializeOwned;
 
-use crate::aadsts;
+use crate::aadsts::{self, Cause};
 use crate::entra::usable_token;
 
 const OUTAGE_SIGNS: [&str; 9] = [
@@ -60,15 +60,15 @@ impl Tool {
         let see_more = format!("run `{}` to see the whole error", self.by_hand);
 
         let code = aadsts::code_in(stderr);
-        let wants_a_sign_in = code.is_some_and(aadsts::wants_a_sign_in);
+        let cause = code.and_then(aadsts::cause);
         if outage.is_some() {
             Error::unavailable(
                 message,
                 "check the network and the proxy settings, and try again",
             )
-        } else if let Some(hint) = code.and_then(aadsts::hint).filter(|_| !wants_a_sign_in) {
+        } else if let Some(Cause::Other(hint)) = cause {
             Error::refused(message, hint)
-        } else if wants_a_sign_in || stderr.contains(self.login) {
+        } else if cause.is_some() || stderr.contains(self.login) {
             Error::new(
                 ErrorKind::SignedOut,
                 message,

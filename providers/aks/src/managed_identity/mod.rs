@@ -118,8 +118,9 @@ impl ManagedIdentity {
         if self.endpoint.kind == Kind::Instance && passing.contains(&reply.status()) {
             return Error::unavailable(message, "try again in a minute").transient();
         }
-        let hint = aadsts::code_in(said).and_then(aadsts::hint).unwrap_or(
+        let hint = aadsts::code_in(said).and_then(aadsts::cause).map_or(
             "assign the identity to this machine; if it has several, choose one with --client-id",
+            aadsts::Cause::hint,
         );
         Error::refused(message, hint)
     }

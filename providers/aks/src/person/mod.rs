@@ -8,7 +8,7 @@ mod sign_ins;
 use std::fmt;
 use std::time::Duration;
 
-use kubecred_core::cache::{Fetched, Key, Renewal, Reuse};
+use kubecred_core::cache::{Fetched, Key, KeyBuilder, Owner, Renewal, Reuse};
 use kubecred_core::{
     Context, Error, ErrorKind, Expiring, Identity, Person, Prompt, Result, Token, after, jwt,
 };
@@ -86,12 +86,8 @@ impl User {
     }
 
     fn key(&self, sign_in: &SignIn) -> Key {
-        (self
-            .target
-            .add_to(self.client.add_to(Key::of(PROVIDER, "person"))))
-        .with("sign-in", &sign_in.id)
-        .describing(describe(&sign_in.account, &self.client, &self.target))
-        .renewal(Renewal::AlsoWhenRejected)
+        let key = Key::of(PROVIDER, "person").with("sign-in", &sign_in.id);
+        token_key(key, &sign_in.account, &self.client, &self.target)
     }
 
     fn grant_from(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<Grant>> {
@@ -286,7 +282,18 @@ impl Identity for User {
     }
 }
 
-/// `Logout` finds a person's cache entries by this form.
+/// Completes the cache key of a person's token.
+fn token_key(key: KeyBuilder, account: &str, client: &Client, target: &Target) -> Key {
+    target
+        .add_to(client.add_to(key))
+        .describing(describe(account, client, target))
+        .renewal(Renewal::AlsoWhenRejected)
+        .owned_by(Owner {
+            realm: client.tenant.to_string(),
+            account: account.to_owned(),
+        })
+}
+
 fn describe(account: &str, client: &Client, target: &Target) -> String {
     format!(
         "user {account} in tenant {}, for {}",

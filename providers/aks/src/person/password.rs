@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kubecred_core::cache::{Fetched, Key, Renewal};
+use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{Context, Identity, Result, Secret, Token};
 
 use crate::PROVIDER;
@@ -18,13 +18,10 @@ pub(crate) struct PasswordUser {
 
 impl Identity for PasswordUser {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let key = (self
-            .target
-            .add_to(self.client.add_to(Key::of(PROVIDER, "password"))))
-        .with("user", &self.name)
-        .with_password(cx, &self.password)
-        .describing(self)
-        .renewal(Renewal::AlsoWhenRejected);
+        let key = Key::of(PROVIDER, "password")
+            .with("user", &self.name)
+            .with_password(cx, &self.password);
+        let key = super::token_key(key, &self.name, &self.client, &self.target);
         let fields = [
             ("grant_type", "password"),
             ("username", &self.name),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kubecred_core::cache::{Key, KeyBuilder, Summary};
+use kubecred_core::cache::{Key, KeyBuilder, Owner, Summary};
 use kubecred_core::{Context, LockedFile, Result, Secret, Stored, random, sha256_hex};
 use serde::{Deserialize, Serialize};
 
@@ -185,16 +185,11 @@ impl Logout {
 
     /// Whether a cache entry is the token of a person whom this signs out.
     pub fn covers(&self, entry: &Summary, forgotten: &[Forgotten]) -> bool {
-        let person = entry
-            .identity
-            .strip_prefix("user ")
-            .filter(|_| Self::is_entras(entry));
-        let parts = person.and_then(|text| text.split_once(", for ")?.0.split_once(" in tenant "));
-        parts.is_some_and(|(account, tenant)| {
-            self.matches(tenant, |name| name.eq_ignore_ascii_case(account))
-                || forgotten
-                    .iter()
-                    .any(|it| it.account == account && it.tenant == tenant)
+        let owner = entry.owner.as_ref().filter(|_| Self::is_entras(entry));
+        owner.is_some_and(|Owner { realm, account }| {
+            let is_owner = |it: &Forgotten| it.account == *account && it.tenant == *realm;
+            self.matches(realm, |name| name.eq_ignore_ascii_case(account))
+                || forgotten.iter().any(is_owner)
         })
     }
 
