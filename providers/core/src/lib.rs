@@ -5,40 +5,34 @@
 //!
 //! This crate is a part of the `kubecred` binary and has no stable interface of its own.
 
-pub mod atomic;
 mod browser;
 pub mod cache;
 mod child;
-mod clock;
 mod context;
-mod deadline;
-mod durable;
-mod env;
 mod error;
 mod files;
-pub mod host;
+mod formats;
 pub mod http;
-pub mod jwt;
-mod prompt;
 mod provider;
-pub mod random;
-mod retry;
 mod secret;
-mod stored;
-pub mod text;
+mod system;
+mod time;
 
 pub use child::{Child, ChildOutput, TerminalAccess};
-pub use clock::{Clock, SystemClock, Timestamp, Uptime, after};
 pub use context::Context;
-pub use deadline::Deadline;
-pub use durable::{LockedFile, create_private_dir, open_lock_file};
-pub use env::{Env, is_named_like_a_secret};
 pub use error::{Cause, Error, ErrorKind, Result};
-pub use files::CONFIGURATION_LIMIT;
-pub use prompt::{Person, Prompt};
+pub use files::atomic;
+pub use files::lock::{LockedFile, create_private_dir, open_lock_file};
+pub use files::read::CONFIGURATION_LIMIT;
+pub use files::stored::{Editing, Stored};
+pub use formats::{jwt, text};
 pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;
-pub use stored::{Editing, Stored};
+pub use system::env::{Env, is_named_like_a_secret};
+pub use system::prompt::{Person, Prompt};
+pub use system::{host, random};
+pub use time::clock::{Clock, SystemClock, Timestamp, Uptime, after};
+pub use time::deadline::Deadline;
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
     hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes))

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::notes::within;
 use super::{Caller, Key, Lock, Part, Renewal, Store};
-use crate::deadline::timed_out;
+use crate::time::deadline::timed_out;
 use crate::{Context, Deadline, Error, ErrorKind, Person, Result, Timestamp, after};
 
 const LONGEST_POLL: Duration = Duration::from_millis(50);

@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::deadline::{spawn, timed_out};
+use crate::time::deadline::{spawn, timed_out};
 use crate::{Context, Error, Person, Result};
 
 const OUTPUT_LIMIT: usize = 8 << 20;

@@ -15,7 +15,7 @@ use url::{Position, Url};
 use super::connection::{self, Fault, Proxy, Stream, Tls};
 use super::verifier::Verifier;
 use super::{PeerCertificate, Reach, Request, Response, Service, route, tls};
-use crate::deadline::timed_out;
+use crate::time::deadline::timed_out;
 use crate::{Context, Error, Result};
 
 const REPLY_LIMIT: usize = 8 << 20;

@@ -1,0 +1,6 @@
+//! Reading, locking and replacing files, and the data directory.
+
+pub mod atomic;
+pub(crate) mod lock;
+pub(crate) mod read;
+pub(crate) mod stored;

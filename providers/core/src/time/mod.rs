@@ -1,0 +1,5 @@
+//! The clock, deadlines and retries.
+
+pub(crate) mod clock;
+pub(crate) mod deadline;
+mod retry;
