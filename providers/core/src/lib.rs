@@ -25,7 +25,7 @@ pub use files::atomic;
 pub use files::lock::{LockedFile, create_private_dir, open_lock_file};
 pub use files::read::CONFIGURATION_LIMIT;
 pub use files::stored::{Editing, Stored};
-pub use formats::{jwt, text};
+pub use formats::{ini, jwt, text};
 pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;
 pub use system::env::{Env, is_named_like_a_secret};

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use kubecred_core::ini::{Ini, Section, Syntax};
 use kubecred_core::{Context, Env, Error, Result};
 
 use crate::Dialect;
-use crate::ini::{Ini, Section, Syntax};
 
 /// An INI file's text. One that does not exist is empty.
 pub(crate) struct IniFile {

@@ -5,7 +5,6 @@
 mod chain;
 mod config;
 mod identity;
-mod ini;
 mod keys;
 mod presign;
 mod region;

@@ -1,4 +1,5 @@
 //! The formats that more than one provider reads or writes.
 
+pub mod ini;
 pub mod jwt;
 pub mod text;

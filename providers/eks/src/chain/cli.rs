@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use kubecred_core::ini::Syntax;
 use kubecred_core::{Error, Result};
 
 use super::{Chain, Search, first_match, no_credentials_in_source, plain_keys};
 use crate::config::{IniFile, Profile, expand_path};
-use crate::ini::Syntax;
 use crate::keys::Keys;
 use crate::source::Source;
 

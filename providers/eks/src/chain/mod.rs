@@ -7,10 +7,10 @@ mod go;
 
 use std::time::Duration;
 
+use kubecred_core::ini::Section;
 use kubecred_core::{Context, Error, Result};
 
 use crate::config::{Config, Profile};
-use crate::ini::Section;
 use crate::keys::{Keys, Signer, parse_time};
 use crate::sdk::{Api, Endpoint};
 use crate::source::{Container, Instance, Login, Opaque, Process, Root, Source, Sso, WebIdentity};

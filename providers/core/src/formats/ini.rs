@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub enum Syntax {
     /// Python's `configparser`: repeats are errors, `[DEFAULT]` is inherited, any indented line
     /// continues a value, and a value keeps what looks like a comment.
     Python,
@@ -15,7 +15,7 @@ pub(crate) enum Syntax {
     Go,
 }
 
-pub(crate) struct Ini<'a> {
+pub struct Ini<'a> {
     syntax: Syntax,
     sections: Vec<(&'a str, Range<usize>)>,
     /// A value that continues on indented lines holds them as they stand.
@@ -24,14 +24,14 @@ pub(crate) struct Ini<'a> {
 
 /// Says where, but not what stands there: the line may hold a secret.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct SyntaxError {
-    pub(crate) line: usize,
-    pub(crate) problem: &'static str,
+pub struct SyntaxError {
+    pub line: usize,
+    pub problem: &'static str,
 }
 
 /// The keys of one section, the winning ones first.
 #[derive(Clone, Default)]
-pub(crate) struct Section<'a>(Vec<(&'a str, &'a str)>);
+pub struct Section<'a>(Vec<(&'a str, &'a str)>);
 
 /// A value that the next line may continue.
 struct OpenValue {
@@ -41,7 +41,7 @@ struct OpenValue {
 }
 
 impl<'a> Ini<'a> {
-    pub(crate) fn parse(text: &'a str, syntax: Syntax) -> Result<Self, SyntaxError> {
+    pub fn parse(text: &'a str, syntax: Syntax) -> Result<Self, SyntaxError> {
         // Growing would copy, and each fresh page costs more than parsing what is on it.
         let expected = |mark| {
             memchr::memchr_iter(mark, text.as_bytes())
@@ -115,12 +115,12 @@ impl<'a> Ini<'a> {
         }
     }
 
-    pub(crate) fn section_names(&self) -> impl DoubleEndedIterator<Item = &'a str> {
+    pub fn section_names(&self) -> impl DoubleEndedIterator<Item = &'a str> {
         let names = self.sections.iter().map(|(name, _)| *name);
         names.filter(|name| self.syntax == Syntax::Go || *name != "DEFAULT")
     }
 
-    pub(crate) fn section(&self, name: &str) -> Option<Section<'a>> {
+    pub fn section(&self, name: &str) -> Option<Section<'a>> {
         self.section_names().find(|known| *known == name)?;
         let inherited = (self.syntax == Syntax::Python).then_some("DEFAULT");
         let entries = [Some(name), inherited].into_iter().flat_map(|wanted| {
@@ -170,7 +170,7 @@ fn without_comment_and_quotes(value: &str) -> &str {
 }
 
 impl<'a> Section<'a> {
-    pub(crate) fn get(&self, key: &str) -> Option<&'a str> {
+    pub fn get(&self, key: &str) -> Option<&'a str> {
         let entry = self
             .0
             .iter()
@@ -179,7 +179,7 @@ impl<'a> Section<'a> {
     }
 
     /// A key on the indented lines under `outer =`.
-    pub(crate) fn get_nested(&self, outer: &str, key: &str) -> Option<&'a str> {
+    pub fn get_nested(&self, outer: &str, key: &str) -> Option<&'a str> {
         let mut pairs = self
             .get(outer)?
             .lines()
@@ -188,12 +188,12 @@ impl<'a> Section<'a> {
         pairs.find_map(|(name, value)| (name.trim() == key).then(|| value.trim()))
     }
 
-    pub(crate) fn keys(&self) -> impl Iterator<Item = &'a str> {
+    pub fn keys(&self) -> impl Iterator<Item = &'a str> {
         self.0.iter().map(|(key, _)| *key)
     }
 
     /// This section, with `other` for the keys that it lacks.
-    pub(crate) fn over(mut self, other: &Self) -> Self {
+    pub fn over(mut self, other: &Self) -> Self {
         self.0.extend(&other.0);
         self
     }
