@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use kubecred_core::cache::KeyBuilder;
+use kubecred_core::ini::{Ini, Syntax};
 use kubecred_core::{Context, text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -76,7 +77,7 @@ impl Profile {
         let json = read("azureProfile.json")??;
         let cloud = match cx.env.get("AZURE_CLOUD_NAME").ok()? {
             Some(cloud) => cloud.to_owned(),
-            None => configured_cloud(&read("config")?.unwrap_or_default()).to_owned(),
+            None => configured_cloud(&read("config")?.unwrap_or_default())?.to_owned(),
         };
 
         let file: File = text::parse_json(json.as_bytes()).ok()?;
@@ -135,15 +136,14 @@ fn modified_nanos(path: &Path) -> Option<u128> {
     Some(modified.ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos())
 }
 
-/// The `name` in the `[cloud]` section of `az`'s `config`.
-fn configured_cloud(config: &str) -> &str {
-    (config.lines().map(str::trim))
-        .skip_while(|line| !line.starts_with("[cloud]"))
-        .skip(1)
-        .take_while(|line| !line.starts_with('['))
-        .filter_map(|line| line.split_once(['=', ':']))
-        .find(|(key, _)| key.trim().eq_ignore_ascii_case("name"))
-        .map_or("AzureCloud", |(_, value)| value.trim())
+/// The `name` in the `[cloud]` section of `az`'s `config`. `None` if `az` cannot parse the file.
+fn configured_cloud(config: &str) -> Option<&str> {
+    let section = Ini::parse(config, Syntax::Python).ok()?.section("cloud");
+    Some(
+        section
+            .and_then(|it| it.get("name"))
+            .unwrap_or("AzureCloud"),
+    )
 }
 
 #[cfg(test)]
@@ -154,11 +154,12 @@ mod tests {
     fn the_cloud_comes_from_its_own_section() {
         assert_eq!(
             configured_cloud("[core]\nname = x\n[cloud]\nname = Lab\n"),
-            "Lab"
+            Some("Lab")
         );
         assert_eq!(
             configured_cloud("[cloud]\n[core]\nname = x\n"),
-            "AzureCloud"
+            Some("AzureCloud")
         );
+        assert_eq!(configured_cloud("[cloud]\nname = A\nname = B\n"), None);
     }
 }

@@ -1,16 +1,20 @@
-//! AWS's INI files, read as the tool being stood in for reads them.
+//! INI files, read by the rules of the tool that owns them.
 //!
-//! General INI crates differ from both tools in ways that change which keys a profile has.
+//! General INI crates differ from these tools in ways that change which keys an AWS profile has.
+//!
+//! The parser is `#[inline]` so that it is compiled with the EKS crate, which is optimised for
+//! speed while this one is optimised for size.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
-    /// Python's `configparser`: repeats are errors, `[DEFAULT]` is inherited, any indented line
-    /// continues a value, and a value keeps what looks like a comment.
+    /// Python's `configparser`, as in the AWS CLI and `az`: a repeated section or key is an
+    /// error, `[DEFAULT]` is inherited, any indented line continues a value, and a value keeps
+    /// what looks like a comment.
     Python,
-    /// The AWS SDK for Go: the last repeat wins, lines that mean nothing are skipped,
+    /// The AWS SDK for Go: the last of repeated keys wins, invalid lines are skipped,
     /// and a value loses its comment and its quotes.
     Go,
 }
@@ -18,18 +22,18 @@ pub enum Syntax {
 pub struct Ini<'a> {
     syntax: Syntax,
     sections: Vec<(&'a str, Range<usize>)>,
-    /// A value that continues on indented lines holds them as they stand.
+    /// A value that continues on indented lines includes them unchanged.
     entries: Vec<(&'a str, &'a str)>,
 }
 
-/// Says where, but not what stands there: the line may hold a secret.
+/// Gives the line's number but not its text, which may hold a secret.
 #[derive(Debug, PartialEq, Eq)]
 pub struct SyntaxError {
     pub line: usize,
     pub problem: &'static str,
 }
 
-/// The keys of one section, the winning ones first.
+/// The keys of one section. If a key is repeated, the one that takes precedence is first.
 #[derive(Clone, Default)]
 pub struct Section<'a>(Vec<(&'a str, &'a str)>);
 
@@ -41,8 +45,9 @@ struct OpenValue {
 }
 
 impl<'a> Ini<'a> {
+    #[inline]
     pub fn parse(text: &'a str, syntax: Syntax) -> Result<Self, SyntaxError> {
-        // Growing would copy, and each fresh page costs more than parsing what is on it.
+        // Allocate once: growing would copy, and page faults cost more than the parsing does.
         let expected = |mark| {
             memchr::memchr_iter(mark, text.as_bytes())
                 .count()
@@ -95,6 +100,7 @@ impl<'a> Ini<'a> {
     }
 
     /// Adds a key to the last section, and returns what Python would object to.
+    #[inline]
     fn add(&mut self, key: &'a str, value: &'a str) -> Option<&'static str> {
         let Some((_, range)) = self.sections.last_mut() else {
             return Some("this key stands before the first [section]");
@@ -133,8 +139,9 @@ impl<'a> Ini<'a> {
     }
 }
 
-// These three work on bytes. With a thousand profiles, their plain forms take most of a call.
+// The next three work on bytes. With a thousand profiles, `str`'s own methods take most of a call.
 
+#[inline]
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
     let mut start = 0;
@@ -142,6 +149,7 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
         .filter_map(move |end| text.get(std::mem::replace(&mut start, end)..end))
 }
 
+#[inline]
 fn trim(text: &str) -> &str {
     let text = text.trim_ascii();
     match text.as_bytes() {
@@ -150,16 +158,19 @@ fn trim(text: &str) -> &str {
     }
 }
 
+#[inline]
 fn split_pair(line: &str) -> Option<(&str, &str)> {
     let at = line.bytes().position(|byte| matches!(byte, b'=' | b':'))?;
     Some((line.get(..at)?, line.get(at + 1..)?))
 }
 
+#[inline]
 fn section_name(line: &str) -> Option<&str> {
     let (name, _) = line.strip_prefix('[')?.rsplit_once(']')?;
     Some(trim(name)).filter(|name| !name.is_empty())
 }
 
+#[inline]
 fn without_comment_and_quotes(value: &str) -> &str {
     let starts_a_comment = |pair: &[u8]| matches!(pair, [b' ' | b'\t', b'#' | b';']);
     let comment = memchr::memchr2(b'#', b';', value.as_bytes())
@@ -192,7 +203,7 @@ impl<'a> Section<'a> {
         self.0.iter().map(|(key, _)| *key)
     }
 
-    /// This section, with `other` for the keys that it lacks.
+    /// This section, with the keys that it lacks taken from `other`.
     pub fn over(mut self, other: &Self) -> Self {
         self.0.extend(&other.0);
         self
