@@ -1,46 +1,39 @@
-//! Reading text as people and programs really write it, and making it safe to print.
+//! Decoding text, and making it safe to print.
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::DeserializeOwned;
 
-/// How a text was saved.
+/// How a file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy)]
 pub struct Encoding {
-    /// How a UTF-16 unit becomes bytes. `None` is UTF-8.
-    utf16: Option<fn(u16) -> [u8; 2]>,
-    has_mark: bool,
+    encoding: &'static encoding_rs::Encoding,
+    has_bom: bool,
 }
 
 impl Encoding {
-    /// Decodes UTF-8 or UTF-16, with or without a byte-order mark, and leaves line ends as they are.
-    pub fn detect(bytes: Vec<u8>) -> Option<(String, Self)> {
-        let (mut text, utf16) = match bytes.as_slice() {
-            [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => (
-                decode_utf16(&bytes, u16::from_le_bytes)?,
-                Some(u16::to_le_bytes as _),
-            ),
-            [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => (
-                decode_utf16(&bytes, u16::from_be_bytes)?,
-                Some(u16::to_be_bytes as _),
-            ),
-            _ => (String::from_utf8(bytes).ok()?, None),
-        };
-        let has_mark = text.starts_with('\u{FEFF}');
-        if has_mark {
-            text.remove(0);
-        }
-        Some((text, Self { utf16, has_mark }))
+    /// Decodes UTF-8, or UTF-16 that starts with a byte-order mark. Line ends stay as they are.
+    /// `None` if any byte is invalid.
+    pub fn detect(bytes: impl AsRef<[u8]>) -> Option<(String, Self)> {
+        let bytes = bytes.as_ref();
+        let (text, encoding, had_errors) = UTF_8.decode(bytes);
+        let has_bom = encoding != UTF_8 || text.len() < bytes.len();
+        (!had_errors).then(|| (text.into_owned(), Self { encoding, has_bom }))
     }
 
     pub fn encode(self, text: &str) -> Vec<u8> {
-        let text = [if self.has_mark { "\u{FEFF}" } else { "" }, text].concat();
-        match self.utf16 {
-            Some(to_bytes) => text.encode_utf16().flat_map(to_bytes).collect(),
-            None => text.into_bytes(),
+        let text = [if self.has_bom { "\u{FEFF}" } else { "" }, text].concat();
+        // encoding_rs reads UTF-16 but does not write it.
+        if self.encoding == UTF_16LE {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.encoding == UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into_bytes()
         }
     }
 }
 
-/// Decodes text however it was saved, and turns its line ends into `\n`.
+/// Decodes as [`Encoding::detect`] does, and turns all line ends into `\n`.
 pub fn decode(bytes: Vec<u8>) -> Option<String> {
     let (text, _) = Encoding::detect(bytes)?;
     Some(if text.contains('\r') {
@@ -48,15 +41,6 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
     } else {
         text
     })
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks() else {
-        return None;
-    };
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .map(Result::ok)
-        .collect()
 }
 
 /// Parses JSON that may hold secrets. The error says what is wrong and quotes no value.
@@ -110,7 +94,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_way_of_saving_reads_alike() {
+    fn every_way_of_saving_reads_alike_and_is_written_back_unchanged() {
         let windows = "aé\r\nb\r\n";
         let marked = format!("\u{FEFF}{windows}");
         let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| -> Vec<u8> {
@@ -122,9 +106,9 @@ mod tests {
             "aé\rb\r".into(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(windows, u16::to_le_bytes),
-            utf16(windows, u16::to_be_bytes),
         ] {
+            let (text, encoding) = Encoding::detect(&bytes).unwrap();
+            assert_eq!(encoding.encode(&text), bytes);
             assert_eq!(decode(bytes).as_deref(), Some("aé\nb\n"));
         }
     }
@@ -133,6 +117,9 @@ mod tests {
     fn broken_encodings_are_not_guessed_at() {
         assert_eq!(decode(b"caf\xe9".into()), None);
         assert_eq!(decode(b"\xff\xfea\0b".into()), None);
+        assert_eq!(decode(b"\xff\xfe\0\xd8".into()), None);
+        // UTF-16 without its byte-order mark.
+        assert_eq!(decode(b"a\0\xe9\0".into()), None);
     }
 
     #[test]
