@@ -47,6 +47,7 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
     serde_json::from_slice(json).map_err(|error| {
         let place = format!("line {}, column {}", error.line(), error.column());
+        // serde_json gives a missing field's name only in its message. It only picks our words.
         let said = error.to_string();
         if json.trim_ascii().is_empty() {
             "it is empty".to_owned()
@@ -80,6 +81,9 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// Quotes a word of a command that a hint asks the user to paste into a shell.
+///
+/// The shlex and shell-words crates both quote every `--flag=value`, and shell-words leaves
+/// `{a,b}` and `!` for the shell to expand.
 pub fn shell_word(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
@@ -126,6 +130,8 @@ mod tests {
     fn json_errors_quote_no_value() {
         let problem = parse_json::<u8>(br#""hunter2""#).unwrap_err();
         assert_eq!(problem, "it has an unexpected value at line 1, column 9");
+        let problem = parse_json::<std::ops::Range<u8>>(br#"{"start": 1}"#).unwrap_err();
+        assert_eq!(problem, "it has no `end`");
     }
 
     #[test]
@@ -133,6 +139,8 @@ mod tests {
         assert_eq!(shell_word("arn:aws:iam::1:role/a"), "arn:aws:iam::1:role/a");
         assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
         assert_eq!(shell_word(""), "''");
+        assert_eq!(shell_word("--flag=value"), "--flag=value");
+        assert_eq!(shell_word("{a,b}!"), "'{a,b}!'");
     }
 
     #[test]

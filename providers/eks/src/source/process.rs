@@ -127,8 +127,8 @@ fn needs_a_shell(command: &str) -> bool {
 
 /// Splits a command into words as the AWS CLI does. `None` if a quote is left open.
 ///
-/// Nothing starts a comment. On Windows only double quotes group, and a backslash
-/// escapes nothing but those.
+/// `#` does not start a comment. On Windows only double quotes group words, and a backslash
+/// escapes only a double quote. The shlex and shell-words crates follow neither rule.
 fn split(command: &str, windows: bool) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
