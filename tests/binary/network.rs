@@ -34,6 +34,25 @@ fn an_unknown_authority_gets_no_credential() {
 }
 
 #[test]
+fn a_servers_own_certificate_can_be_given_as_the_authority() {
+    let world = world();
+    let ca = Ca::new("unlisted");
+    let (own, other) = (ca.issue("server"), ca.issue("server"));
+    let server = Server::https_as(&own, |_| Response::text(200, ""));
+    for (listed, words, requests) in [
+        (other, "no trusted connection", 0),
+        (own, "makes no sense", 1),
+    ] {
+        spn(&world)
+            .env("AZURE_AUTHORITY_HOST", &server.url)
+            .env("SSL_CERT_FILE", world.write("ca.pem", listed.certificate))
+            .run()
+            .fails(6, &[words]);
+        assert_eq!(server.count(), requests);
+    }
+}
+
+#[test]
 fn plain_http_is_refused_beyond_loopback() {
     let world = world();
     eks_role(&world)

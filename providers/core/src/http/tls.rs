@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustls::client::WebPkiServerVerifier;
+use rustls::client::{WantsClientCert, WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, InconsistentKeys, RootCertStore};
+use rustls::{ClientConfig, ConfigBuilder, InconsistentKeys, RootCertStore, WantsVerifier};
+use rustls_platform_verifier::BuilderVerifierExt;
 
 use super::verifier::{Rule, Verifier};
 use crate::{Context, Error, Result, Secret};
@@ -48,16 +49,21 @@ impl Trust {
         })
     }
 
-    pub(super) fn verifier(&self) -> Result<Arc<Verifier>> {
+    /// Our own verifier, for the cases that rustls's cannot handle.
+    pub(super) fn custom_verifier(&self) -> Result<Arc<Verifier>> {
         let rule = match self {
-            Self::Default => system_authorities()?,
+            Self::Default => {
+                let verifier = rustls_platform_verifier::Verifier::new(provider());
+                Rule::Authorities {
+                    verifier: Arc::new(verifier.map_err(|error| no_system_authorities(&error))?),
+                    listed: Vec::new(),
+                }
+            }
             Self::File(_) => return Err(Error::internal("a CA file was not read")),
-            Self::Pem { origin, text } => authorities_in(text).ok_or_else(|| {
-                Error::unusable(
-                    format!("{origin} holds no certificate"),
-                    "it must hold at least one block that starts -----BEGIN CERTIFICATE-----",
-                )
-            })?,
+            Self::Pem { origin, text } => Rule::Authorities {
+                verifier: webpki_verifier(origin, text)?,
+                listed: certificates_in(text),
+            },
             Self::Thumbprint(thumbprint) => Rule::Thumbprint(thumbprint.clone()),
             Self::Anyone => Rule::Anyone,
         };
@@ -65,15 +71,42 @@ impl Trust {
     }
 }
 
+/// The settings for a connection to `host`. Ordinary trust is left to rustls's own verifiers.
 pub(super) fn config(
+    trust: &Trust,
+    host: &str,
+    client: Option<&ClientCertificate>,
+) -> Result<ClientConfig> {
+    let builder = match trust {
+        Trust::Default => {
+            (builder()?.with_platform_verifier()).map_err(|error| no_system_authorities(&error))?
+        }
+        Trust::Pem { origin, text } if !lists_a_certificate_for(host, text) => {
+            builder()?.with_webpki_verifier(webpki_verifier(origin, text)?)
+        }
+        _ => return custom_config(trust.custom_verifier()?, client),
+    };
+    with_client_certificate(builder, client)
+}
+
+pub(super) fn custom_config(
     verifier: Arc<Verifier>,
     client: Option<&ClientCertificate>,
 ) -> Result<ClientConfig> {
-    let builder = ClientConfig::builder_with_provider(provider())
+    let builder = builder()?.dangerous();
+    with_client_certificate(builder.with_custom_certificate_verifier(verifier), client)
+}
+
+fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>> {
+    ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()
-        .map_err(|error| Error::internal(format!("cannot set up TLS: {error}")))?
-        .dangerous()
-        .with_custom_certificate_verifier(verifier);
+        .map_err(|error| Error::internal(format!("cannot set up TLS: {error}")))
+}
+
+fn with_client_certificate(
+    builder: ConfigBuilder<ClientConfig, WantsClientCert>,
+    client: Option<&ClientCertificate>,
+) -> Result<ClientConfig> {
     let Some(client) = client else {
         return Ok(builder.with_no_client_auth());
     };
@@ -105,27 +138,32 @@ fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-fn system_authorities() -> Result<Rule> {
-    let verifier = rustls_platform_verifier::Verifier::new(provider()).map_err(|error| {
+fn no_system_authorities(error: &rustls::Error) -> Error {
+    Error::unusable(
+        format!("cannot load the system's certificate authorities: {error}"),
+        "install the ca-certificates package, or set SSL_CERT_FILE to a PEM bundle",
+    )
+}
+
+fn webpki_verifier(origin: &str, pem: &str) -> Result<Arc<WebPkiServerVerifier>> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(certificates_in(pem));
+    let builder = WebPkiServerVerifier::builder_with_provider(roots.into(), provider());
+    builder.build().map_err(|_| {
         Error::unusable(
-            format!("cannot load the system's certificate authorities: {error}"),
-            "install the ca-certificates package, or set SSL_CERT_FILE to a PEM bundle",
+            format!("{origin} holds no certificate"),
+            "it must hold at least one block that starts -----BEGIN CERTIFICATE-----",
         )
-    })?;
-    Ok(Rule::Authorities {
-        verifier: Arc::new(verifier),
-        listed: Vec::new(),
     })
 }
 
-fn authorities_in(pem: &str) -> Option<Rule> {
-    let listed = certificates_in(pem);
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(listed.iter().map(|der| CertificateDer::from(&**der)));
-    let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider());
-    Some(Rule::Authorities {
-        verifier: verifier.build().ok()?,
-        listed,
+/// Whether the server's own certificate may be given as the CA. Go accepts that; rustls does not.
+fn lists_a_certificate_for(host: &str, pem: &str) -> bool {
+    ServerName::try_from(host.trim_matches(['[', ']'])).is_ok_and(|name| {
+        certificates_in(pem).iter().any(|certificate| {
+            let parsed = certificate.try_into();
+            parsed.is_ok_and(|parsed| verify_server_name(&parsed, &name).is_ok())
+        })
     })
 }
 

@@ -10,10 +10,10 @@ use http::header::{
 use http::{Method, StatusCode, Uri};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Bytes;
+use rustls::ClientConfig;
 use url::{Position, Url};
 
 use super::connection::{self, Fault, Proxy, Stream, Tls};
-use super::verifier::Verifier;
 use super::{PeerCertificate, Reach, Request, Response, Service, route, tls};
 use crate::time::deadline::timed_out;
 use crate::{Context, Error, Result};
@@ -49,10 +49,15 @@ impl Transport {
     /// followed, and 408, 429 and 5xx, which are transient. The caller judges the rest.
     pub async fn send(&self, request: Request) -> Result<Response> {
         let url = Url::parse(&request.uri().to_string()).map_err(|_| self.bad_address())?;
+        let service = &self.service;
+        let host = service.server_name.as_deref().or(url.host_str());
+        let client = service.client_certificate.as_ref();
         // Plain HTTP should not pay for loading roots.
-        let verifier = (url.scheme() == "https").then(|| self.service.trust.verifier());
+        let config = (url.scheme() == "https")
+            .then(|| tls::config(&service.trust, host.unwrap_or_default(), client))
+            .transpose()?;
         let response = self.in_time(&url, async {
-            let stream = self.connect(&url, verifier.transpose()?).await?;
+            let stream = self.connect(&url, config).await?;
             let reply = exchange(stream, &url, request).await;
             reply.map_err(|fault| self.explain(&url, &*fault))
         });
@@ -62,8 +67,10 @@ impl Transport {
     }
 
     pub(super) async fn peer_certificate(&self, url: &Url) -> Result<PeerCertificate> {
-        let verifier = self.service.trust.verifier()?;
-        let connecting = self.connect(url, Some(Arc::clone(&verifier)));
+        let verifier = self.service.trust.custom_verifier()?;
+        let client = self.service.client_certificate.as_ref();
+        let config = tls::custom_config(Arc::clone(&verifier), client)?;
+        let connecting = self.connect(url, Some(config));
         match (self.in_time(url, connecting).await, verifier.seen.get()) {
             (_, Some(presented)) => Ok(presented.clone()),
             (Err(error), None) => Err(error),
@@ -77,7 +84,7 @@ impl Transport {
         outcome.map_err(|_| timed_out(&self.peer(url)))?
     }
 
-    async fn connect(&self, url: &Url, verifier: Option<Arc<Verifier>>) -> Result<Box<dyn Stream>> {
+    async fn connect(&self, url: &Url, config: Option<ClientConfig>) -> Result<Box<dyn Stream>> {
         let service = &self.service;
         if !service.reach.permits(url) {
             return Err(Error::unusable(
@@ -87,10 +94,10 @@ impl Transport {
         }
         let origin = url.origin().ascii_serialization();
         let uri: Uri = origin.parse().map_err(|_| self.bad_address())?;
-        let tls = verifier.map(|verifier| {
+        let tls = config.map(|config| {
             let name = service.server_name.clone().map(TryInto::try_into);
             Ok(Tls {
-                config: tls::config(verifier, service.client_certificate.as_ref())?,
+                config,
                 name: name.transpose().map_err(|_| self.bad_address())?,
             })
         });
@@ -104,9 +111,10 @@ impl Transport {
         let Some(address) = self.proxy.as_ref().and_then(|proxy| proxy.intercept(url)) else {
             return Ok(None);
         };
-        // As in Go, a proxy that speaks TLS is held to the service's own authorities.
+        // As in Go, an HTTPS proxy is verified against the service's own CAs.
+        let host = address.uri().host().unwrap_or_default();
         let tls = (address.uri().scheme_str() == Some("https"))
-            .then(|| tls::config(self.service.trust.verifier()?, None))
+            .then(|| tls::config(&self.service.trust, host, None))
             .transpose()?;
         let tls = tls.map(|config| Tls { config, name: None });
         Ok(Some(Proxy { address, tls }))

@@ -1,4 +1,5 @@
-//! Judging a server's certificate, and remembering what was seen.
+//! A certificate verifier for what rustls's own cannot do: pin a thumbprint, skip verification,
+//! accept a server certificate that is itself listed as a CA, and record a certificate for `doctor`.
 
 use std::sync::{Arc, OnceLock};
 
@@ -60,7 +61,7 @@ pub(super) enum Rule {
     Anyone,
 }
 
-/// Good for one connection.
+/// Records only the first certificate that it sees, so use one for each connection.
 #[derive(Debug)]
 pub(super) struct Verifier {
     rule: Rule,
