@@ -8,10 +8,11 @@ use kubecred_aks::{Mode, NativeAks, Settings};
 use kubecred_core::cache::{Cache, KeyId, Lock, Part, Store};
 use kubecred_core::{Context, Deadline, Env, Provider};
 use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
-use kubecred_lab::{World, aws};
+use kubecred_lab::{World, aws, sha256_hex};
 use kubecred_rancher::{PasswordLogin, PasswordSource, Place, Rancher, Source};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
+use serde_json::json;
 
 use crate::world;
 
@@ -44,8 +45,19 @@ impl Store for Spy {
 
 type Variables = Vec<(&'static str, String)>;
 
+/// These differ between shells and clients, and must never change a key.
+const UNRELATED_VARIABLES: [&str; 7] = [
+    "UNRELATED",
+    "KUBERNETES_EXEC_INFO",
+    "KUBECONFIG",
+    "AWS_PAGER",
+    "AZURE_CORE_OUTPUT",
+    "PWD",
+    "TERM",
+];
+
 fn key_of(world: &World, provider: &dyn Provider, variables: Variables, noise: &str) -> KeyId {
-    let noise = ["UNRELATED", "KUBERNETES_EXEC_INFO", "AWS_PAGER"].map(|name| (name, noise));
+    let noise = UNRELATED_VARIABLES.map(|name| (name, noise));
     let env: Env = world
         .command("")
         .envs(noise)
@@ -70,12 +82,15 @@ fn key_of(world: &World, provider: &dyn Provider, variables: Variables, noise: &
     store.0.take().unwrap()
 }
 
-/// Checks that keys are equal exactly when all `N` inputs are. `request` also gets a word
-/// that must make no difference.
+/// With so few values, two requests often differ in one input only, or only in where one input
+/// ends and the next begins.
+const WORDS: [&str; 3] = ["ab", "aba", "bab"];
+
+/// Checks that two keys are equal exactly when all `N` inputs are. `request` also gets a word of
+/// noise, which it puts wherever it must make no difference.
 fn check<const N: usize, P: Provider>(request: impl Fn(&World, [&str; N], &str) -> (P, Variables)) {
     let world = world();
-    // So few words that pairs often differ in one input only, or in where one ends and the next begins.
-    let any = || prop::sample::select(&["ab", "aba", "bab"][..]);
+    let any = || prop::sample::select(&WORDS[..]);
     let inputs = (
         prop::array::uniform(any()),
         prop::collection::vec((0..N, any()), 0..3),
@@ -96,10 +111,29 @@ fn check<const N: usize, P: Provider>(request: impl Fn(&World, [&str; N], &str) 
             let (provider, variables) = request(&world, inputs, noise);
             key_of(&world, &provider, variables, noise)
         });
-        prop_assert_eq!(a == b, first == second);
+        if first == second {
+            prop_assert_eq!(a, b, "noise changed the key");
+        } else {
+            prop_assert_ne!(a, b, "two identities share a key");
+        }
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+#[should_panic(expected = "noise changed the key")]
+fn the_check_fails_if_noise_changes_the_key() {
+    check(|_, [server], noise| {
+        let variables = vec![("AZD_CONFIG_DIR", noise.into())];
+        (azd(server), variables)
+    });
+}
+
+#[test]
+#[should_panic(expected = "two identities share a key")]
+fn the_check_fails_if_an_input_is_not_in_the_key() {
+    check(|_, [server, _ignored], _| (azd(server), vec![]));
 }
 
 fn eks(cluster: &str) -> Eks {
@@ -203,6 +237,59 @@ fn eks_finished_tokens() {
             },
             vec![],
         )
+    });
+}
+
+#[test]
+fn eks_containers() {
+    check(|world, [cluster, endpoint, token], noise| {
+        let url = format!("{}/{endpoint}", world.aws_metadata.url);
+        let token_file = world.write(noise, token).display().to_string();
+        let variables = vec![
+            ("AWS_CONTAINER_CREDENTIALS_FULL_URI", url),
+            ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", token_file),
+            // The file takes precedence over this.
+            ("AWS_CONTAINER_AUTHORIZATION_TOKEN", noise.into()),
+        ];
+        (eks(cluster), variables)
+    });
+}
+
+#[test]
+fn eks_instances() {
+    check(|world, [cluster, endpoint, role], _| {
+        let request = Eks {
+            role: Some(Role::from_flag(&aws::role_arn(role), Dialect::Native)),
+            ..eks(cluster)
+        };
+        let url = format!("{}/{endpoint}", world.aws_metadata.url);
+        (request, vec![("AWS_EC2_METADATA_SERVICE_ENDPOINT", url)])
+    });
+}
+
+#[test]
+fn eks_aws_logins() {
+    check(|world, [id, secret, token, role], noise| {
+        let arn = aws::user(noise).arn;
+        let sign_in = json!({
+            "accessToken": {
+                "accessKeyId": id,
+                "secretAccessKey": secret,
+                "sessionToken": token,
+                "expiresAt": "2100-01-01T00:00:00Z",
+            },
+            "refreshToken": noise,
+            "clientId": "client",
+            "dpopKey": noise,
+        });
+        let file = format!(".aws/login/cache/{}.json", sha256_hex(&arn));
+        world.write(&file, sign_in.to_string());
+        world.write(".aws/config", format!("[default]\nlogin_session = {arn}"));
+        let request = Eks {
+            role: Some(Role::from_flag(&aws::role_arn(role), Dialect::Native)),
+            ..eks(noise)
+        };
+        (request, vec![])
     });
 }
 
@@ -314,6 +401,76 @@ fn aks_passwords() {
         ];
         (aks(Mode::Password, "s", client), variables)
     });
+}
+
+fn azd(server: &str) -> NativeAks {
+    let mut request = aks(Mode::Azd, server, "");
+    request.flags.client_id = None;
+    request
+}
+
+#[test]
+fn aks_azd_accounts() {
+    check(|_, [server, tenant, directory, az_directory], _| {
+        let mut request = azd(server);
+        request.flags.tenant = Some(tenant.parse().unwrap());
+        let variables = vec![
+            ("AZD_CONFIG_DIR", directory.into()),
+            ("AZURE_CONFIG_DIR", az_directory.into()),
+        ];
+        (request, variables)
+    });
+}
+
+/// Where sign-ins are stored. The name is a part of the released format: a hash of these fields,
+/// each preceded by its length.
+fn sign_ins_file(authority: &str, tenant: &str, client: &str) -> String {
+    let fields = [
+        ["aks", "sign-ins"],
+        ["authority", authority],
+        ["tenant", tenant],
+        ["client", client],
+    ];
+    let with_length =
+        |field: &&str| [&(field.len() as u64).to_be_bytes(), field.as_bytes()].concat();
+    let bytes: Vec<_> = fields.iter().flatten().flat_map(with_length).collect();
+    format!(".local/share/kubecred/entra/{}.json", sha256_hex(bytes))
+}
+
+#[test]
+fn aks_people() {
+    check(
+        |world, [server, client, tenant, host, person, sign_in], noise| {
+            let hosts = [&world.entra.url, &world.sts.url, &world.sso.url];
+            let authority = format!(
+                "{}/",
+                hosts[WORDS.iter().position(|it| *it == host).unwrap()]
+            );
+            // A refresh replaces the refresh token, and only a new sign-in replaces the id.
+            let sign_ins = WORDS.map(|account| {
+                json!({
+                    "id": format!("{account}-{sign_in}"),
+                    "account": account,
+                    "tenant": tenant,
+                    "aliases": [],
+                    "refresh_token": noise,
+                })
+            });
+            let file = json!({"version": 1, "default_account": noise, "sign_ins": sign_ins});
+            world.write(&sign_ins_file(&authority, tenant, client), file.to_string());
+
+            // Both ways to sign in share the stored sign-in, and so its tokens.
+            let mode = if noise == WORDS[0] {
+                Mode::DeviceCode
+            } else {
+                Mode::Interactive
+            };
+            let mut request = aks(mode, server, client);
+            request.flags.tenant = Some(tenant.parse().unwrap());
+            request.flags.login_hint = Some(person.into());
+            (request, vec![("AZURE_AUTHORITY_HOST", authority)])
+        },
+    );
 }
 
 fn rancher(server: &str, cluster: &str, source: Source) -> Rancher {
