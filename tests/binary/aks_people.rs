@@ -23,12 +23,12 @@ fn sign_in(world: &World, command: &Cmd, person: &str) -> String {
     command.in_a_terminal().finish().token()
 }
 
-fn get(url: &str) -> Response {
+pub(crate) fn get(url: &str) -> Response {
     fetch(&LAB_CA, "GET", url, &[], b"").unwrap()
 }
 
 /// With a display, and a browser that only notes where it was sent.
-fn browser(world: &World) -> Cmd {
+pub(crate) fn browser(world: &World) -> Cmd {
     for opener in ["xdg-open", "open"] {
         world.script(opener, r#"echo "$1" >> "$HOME/tabs""#);
     }
@@ -39,7 +39,7 @@ fn browser(world: &World) -> Cmd {
 }
 
 /// Where Entra sends the browser back to.
-fn visit_last_tab(world: &World, tabs: usize) -> String {
+pub(crate) fn visit_last_tab(world: &World, tabs: usize) -> String {
     wait_until("a tab opens", || {
         world.read("tabs").matches('\n').count() == tabs
     });

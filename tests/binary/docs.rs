@@ -1,22 +1,73 @@
-//! Every snippet in the README and the manual is run or parsed.
+//! Every snippet in the README and the manual is checked, and every kubecred command in them is run.
+//!
+//! Each page gets a world with what its reader would have. Its snippets run there in order, and
+//! each must succeed and do what the page says. A new command needs a row in [`OUTPUTS`].
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kubecred_lab::{World, aws};
-use serde_json::Value;
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::LAB_CA;
+use kubecred_lab::rancher::password_of;
+use kubecred_lab::server::Server;
+use kubecred_lab::{Cmd, Run, World, aws, azure, jwt_with};
+use serde_json::{Value, json};
 
-use crate::{eks, world};
+use crate::aks_people::{browser, get, visit_last_tab};
+use crate::doctor::{plugin, use_server, welcome};
+use crate::{aws_identity, eks, world};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// What a command prints if it is not a token, by how its arguments start. The first match counts.
+const OUTPUTS: &[(&str, &[&str])] = &[
+    ("aks logout", &["signed out admin@lab.test"]),
+    ("cache clear", &["removed 1 entry"]),
+    ("cache list -o json", &[r#""provider": "aks""#]),
+    ("cache list", &[azure::APP]),
+    ("cache path", &[".cache/kubecred"]),
+    ("convert --dry-run", &["+  command: kubecred"]),
+    ("convert --undo", &["restored"]),
+    ("convert", &["converted prod"]),
+    (
+        "doctor --all -o json",
+        &[r#""subject": "edge""#, r#""user": "ada""#],
+    ),
+    ("doctor --all", &["edge", "prod", "ada"]),
+    (
+        "doctor --terraform infra --argocd clusters",
+        &[r#""terraform""#, r#""argocd""#],
+    ),
+    (
+        "doctor --terraform infra --argocd",
+        &["terraform infra", "argocd ", "consul "],
+    ),
+    ("doctor --terraform", &["terraform infra"]),
+    ("doctor", &["context prod", "ada"]),
+    ("export argocd", &["execProviderConfig", "role/argocd"]),
+    ("export consul", &["k8sAuthMethodHost"]),
+    (
+        "export terraform --provider",
+        &[r#"provider "kubectl""#, "alias"],
+    ),
+    (
+        "export terraform",
+        &[r#"provider "kubernetes""#, r#"provider "helm""#],
+    ),
+    ("rancher list", &[r#""name": "ci""#]),
+    ("rancher login", &["stored the key"]),
+    ("rancher logout", &["forgot the key ci"]),
+];
 
 fn pages() -> Vec<PathBuf> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let manual = fs::read_dir(root.join("docs"))
+    let manual = fs::read_dir(Path::new(ROOT).join("docs"))
         .unwrap()
         .map(|file| file.unwrap().path());
     let mut pages: Vec<_> = manual
         .filter(|path| path.extension().is_some_and(|it| it == "md"))
         .collect();
-    pages.push(root.join("README.md"));
+    pages.push(Path::new(ROOT).join("README.md"));
     pages
 }
 
@@ -30,79 +81,292 @@ fn snippets(page: &Path) -> Vec<(String, String)> {
         .collect()
 }
 
-/// Without credentials most commands fail, but never for their arguments.
-#[track_caller]
-fn assert_arguments_fit(world: &World, args: &[String]) {
-    let run = world
-        .kubecred("")
-        .args(args)
-        .env("KUBECRED_TIMEOUT", "1s")
-        .run();
-    assert!(
-        run.code != Some(2) && !run.stderr.contains("internal fault"),
-        "{run:#?}"
-    );
+/// The computer of someone who follows one page.
+struct Reader {
+    world: World,
+    api_server: Server,
+    /// A Rancher API key of the user `ada`.
+    rancher_key: String,
+    variables: Vec<(&'static str, String)>,
 }
 
-fn check_shell(world: &World, script: &str) {
-    world.command("bash").arg("-n").input(script).run().ok();
-    for line in script.replace("\\\n", " ").lines() {
-        let words = shlex::split(line).unwrap();
-        let is_setting = |word: &&String| word.contains('=') && !word.starts_with('-');
-        for command in words.split(|word| ["|", ">", "<", "&&"].contains(&word.as_str())) {
-            let command: Vec<_> = command.iter().skip_while(is_setting).cloned().collect();
-            if let Some(("kubecred", args)) = command
-                .split_first()
-                .map(|(name, args)| (name.as_str(), args))
-            {
-                assert_arguments_fit(world, args);
+impl Reader {
+    fn of(page: &str) -> Self {
+        let world = world();
+        let mut reader = Self {
+            api_server: Server::https(welcome),
+            rancher_key: world.rancher.key("ada"),
+            variables: Vec::new(),
+            world,
+        };
+        let Self { world, .. } = &reader;
+        let keys = aws::user("alice").ini();
+        world.write(
+            ".aws/credentials",
+            format!("[default]\n{keys}[prod]\n{keys}"),
+        );
+        world.install_fake_az("ada@lab.test");
+        world.write("key.txt", &reader.rancher_key);
+        world.write("secrets/rancher", password_of("argo"));
+        world.script("kubectl", "cat");
+
+        let eks = "--cluster-name prod --region eu-west-1";
+        let kubelogin = format!("get-token -l spn --server-id {}", azure::AKS_SERVER);
+        match page {
+            "README" => reader.use_plugin("aws", &format!("eks get-token {eks}")),
+            "convert" | "ci" => reader.use_plugin("kubelogin", &kubelogin),
+            _ => reader.use_plugin("kubecred", &format!("eks {eks}")),
+        }
+        match page {
+            "cache" => drop(crate::spn(world).run().token()),
+            "doctor" | "troubleshooting" | "ci" => reader.write_files_for_doctor(),
+            _ => {}
+        }
+        if page == "ci" {
+            reader.variables = world.entra.github_variables().into();
+        }
+        reader
+    }
+
+    /// Writes a kubeconfig with the contexts `prod` and `edge`.
+    fn use_plugin(&self, command: &str, args: &str) {
+        let args: Vec<_> = args.split(' ').collect();
+        let mut config = kubeconfig(&self.api_server.url, &LAB_CA, plugin(command, &args));
+        let context = |name| json!({"name": name, "context": {"cluster": "lab", "user": "prod"}});
+        config["users"][0]["name"] = "prod".into();
+        config["contexts"] = json!([context("prod"), context("edge")]);
+        config["current-context"] = "prod".into();
+        self.world.write(".kube/config", config.to_string());
+    }
+
+    fn write_files_for_doctor(&self) {
+        for (file, line) in [
+            ("infra/main.tf", "export terraform"),
+            ("cluster-secret.yaml", "export argocd --pod-identity"),
+            ("clusters.yaml", "export argocd --pod-identity"),
+        ] {
+            self.world.write(file, self.world.kubecred(line).run().ok());
+        }
+        let reviewer = jwt_with(&json!({"sub": "system:serviceaccount:consul:reviewer"}));
+        let method = json!({"Host": self.api_server.url, "CACert": LAB_CA.pem(), "ServiceAccountJWT": reviewer});
+        self.world.write("auth-method.json", method.to_string());
+    }
+
+    /// Replaces the manual's example hosts, paths and roles with the lab's.
+    fn localise(&self, text: &str) -> String {
+        text.replace("rancher.example.com", &self.world.rancher.url)
+            .replace("example.com", "lab.test")
+            .replace("/run/secrets", "secrets")
+            .replace("/shared", "shared")
+            .replace("role/admin", "role/mfa")
+            .replace("${{ vars.AZURE_CLIENT_ID }}", azure::APP)
+            .replace("${{ vars.AZURE_TENANT_ID }}", azure::TENANT)
+    }
+
+    fn check(&mut self, language: &str, text: &str) {
+        match language {
+            "sh" => self.check_script(text),
+            "yaml" => self.check_yaml(&serde_saphyr::from_str(text).unwrap()),
+            "json" => self.check_report(&serde_json::from_str(text).unwrap()),
+            "ini" => self.check_mfa_profile(text),
+            "hcl" => {
+                self.world.write("main.tf", text);
+                self.world
+                    .kubecred("doctor --terraform .")
+                    .report()
+                    .finds(&[]);
+            }
+            "text" if text.starts_with("kubecred: --profile") => {
+                assert_eq!(eks(&self.world, "--profile prd").run().stderr, text);
+            }
+            // A diagram, or output that differs on each run.
+            "text" => {}
+            _ => panic!("no check for this {language:?} snippet:\n{text}"),
+        }
+    }
+
+    fn check_script(&self, script: &str) {
+        self.world
+            .command("bash")
+            .arg("-n")
+            .input(script)
+            .run()
+            .ok();
+        for line in script.replace("\\\n", " ").lines() {
+            let words = shlex::split(line).unwrap();
+            let mut words = words.iter().skip_while(|word| word.contains('='));
+            match words.next().map(String::as_str) {
+                Some("kubecred") => {
+                    let args: Vec<_> = words.map(String::as_str).collect();
+                    self.check_command(line, &args.join(" "));
+                }
+                // These build or test the project, or need a cluster, so they are only parsed.
+                Some("cargo" | "docker" | "kubectl") | None => {}
+                Some(script) => assert!(Path::new(ROOT).join(script).is_file(), "{line}"),
             }
         }
     }
-}
 
-/// Finds each exec stanza in a YAML value, and holds it to client-go's rules.
-fn check_stanzas(world: &World, value: &Value) {
-    if value["command"] == "kubecred" {
-        let version = value["apiVersion"].as_str().unwrap();
+    fn check_command(&self, line: &str, args: &str) {
+        let shell = self.world.command("bash").envs(self.variables.clone());
+        let run = self.run_as_a_person(shell.args(["-o", "pipefail", "-c", line]), args);
+        let printed = match line.split_once(" > ") {
+            Some((_, file)) => run.ok().to_owned() + &self.world.read(file),
+            None => run.ok().to_owned(),
+        };
+        if let Some((_, words)) = OUTPUTS.iter().find(|(start, _)| args.starts_with(start)) {
+            for word in *words {
+                assert!(printed.contains(word), "no {word:?} in {run:#?}");
+            }
+        } else if args.starts_with("man ") {
+            assert!(self.world.path(".local/share/man/man1/kubecred.1").exists());
+        } else if args.contains("--token-only") {
+            self.check_token(args, printed.trim_end());
+        } else {
+            self.check_token(args, &run.token());
+        }
+    }
+
+    /// Runs a command, and answers the prompt or the sign-in page that its arguments lead to.
+    fn run_as_a_person(&self, mut command: Cmd, args: &str) -> Run {
+        if args.contains("--login interactive") {
+            command.vars = browser(&self.world).vars;
+            self.world.entra.approve_as("admin@lab.test");
+            let running = command.start();
+            get(&visit_last_tab(&self.world, 1));
+            return running.finish();
+        }
+        if !args.starts_with("rancher login") || args.contains("--token-stdin") {
+            return command.run();
+        }
+        let (prompt, answer) = if args.contains("--username ada") {
+            ("Password for ada: ", password_of("ada"))
+        } else {
+            ("Bearer token: ", self.world.rancher.key("ada"))
+        };
+        let mut terminal = command.in_a_terminal();
+        terminal
+            .wait_for(prompt)
+            .type_in(&format!("{answer}\n"))
+            .finish()
+    }
+
+    /// Checks that the token is for the identity that the page means.
+    fn check_token(&self, args: &str, token: &str) {
+        let expected = |named: &[(&str, &'static str)], default| {
+            let found = named.iter().find(|(flag, _)| args.contains(flag));
+            found.map_or(default, |(_, identity)| *identity)
+        };
+        match args.split(' ').next().unwrap() {
+            "eks" if args.contains("--cluster-name demo") => {
+                assert!(aws::url_of(token).contains("AKIDEXAMPLE"));
+            }
+            "eks" => assert_eq!(aws::verify(token, "prod").unwrap().lineage, "alice"),
+            "aks" => {
+                let named = [
+                    ("--login-hint", "admin@lab.test"),
+                    ("--token-only", azure::APP),
+                ];
+                assert_eq!(
+                    azure::verify(token).unwrap(),
+                    expected(&named, "ada@lab.test")
+                );
+            }
+            "rancher" => {
+                let user = self.world.rancher.user_of(token).unwrap();
+                assert_eq!(user, expected(&[("--username argo", "argo")], "ada"));
+            }
+            _ => panic!("nothing is expected of `kubecred {args}`"),
+        }
+    }
+
+    /// Runs each exec stanza, init container and workflow step in a YAML value.
+    fn check_yaml(&mut self, value: &Value) {
+        let args = || serde_json::from_value::<Vec<String>>(value["args"].clone()).unwrap();
+        if value["command"] == "kubecred" {
+            self.check_stanza(value, &args());
+        }
+        if value["image"]
+            .as_str()
+            .is_some_and(|it| it.ends_with("/kubecred"))
+        {
+            self.world.kubecred("").args(args()).run().ok();
+            assert!(self.world.path("shared/kubecred").exists());
+        }
+        if let Some(steps) = value["steps"].as_array() {
+            for name in ["AZURE_CLIENT_ID", "AZURE_TENANT_ID"] {
+                self.variables
+                    .push((name, value["env"][name].as_str().unwrap().into()));
+            }
+            for step in steps {
+                self.check_script(step["run"].as_str().unwrap());
+            }
+        }
+        let items = value.as_array().into_iter().flatten();
+        let members = value.as_object().into_iter().flat_map(|map| map.values());
+        for inner in items.chain(members) {
+            self.check_yaml(inner);
+        }
+    }
+
+    /// Holds a stanza to client-go's rules, and runs it as client-go would.
+    fn check_stanza(&self, stanza: &Value, args: &[String]) {
+        let version = stanza["apiVersion"].as_str().unwrap();
         assert!(
             version.ends_with("/v1beta1")
-                || version.ends_with("/v1") && value["interactiveMode"].is_string()
+                || version.ends_with("/v1") && stanza["interactiveMode"].is_string()
         );
-        assert_arguments_fit(
-            world,
-            &serde_json::from_value::<Vec<String>>(value["args"].clone()).unwrap(),
-        );
+        let mut info = json!({"apiVersion": version, "spec": {}});
+        if stanza["provideClusterInfo"] == true {
+            info["spec"]["cluster"] = json!({"server": self.world.rancher.proxy_url()});
+        }
+        let command = self.world.kubecred("").args(args);
+        let run = command.env("KUBERNETES_EXEC_INFO", info.to_string()).run();
+        assert_eq!(run.json()["apiVersion"], version);
+        self.check_token(&args.join(" "), &run.token());
     }
-    let inner = value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(|map| map.values()));
-    inner.for_each(|value| check_stanzas(world, value));
+
+    fn check_mfa_profile(&self, config: &str) {
+        let keys = aws::user("alice").ini();
+        self.world
+            .write(".aws/credentials", format!("[default]\n{keys}"));
+        self.world.write(".aws/config", config);
+        let command = eks(&self.world, "--profile prod");
+        let mut terminal = command.in_a_terminal();
+        terminal
+            .wait_for("MFA code")
+            .type_in("123456\n")
+            .finish()
+            .ok();
+        assert_eq!(aws_identity(&command), "alice > mfa");
+    }
+
+    /// Checks that a sample of doctor's JSON has the same keys as a real report.
+    fn check_report(&self, sample: &Value) {
+        use_server(&self.world, &self.api_server, plugin("absent", &[]));
+        self.world.kubecred("rancher").run().fails(3, &[]);
+        let report = self.world.kubecred("doctor").report();
+        assert_eq!(key_paths(sample, ""), key_paths(&report.0, ""));
+    }
+}
+
+/// The path to each plain value in JSON, like `.checks.steps.name`.
+fn key_paths(value: &Value, prefix: &str) -> BTreeSet<String> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(|it| key_paths(it, prefix)).collect(),
+        Value::Object(members) => (members.iter())
+            .flat_map(|(key, inner)| key_paths(inner, &format!("{prefix}.{key}")))
+            .collect(),
+        _ => [prefix.to_owned()].into(),
+    }
 }
 
 #[test]
-fn every_snippet_is_run_or_parsed() {
-    for (language, text) in pages().iter().flat_map(|page| snippets(page)) {
-        let world = world();
-        match language.as_str() {
-            "sh" => check_shell(&world, &text),
-            "yaml" | "json" => check_stanzas(&world, &serde_saphyr::from_str(&text).unwrap()),
-            "ini" => {
-                world.write(".aws/config", &text);
-                eks(&world, "")
-                    .envs(aws::user("alice").variables())
-                    .run()
-                    .token();
-            }
-            "hcl" => {
-                world.write("main.tf", &text);
-                world.kubecred("doctor --terraform .").report().finds(&[]);
-            }
-            // What a command prints, or a diagram.
-            "text" => {}
-            _ => panic!("no check for this {language:?} snippet:\n{text}"),
+fn every_snippet_does_what_its_page_says() {
+    for page in pages() {
+        let mut reader = Reader::of(page.file_stem().unwrap().to_str().unwrap());
+        for (language, text) in snippets(&page) {
+            reader.check(&language, &reader.localise(&text));
         }
     }
 }
