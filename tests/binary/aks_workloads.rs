@@ -8,7 +8,7 @@ use kubecred_lab::azure::{
 use kubecred_lab::{Cmd, World, claims_of, time_in};
 use serde_json::json;
 
-use crate::{azure_identity, sleep, spn, world};
+use crate::{azure_identity, spn, world};
 
 fn app(world: &World, mode: &str) -> Cmd {
     world.kubecred(&format!(
@@ -83,10 +83,11 @@ fn a_federated_token_is_read_afresh_and_outlived() {
     world.write("token", azure::federated_token("trusted", -1));
     command.run().fails(4, &["AADSTS700024"]);
 
-    world.entra.set_lifetime(14);
-    world.write("token", azure::federated_token("trusted", 4) + "\n");
+    world.entra.set_lifetime(3600);
+    world.write("token", azure::federated_token("trusted", 600) + "\n");
     let token = command.run().token();
-    sleep(7.5);
+    // The access token is now due for renewal, and the federated token has expired.
+    world.advance_clock(50 * 60);
     assert_eq!(
         [command.run().token(), command.as_a_client().run().token()],
         [token.clone(), token]

@@ -3,9 +3,9 @@
 use std::os::unix::fs::PermissionsExt;
 
 use kubecred_lab::server::Fault;
-use kubecred_lab::{Cmd, MARKER, aws, azure, claims_of};
+use kubecred_lab::{Cmd, MARKER, aws, azure, claims_of, wait_until};
 
-use crate::{aws_identity, azure_identity, eks, eks_role, sleep, spn, world};
+use crate::{aws_identity, azure_identity, eks, eks_role, spn, world};
 
 #[test]
 fn a_second_call_asks_nobody() {
@@ -104,12 +104,17 @@ fn any_change_in_what_earned_an_entry_is_a_miss() {
 fn az_is_asked_again_whenever_its_profile_is_written() {
     let world = world();
     let command = world.kubecred("aks --login azurecli");
+    let profile = world.path(".azure/azureProfile.json");
+    let written_at = || profile.metadata().and_then(|it| it.modified()).ok();
     for (runs, name) in ["ada@lab.test", "bo@lab.test", "bo@lab.test"]
         .into_iter()
         .enumerate()
     {
-        sleep(0.02);
-        world.install_fake_az(name);
+        let before = written_at();
+        wait_until("the profile has a new modification time", || {
+            world.install_fake_az(name);
+            written_at() != before
+        });
         assert_eq!(azure_identity(&command), name);
         assert_eq!(azure_identity(&command), name);
         assert_eq!(world.az_token_runs(), runs + 1);
@@ -159,13 +164,13 @@ fn a_managed_identity_is_reused_for_five_minutes_at_most() {
 #[test]
 fn a_short_lived_token_is_renewed_at_half_life_and_survives_an_outage() {
     let world = world();
-    world.entra.set_lifetime(20);
+    world.entra.set_lifetime(120);
     let first = spn(&world).run().token();
     assert_eq!(
         (spn(&world).run().token(), world.entra.count()),
         (first.clone(), 1)
     );
-    sleep(10.0);
+    world.advance_clock(60);
     world.entra.fail(Fault::Hang);
     for _ in 0..3 {
         assert_eq!(spn(&world).line("--timeout 500ms").run().token(), first);
@@ -317,9 +322,9 @@ fn clear_removes_only_our_files_whatever_the_directory() {
 fn dead_entries_are_pruned_by_a_miss_and_not_by_a_hit() {
     let world = world();
     eks_role(&world).run().token();
-    world.entra.set_lifetime(3);
+    world.entra.set_lifetime(600);
     spn(&world).as_a_client().run().token();
-    sleep(3.0);
+    world.advance_clock(600);
     eks_role(&world).run().token();
     assert_eq!(world.cache_files("").len(), 5);
     world.kubecred("aks --login msi").run().token();

@@ -39,9 +39,8 @@ fn a_crowd_shares_a_failure_but_the_next_caller_tries_again() {
     assert!(world.entra.count() <= 3, "{}", world.entra.count());
 
     world.entra.recover();
-    wait_until("the failure is forgotten", || {
-        spn(&world).run().code == Some(0)
-    });
+    world.advance_clock(10);
+    spn(&world).run().token();
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! How doctor runs plugins: one that is broken, one that asks, and many at once.
 
-use std::time::Duration;
-
 use kubecred_lab::server::{Fault, Server};
 use kubecred_lab::{World, wait_until};
 use serde_json::{Value, json};
@@ -142,7 +140,7 @@ fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
     let server = Server::https(welcome);
     world.script(
         "flood",
-        "until [ -e slow.pid ]; do sleep 0.1; done; touch flooding; yes",
+        "until [ -e slow.pid ]; do sleep 0.1; done; echo $$ >flood.pid; yes; sleep 600",
     );
     world.script(
         "slow",
@@ -157,8 +155,14 @@ fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
     );
     let doctor = world.kubecred("doctor --all");
     let running = doctor.start();
-    wait_until("the flood starts", || world.path("flooding").exists());
-    std::thread::sleep(Duration::from_secs(2));
+    let is_alive = |plugin: &str| {
+        let probe = format!("kill -0 $(cat {plugin}.pid)");
+        world.command("/bin/sh").args(["-c", &probe]).run().code == Some(0)
+    };
+    wait_until("doctor kills the flooding plugin", || {
+        world.read("flood.pid").ends_with('\n') && !is_alive("flood")
+    });
+    assert!(is_alive("slow"));
     let go = world.write("go", "");
     running.finish().says(&["limit of 8 MiB", "1 error,"]);
 
@@ -171,10 +175,7 @@ fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
         world.read("slow.pid").ends_with('\n')
     });
     assert_eq!(terminal.type_in("\u{3}").finish().code, None);
-    let is_alive = world
-        .command("/bin/sh")
-        .args(["-c", "kill -0 $(cat slow.pid)"]);
-    assert_ne!(is_alive.run().code, Some(0));
+    assert!(!is_alive("slow"));
 }
 
 #[test]

@@ -131,7 +131,8 @@ fn two_prompts_on_one_terminal_take_turns() {
         .wrapped_in("sh", &["-c", &format!("exec 3<&0; {both}"), "sh"])
         .in_a_terminal();
     terminal.wait_for("MFA code");
-    crate::sleep(0.5);
+    // The second caller gives no sign while it waits, so allow it real time to prompt too early.
+    std::thread::sleep(std::time::Duration::from_millis(500));
     assert_eq!(terminal.screen().matches("MFA code").count(), 1);
     terminal
         .type_in("111111\n")

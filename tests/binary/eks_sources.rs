@@ -6,7 +6,7 @@ use kubecred_lab::server::{Fault, Response, Server};
 use kubecred_lab::{Cmd, World, aws};
 use serde_json::{Value, json};
 
-use crate::{aws_identity, eks, sleep, world};
+use crate::{aws_identity, eks, world};
 
 /// The source recovers from throttling, and takes nonsense for neither keys nor a refusal.
 #[track_caller]
@@ -49,10 +49,11 @@ fn a_web_identity_follows_its_file() {
 #[test]
 fn a_session_outlives_the_web_identity_that_earned_it() {
     let world = world();
-    world.sts.set_lifetime(14);
-    let command = web_identity(&world, "job", 4);
+    world.sts.set_lifetime(3600);
+    let command = web_identity(&world, "job", 600);
     command.run().token();
-    sleep(7.5);
+    // The session is now due for renewal, and the web identity has expired.
+    world.advance_clock(50 * 60);
     assert_eq!(
         (aws_identity(&command), world.sts.count()),
         ("job > pod".into(), 1)

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use kubecred_lab::{aws, azure};
 
-use crate::{eks, world};
+use crate::{aws_identity, azure_identity, eks, world};
 
 #[test]
 fn the_eks_verifier_enforces_each_rule() {
@@ -84,4 +84,21 @@ fn the_aks_verifier_checks_signature_audience_and_expiry() {
         other.rsplit_once('.').unwrap().1
     );
     assert_eq!(azure::verify(&forged).unwrap_err(), "bad signature");
+}
+
+#[test]
+fn the_clock_moves_for_kubecred_the_stand_ins_and_the_verifiers() {
+    let world = world();
+    let with_keys = eks(&world, "").envs(aws::user("alice").variables());
+    let msi = world.kubecred("aks --login msi");
+    let (presigned, from_entra) = (with_keys.run().token(), msi.run().token());
+
+    world.advance_clock(2 * 86_400);
+    assert!(aws::verify(&presigned, "lab").is_err_and(|why| why.contains("expired")));
+    assert_eq!(azure::verify(&from_entra).unwrap_err(), "expired");
+    assert_eq!(aws_identity(&with_keys), "alice");
+    assert_eq!(azure_identity(&msi), azure::SYSTEM_IDENTITY);
+
+    drop(world);
+    assert!(azure::verify(&from_entra).is_ok());
 }

@@ -76,7 +76,3 @@ fn aws_identity(command: &Cmd) -> String {
 fn azure_identity(command: &Cmd) -> String {
     azure::verify(&command.run().token()).unwrap()
 }
-
-fn sleep(seconds: f64) {
-    std::thread::sleep(std::time::Duration::from_secs_f64(seconds));
-}

@@ -5,7 +5,7 @@ use kubecred_lab::server::Fault;
 use kubecred_lab::{Cmd, Run, World};
 use serde_json::json;
 
-use crate::{sleep, world};
+use crate::world;
 
 #[test]
 fn the_first_source_that_is_named_wins() {
@@ -281,14 +281,8 @@ fn a_crowd_with_a_password_leaves_one_token_and_replaces_a_dead_one_once() {
         tokens.remove(0)
     };
     world.rancher.revoke(&only_token());
-    // As if ten minutes had passed.
-    let mut entries = world.cache_entries().into_iter();
-    let stamp = entries.find(|path| {
-        std::fs::read_to_string(path)
-            .unwrap()
-            .contains("the last check")
-    });
-    std::fs::remove_file(stamp.unwrap()).unwrap();
+    // A check of the token is trusted for ten minutes.
+    world.advance_clock(10 * 60);
     assert_eq!(world.rancher.user_of(&only_token()).unwrap(), "ada");
 
     unattended(&world, "ada")
@@ -308,11 +302,11 @@ fn a_password_signs_in_again_when_its_token_ends_on_old_and_new_servers() {
     for minor in [8, 13, 15] {
         let world = world();
         world.rancher.set_minor_version(minor);
-        world.rancher.set_login_lifetime(4);
+        world.rancher.set_login_lifetime(240);
         let first = unattended(&world, "ada").run();
-        assert!(first.seconds_left() <= 4);
+        assert!(first.seconds_left() <= 240);
         let first = first.token();
-        sleep(2.1);
+        world.advance_clock(130);
         assert_ne!(unattended(&world, "ada").run().token(), first);
     }
 }

@@ -8,7 +8,7 @@ use kubecred_lab::server::Fault;
 use kubecred_lab::{Cmd, MARKER, World};
 use serde_json::Value;
 
-use crate::{sleep, world};
+use crate::world;
 
 const STORE: &str = ".local/share/kubecred/rancher-keys.json";
 
@@ -171,11 +171,11 @@ fn parallel_logins_lose_no_key() {
 #[test]
 fn a_stored_key_is_reported_no_longer_than_it_lives() {
     let world = world();
-    store(&world, &world.rancher.key_lasting("ada", 4))
+    store(&world, &world.rancher.key_lasting("ada", 240))
         .run()
         .ok();
-    assert!(rancher(&world, "").run().seconds_left() <= 4);
-    sleep(4.0);
+    assert!(rancher(&world, "").run().seconds_left() <= 240);
+    world.advance_clock(240);
     rancher(&world, "")
         .run()
         .fails(4, &["expired at", "create-key"]);

@@ -5,6 +5,7 @@
 
 pub mod aws;
 pub mod azure;
+mod clock;
 #[cfg(unix)]
 pub mod cluster;
 #[cfg(unix)]
@@ -21,16 +22,13 @@ pub mod server;
 pub mod terminal;
 mod world;
 
+use clock::now;
 pub use jwt::{claims_of, sign as jwt_with};
 pub use report::Report;
 pub use run::{Cmd, Run, Running};
 pub use world::World;
 
 pub const MARKER: &str = "marker-";
-
-fn now() -> i64 {
-    chrono::Utc::now().timestamp()
-}
 
 /// The time `seconds` from now, in RFC 3339.
 pub fn time_in(seconds: i64) -> String {

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::clock::Clock;
+
 /// A command whose whole environment is spelled out. Get one from a [`World`](crate::World).
 #[derive(Clone)]
 pub struct Cmd {
@@ -17,6 +19,7 @@ pub struct Cmd {
     pub vars: BTreeMap<OsString, OsString>,
     pub directory: PathBuf,
     pub(crate) input: String,
+    pub(crate) clock: Clock,
 }
 
 impl Cmd {
@@ -75,6 +78,7 @@ impl Cmd {
             .args(&self.args)
             .env_clear()
             .envs(&self.vars)
+            .envs(self.clock.variable())
             .current_dir(&self.directory);
         // Outside the foreground group, it cannot prompt whoever runs the tests.
         #[cfg(unix)]

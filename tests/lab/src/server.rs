@@ -11,6 +11,7 @@ use std::time::Duration;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::Value;
 
+use crate::clock::Clock;
 use crate::pki::{LAB_CA, Leaf};
 
 #[derive(Clone, Debug)]
@@ -116,6 +117,7 @@ type Handler = dyn Fn(&Request) -> Response + Send + Sync;
 
 struct Shared {
     handler: Box<Handler>,
+    clock: Clock,
     tls: Option<Arc<ServerConfig>>,
     requests: Mutex<Vec<Request>>,
     next_faults: Mutex<VecDeque<Fault>>,
@@ -152,6 +154,7 @@ impl Server {
         let scheme = if tls.is_some() { "https" } else { "http" };
         let shared = Arc::new(Shared {
             handler,
+            clock: Clock::current(),
             tls,
             requests: Mutex::default(),
             next_faults: Mutex::default(),
@@ -214,6 +217,7 @@ impl Shared {
     }
 
     fn accept(&self, socket: TcpStream) -> io::Result<()> {
+        self.clock.make_current();
         socket.set_nodelay(true)?;
         let Some(tls) = &self.tls else {
             return self.serve(&mut &socket);

@@ -29,6 +29,7 @@ impl Cmd {
             .args(&self.args)
             .env_clear()
             .envs(&self.vars)
+            .envs(self.clock.variable())
             .current_dir(&self.directory)
             .stdout(file("stdout"))
             .stderr(file("stderr"));

@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use tempfile::TempDir;
 
+use crate::clock::{Clock, Offset};
 use crate::pki::LAB_CA;
 use crate::{Cmd, aws, azure, programs, rancher};
 
@@ -21,12 +23,15 @@ pub struct World {
     pub managed_identity: azure::ManagedIdentity,
     pub rancher: rancher::Rancher,
     kubecred: PathBuf,
+    offset: Offset,
     _scratch: TempDir,
 }
 
 impl World {
     /// `kubecred` is the binary under test.
     pub fn new(kubecred: impl Into<PathBuf>) -> Self {
+        // This comes first, because each stand-in takes the clock when it starts.
+        let offset = Clock::start();
         let scratch = tempfile::tempdir().unwrap();
         let home = scratch.path().join("home");
         fs::create_dir(&home).unwrap();
@@ -43,10 +48,18 @@ impl World {
             managed_identity: azure::ManagedIdentity::start(),
             rancher: rancher::Rancher::start(),
             kubecred: kubecred.into(),
+            offset,
             _scratch: scratch,
         };
         world.write("lab-ca.pem", LAB_CA.pem());
         world
+    }
+
+    /// Moves the wall clock forward for the stand-ins, the token verifiers, and every kubecred that
+    /// starts from now on. Deadlines, file times and the real programs keep to real time.
+    /// So does the signature of an AWS SDK call, which STS refuses once the clock is 15 minutes ahead.
+    pub fn advance_clock(&self, seconds: u32) {
+        self.offset.fetch_add(seconds.into(), Ordering::SeqCst);
     }
 
     pub fn kubecred(&self, line: &str) -> Cmd {
@@ -73,6 +86,7 @@ impl World {
             vars: Default::default(),
             directory: self.home.clone(),
             input: String::new(),
+            clock: Clock::of(&self.offset),
         };
         let ca = self.path("lab-ca.pem");
         cmd.env("PATH", std::env::join_paths(folders).unwrap())

@@ -143,7 +143,7 @@ fn answer(request: &Request) -> Response {
         Some(USER_IDENTITY | USER_IDENTITY_RESOURCE) => USER_IDENTITY,
         Some(_) => return refuse(400, "Identity not found"),
     };
-    let end = chrono::Utc::now() + chrono::TimeDelta::days(1);
+    let end = chrono::DateTime::from_timestamp(crate::now() + 86_400, 0).unwrap();
     Response::json(
         200,
         json!({
