@@ -62,7 +62,7 @@ fn refusals_keep_their_code_and_get_their_fix() {
 }
 
 #[test]
-fn mix_ups_are_named_before_anything_is_sent() {
+fn confused_settings_are_reported_before_anything_is_sent() {
     let world = world();
     spn(&world)
         .args(["--server-id", azure::AKS_CLIENT])

@@ -14,7 +14,7 @@ fn chosen(command: &Cmd) -> String {
 }
 
 #[test]
-fn each_kind_of_evidence_beats_those_below_it() {
+fn auto_picks_the_login_mode_in_order_of_precedence() {
     let world = world();
     let mut command = world.kubecred("aks");
     command.run().fails(3, &["looked for", "az login"]);
@@ -103,7 +103,7 @@ fn terraforms_variables_are_the_whole_configuration() {
 }
 
 #[test]
-fn the_two_families_are_never_mixed() {
+fn azure_and_arm_variables_are_never_mixed() {
     let world = world();
     let azure = world.kubecred("aks").envs(azure::app_variables(APP));
     let both = azure.clone().envs([
@@ -141,7 +141,7 @@ fn the_two_families_are_never_mixed() {
 }
 
 #[test]
-fn az_must_be_the_client_that_is_named() {
+fn az_must_be_signed_in_as_the_given_client_id() {
     let world = world();
     let command = world
         .kubecred("aks")

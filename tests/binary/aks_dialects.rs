@@ -5,7 +5,7 @@ use kubecred_lab::{Cmd, World, claims_of};
 
 use crate::{azure_identity, eks_role, spn, world};
 
-/// The stanza that `az aks get-credentials` writes, turned to the lab.
+/// The stanza that `az aks get-credentials` writes, pointed at the lab.
 fn get_token(world: &World) -> Cmd {
     world.kubecred(&format!(
         "-v 1 --logtostderr get-token --environment AzurePublicCloud --server-id {AKS_SERVER} --client-id {AKS_CLIENT} \
@@ -88,7 +88,7 @@ fn the_removal_commands_sign_out_and_touch_nothing_else() {
 }
 
 #[test]
-fn arguments_that_do_not_fit_are_named() {
+fn invalid_arguments_are_named() {
     let world = world();
     world
         .kubecred("get-token --oidc-issuer-url=https://lab.test")

@@ -27,7 +27,7 @@ pub(crate) fn get(url: &str) -> Response {
     fetch(&LAB_CA, "GET", url, &[], b"").unwrap()
 }
 
-/// With a display, and a browser that only notes where it was sent.
+/// An interactive sign-in with a display, and a browser that only records the URL it was given.
 pub(crate) fn browser(world: &World) -> Cmd {
     for opener in ["xdg-open", "open"] {
         world.script(opener, r#"echo "$1" >> "$HOME/tabs""#);
@@ -84,7 +84,8 @@ fn the_refresh_token_is_rotated_privately_and_apart_from_the_cache() {
     sign_in(&world, &device(&world), ADA);
     assert!(!world.cache_text().contains("marker"));
     world.kubecred("cache clear").run().ok();
-    // Each refresh token works once here, so a crowd that did not take turns would be signed out.
+    // Each refresh token works once here, so parallel callers that did not lock would be signed
+    // out.
     for run in device(&world).line("--no-cache").crowd(10) {
         assert_eq!(azure::verify(&run.token()).unwrap(), ADA);
     }
@@ -117,7 +118,7 @@ fn a_revoked_sign_in_is_dropped_but_an_outage_drops_nothing() {
 }
 
 #[test]
-fn accounts_coexist_and_leave_one_by_one() {
+fn several_accounts_can_sign_in_and_log_out_separately() {
     let world = world();
     let hinted = |person| device(&world).args(["--login-hint", person]);
     sign_in(&world, &device(&world), ADA);
@@ -180,7 +181,7 @@ fn a_device_code_can_be_legacy_declined_or_ignored() {
 }
 
 #[test]
-fn the_browser_flow_checks_state_and_proves_its_code() {
+fn the_browser_flow_checks_state_and_uses_pkce() {
     let world = world();
     world.entra.approve_as(ADA);
     let command = browser(&world).line(&format!("--pop-claims u={ARM_ID}"));

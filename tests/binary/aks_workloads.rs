@@ -75,7 +75,7 @@ fn the_certificate_that_fits_the_key_is_chosen() {
 }
 
 #[test]
-fn a_federated_token_is_read_afresh_and_outlived() {
+fn a_federated_token_is_read_again_and_its_expiry_keeps_the_cached_token() {
     let world = world();
     let command = app(&world, "workloadidentity --federated-token-file token");
     world.write("token", azure::federated_token("stranger", 600));
@@ -221,7 +221,7 @@ fn legacy_tokens_have_the_old_audience() {
 }
 
 #[test]
-fn a_bound_token_is_cached_and_signed_afresh() {
+fn a_proof_of_possession_token_is_cached_and_signed_on_each_call() {
     let world = world();
     let command = spn(&world).line(&format!("--pop-claims u={ARM_ID},x=y"));
     let runs = [command.run(), command.run()];

@@ -8,7 +8,7 @@ use kubecred_lab::{Cmd, MARKER, aws, azure, claims_of, wait_until};
 use crate::{aws_identity, azure_identity, eks, eks_role, spn, world};
 
 #[test]
-fn a_second_call_asks_nobody() {
+fn a_second_call_makes_no_request() {
     let world = world();
     world.install_fake_az("ada@lab.test");
     for command in [
@@ -38,7 +38,7 @@ fn a_second_call_asks_nobody() {
 }
 
 #[test]
-fn plain_keys_and_static_tokens_leave_no_trace() {
+fn plain_keys_and_static_tokens_are_not_cached() {
     let world = world();
     eks(&world, "")
         .envs(aws::user("alice").variables())
@@ -53,7 +53,7 @@ fn plain_keys_and_static_tokens_leave_no_trace() {
 }
 
 #[test]
-fn any_change_in_what_earned_an_entry_is_a_miss() {
+fn any_change_of_credential_or_scope_is_a_miss() {
     let world = world();
     assert_eq!(azure_identity(&spn(&world)), azure::APP);
     spn(&world)
@@ -122,7 +122,7 @@ fn az_is_asked_again_whenever_its_profile_is_written() {
 }
 
 #[test]
-fn az_is_not_cached_while_its_profile_is_in_doubt() {
+fn az_is_not_cached_while_its_profile_is_unusable_or_changing() {
     let world = world();
     let command = world.kubecred("aks --login azurecli");
     world.install_fake_az("ada@lab.test");
@@ -215,7 +215,7 @@ fn other_repeats_renew_nothing() {
 }
 
 #[test]
-fn flags_steer_the_cache() {
+fn flags_control_the_cache() {
     let world = world();
     spn(&world).line("--no-cache").run().token();
     assert!(!world.cache().exists());
@@ -319,7 +319,7 @@ fn clear_removes_only_our_files_whatever_the_directory() {
 }
 
 #[test]
-fn dead_entries_are_pruned_by_a_miss_and_not_by_a_hit() {
+fn expired_entries_are_pruned_by_a_miss_and_not_by_a_hit() {
     let world = world();
     eks_role(&world).run().token();
     world.entra.set_lifetime(600);

@@ -39,7 +39,7 @@ fn a_damaged_entry_is_a_miss() {
 }
 
 #[test]
-fn what_is_not_a_plain_file_is_neither_read_nor_written_through() {
+fn only_regular_files_are_read_or_written() {
     let world = world();
     spn(&world).as_a_client().run().token();
     let victim = world.write("victim", "untouched");
@@ -91,7 +91,8 @@ fn a_home_that_cannot_be_written_turns_caching_off() {
 #[test]
 fn a_full_disk_turns_caching_off() {
     let world = world();
-    // No file may grow. The pipes let the output through all the same.
+    // The size limit stops any file from growing. It does not apply to pipes, so output goes
+    // through them.
     let full = r#"{ (trap '' XFSZ; ulimit -f 0; exec "$@") 2>&1 >&3 | cat >&2; } 3>&1 | cat"#;
     assert_caching_is_off(
         &world,
@@ -115,7 +116,7 @@ fn a_directory_that_others_can_write_to_is_not_trusted() {
 fn a_directory_of_another_users_is_not_trusted() {
     let world = world();
     spn(&world).run().token();
-    // Root can give the directory away; to anyone else, root's own is another user's.
+    // Root can change the directory's owner. Any other user tests with a directory that root owns.
     let directory = if chown(world.cache(), Some(12345), None).is_ok() {
         world.cache()
     } else {
@@ -128,7 +129,7 @@ fn a_directory_of_another_users_is_not_trusted() {
     );
 }
 
-/// Commands that succeed or fail in every way, each with a secret at hand.
+/// Commands that succeed or fail in every way, each with access to a secret.
 fn commands_with_secrets(world: &World) -> Vec<Cmd> {
     world.write("half-key", "marker-half");
     world.write("broken.ini", "[default]\nmarker-secret-on-a-bad-line\n");
@@ -234,7 +235,7 @@ fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
             assert!(!world.cache_text().contains(MARKER), "{run:#?}");
             codes.extend(run.code);
         }
-        // Each command must have got as far as the success or failure that it is here for.
+        // Check that each command reached the success or failure that it is meant to test.
         let expected = match fault {
             None => [
                 0, 0, 4, 0, 4, 0, 4, 4, 3, 3, 0, 4, 0, 4, 4, 0, 0, 3, 0, 3, 4, 3, 3,

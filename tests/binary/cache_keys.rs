@@ -1,4 +1,5 @@
-//! Properties of cache keys: different identities never share one, and irrelevant changes keep it.
+//! Properties of cache keys: different identities never share a key, and irrelevant changes keep
+//! it.
 
 use std::cell::RefCell;
 use std::io;
@@ -16,7 +17,7 @@ use serde_json::json;
 
 use crate::world;
 
-/// Notes the key that is asked for. Its lock is always taken, so nothing is ever fetched.
+/// Records the key that is asked for. It reports every lock as held, so nothing is ever fetched.
 #[derive(Default)]
 struct Spy(RefCell<Option<KeyId>>);
 
@@ -77,7 +78,7 @@ fn key_of(world: &World, provider: &dyn Provider, variables: Variables, noise: &
         },
         ..Context::new(&env)
     };
-    // Whether it then fails or serves a key unchecked, the cache has been asked.
+    // The result does not matter: the provider has asked the cache for its key either way.
     let _ = provider.resolve(&cx).unwrap().token(&cx);
     store.0.take().unwrap()
 }

@@ -52,7 +52,7 @@ fn args_of(world: &World, index: usize) -> String {
 }
 
 #[test]
-fn only_the_lines_that_must_change_do_and_the_rest_are_explained() {
+fn only_the_necessary_lines_change_and_skipped_users_are_explained() {
     let world = with_kubeconfig();
     world.kubecred("convert").run().says(&[
         "left alone oidc: it uses the OIDC kubelogin",
@@ -234,7 +234,7 @@ fn the_first_file_of_a_list_to_define_a_user_wins() {
 }
 
 #[test]
-fn what_stands_in_the_way_is_named_and_nothing_is_touched() {
+fn an_obstacle_is_reported_and_nothing_is_changed() {
     let world = with_kubeconfig();
     let kuberc = |list| {
         world.write(

@@ -1,4 +1,5 @@
-//! Over generated kubeconfigs: convert changes the meaning of nothing else, and undo gives the bytes back.
+//! On generated kubeconfigs, convert changes only what it should, and undo restores the exact
+//! bytes.
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -6,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::world;
 
-/// A user, and the key of it that may change.
+/// A user entry, and the one key in it that convert may change.
 fn user(kind: usize, text: &str) -> (Value, &'static str) {
     let exec = |command, args: &str| {
         let args: Vec<_> = args.split(' ').collect();

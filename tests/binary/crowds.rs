@@ -28,14 +28,14 @@ fn two_hundred_calls_from_one_client_make_two_at_most() {
 }
 
 #[test]
-fn a_crowd_shares_a_failure_but_the_next_caller_tries_again() {
+fn parallel_callers_share_a_failure_but_a_later_caller_tries_again() {
     let world = world();
     let refusal = azure::Entra::error("invalid_client", 7_000_222, "Expired.");
     world.entra.fail(Fault::Late(SLOW, refusal));
     for run in spn(&world).crowd(200) {
         run.fails(4, &["AADSTS7000222"]);
     }
-    // On a busy machine, the last may start well after the first has failed.
+    // On a busy machine, the last caller may start long after the first has failed.
     assert!(world.entra.count() <= 3, "{}", world.entra.count());
 
     world.entra.recover();
@@ -44,7 +44,7 @@ fn a_crowd_shares_a_failure_but_the_next_caller_tries_again() {
 }
 
 #[test]
-fn a_lone_failure_is_not_remembered() {
+fn a_single_callers_failure_is_not_reused() {
     let world = world();
     world.entra.fail_once(Fault::Reply(azure::Entra::error(
         "invalid_client",
@@ -73,7 +73,7 @@ fn identities_do_not_wait_for_each_other() {
 }
 
 #[test]
-fn waiters_go_round_a_holder_that_is_stuck() {
+fn waiting_callers_fetch_without_the_lock_if_its_holder_is_stuck() {
     let world = world();
     world.entra.fail_once(Fault::Hang);
     let _stuck = spn(&world).line("--timeout 10m").start();
@@ -85,7 +85,7 @@ fn waiters_go_round_a_holder_that_is_stuck() {
 }
 
 #[test]
-fn kills_at_random_moments_leave_no_lock_and_no_half_entry() {
+fn kills_at_random_moments_leave_no_lock_and_no_partial_entry() {
     let world = world();
     let started = std::time::Instant::now();
     aws_identity(&eks_role(&world));

@@ -124,7 +124,7 @@ fn older_servers_are_asked_in_their_own_ways() {
 }
 
 #[test]
-fn a_skewed_clock_is_an_error_once_it_kills_the_token() {
+fn clock_skew_is_an_error_once_it_makes_the_token_invalid() {
     let world = world();
     for (minutes, status, findings) in [
         (0, 201, &[][..]),
@@ -218,7 +218,7 @@ fn the_last_failure_is_shown_and_kept_even_without_a_kubeconfig() {
 }
 
 #[test]
-fn colour_is_for_terminals_and_no_text_can_bring_its_own() {
+fn colour_is_only_for_terminals_and_escapes_in_input_are_removed() {
     let world = world();
     let nasty = "\u{1b}]0;title\u{7}\u{9b}2J\nrm -rf";
     let server = Server::https(move |request| {

@@ -1,4 +1,4 @@
-//! doctor for Terraform, Argo CD and Consul files, which may be anybody's.
+//! doctor for Terraform, Argo CD and Consul files, which may come from an untrusted source.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -201,7 +201,7 @@ fn a_folder_under_modules_is_a_child_unless_it_configures_a_provider() {
 }
 
 #[test]
-fn terraform_files_that_are_broken_or_bottomless_are_refused() {
+fn terraform_files_that_are_broken_or_nested_too_deeply_are_refused() {
     let world = world();
     let doctor = world.kubecred("doctor --terraform .");
     doctor.run().fails(3, &["no .tf"]);
@@ -307,7 +307,7 @@ fn each_fault_of_a_cluster_secret_is_found() {
 }
 
 #[test]
-fn files_get_no_command_run_and_none_of_the_users_credentials() {
+fn checking_files_runs_no_command_and_sends_none_of_the_users_credentials() {
     let world = world();
     let server = Server::https(welcome);
     let script = world.script("plugin", "touch ran");

@@ -76,7 +76,7 @@ fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
     let world = world();
     let (alive, dead) = (Server::https(welcome), Server::https(welcome));
     dead.fail(Fault::Hang);
-    // Neither ends before the other has begun.
+    // Each plugin waits for the other to start, so this passes only if they run in parallel.
     world.script(
         "meet",
         &format!("touch $1; until [ -e $2 ]; do sleep 0.1; done; {CREDENTIAL}"),

@@ -63,7 +63,7 @@ fn the_region_comes_from_the_first_place_that_has_one() {
 }
 
 #[test]
-fn an_endpoint_is_for_calls_and_never_the_tokens_host() {
+fn a_custom_endpoint_is_used_for_requests_but_never_in_the_token() {
     let world = world();
     let url = &world.sts.url;
     let command = eks_role(&world)
@@ -138,7 +138,7 @@ fn throttling_is_retried_though_it_comes_as_400() {
 }
 
 #[test]
-fn the_expiry_is_never_after_the_credentials_end() {
+fn the_token_never_expires_later_than_the_credentials() {
     let world = world();
     world.sts.set_lifetime(400);
     assert!((300..400).contains(&eks_role(&world).run().seconds_left()));

@@ -20,7 +20,7 @@ fn session_name(command: &Cmd) -> String {
 }
 
 #[test]
-fn aws_cli_flags_stand_anywhere_and_may_be_abbreviated() {
+fn aws_cli_flags_may_be_anywhere_and_abbreviated() {
     let world = world();
     world.write(".aws/config", "[default]\noutput = table\n");
     for line in [
@@ -64,7 +64,7 @@ fn aws_cli_queries_for_the_token_work() {
 }
 
 #[test]
-fn what_cannot_be_honoured_is_refused_by_name() {
+fn unsupported_arguments_are_refused_by_name() {
     let world = world();
     for (flags, name) in [
         ("--no-sign-request", "--no-sign-request"),

@@ -86,7 +86,7 @@ fn prompt_always_falls_back_to_stdin() {
 }
 
 #[test]
-fn an_abandoned_prompt_ends_and_gives_the_terminal_back() {
+fn an_unanswered_prompt_ends_and_restores_the_terminal() {
     let world = world();
     let mut ignored = with_mfa(&world).line("--timeout 1s").in_a_terminal();
     ignored

@@ -1,4 +1,4 @@
-//! Each source of AWS credentials against its stand-in: success, throttling, expiry, nonsense.
+//! Each source of AWS credentials against its stand-in: success, throttling, expiry, bad replies.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use crate::{aws_identity, eks, world};
 
-/// The source recovers from throttling, and takes nonsense for neither keys nor a refusal.
+/// The source recovers from throttling, and treats an invalid reply as neither keys nor a refusal.
 #[track_caller]
-fn assert_sturdy(server: &Server, command: &Cmd, identity: &str) {
+fn assert_handles_faults(server: &Server, command: &Cmd, identity: &str) {
     let command = command.clone().line("--no-cache");
     for nonsense in ["<html>marker-portal", "{}"] {
         server.fail(Fault::Reply(Response::text(200, nonsense)));
@@ -31,7 +31,7 @@ fn web_identity(world: &World, subject: &str, seconds: i64) -> Cmd {
 #[test]
 fn a_web_identity_follows_its_file() {
     let world = world();
-    assert_sturdy(&world.sts, &web_identity(&world, "app", 600), "app > pod");
+    assert_handles_faults(&world.sts, &web_identity(&world, "app", 600), "app > pod");
     assert_eq!(aws_identity(&web_identity(&world, "app", 600)), "app > pod");
     assert_eq!(
         aws_identity(&web_identity(&world, "other", 600)),
@@ -47,7 +47,7 @@ fn a_web_identity_follows_its_file() {
 }
 
 #[test]
-fn a_session_outlives_the_web_identity_that_earned_it() {
+fn a_session_stays_in_use_after_its_web_identity_token_expires() {
     let world = world();
     world.sts.set_lifetime(3600);
     let command = web_identity(&world, "job", 600);
@@ -96,7 +96,7 @@ fn sso_follows_whoever_is_signed_in() {
         ["sso dana > Admin"; 2]
     );
     assert_eq!(world.sso.count(), 1);
-    assert_sturdy(&world.sso, &admin, "sso dana > Admin");
+    assert_handles_faults(&world.sso, &admin, "sso dana > Admin");
     eks(&world, "--profile root")
         .run()
         .fails(4, &["ForbiddenException", "sso_role_name"]);
@@ -108,7 +108,7 @@ fn sso_follows_whoever_is_signed_in() {
 }
 
 #[test]
-fn an_ended_sso_sign_in_names_the_command_to_run() {
+fn an_expired_sso_sign_in_names_the_command_to_run() {
     let world = world();
     configure_sso(&world);
     let legacy = eks(&world, "--profile").arg("old one");
@@ -130,7 +130,7 @@ fn an_ended_sso_sign_in_names_the_command_to_run() {
 }
 
 #[test]
-fn a_crowd_refreshes_the_sso_file_once_and_keeps_it_whole() {
+fn parallel_callers_refresh_the_sso_file_once_and_keep_its_other_keys() {
     let world = world();
     configure_sso(&world);
     let file = world.aws_sso_login("corp", "dana", -5);
@@ -183,7 +183,7 @@ fn a_failed_sso_refresh_loses_nothing() {
     )));
     eks(&world, "--profile admin").run().fails(6, &["SlowDown"]);
     assert_eq!(world.read(&file), before);
-    assert_sturdy(
+    assert_handles_faults(
         &world.sso,
         &eks(&world, "--profile admin"),
         "sso dana > Admin",
@@ -212,7 +212,7 @@ fn aws_login_keys_are_used_and_renewed_with_a_proof() {
     assert_eq!(world.sso.count(), 1);
 
     world.aws_login("fay", -5);
-    assert_sturdy(&world.sso, &command, "login fay");
+    assert_handles_faults(&world.sso, &command, "login fay");
     world.aws_login("fay", 100);
     world.sso.fail(Fault::status(503));
     assert!(command.run().seconds_left() < 100);
@@ -326,7 +326,7 @@ fn a_container_is_asked_every_time() {
     let wrong_token = task("pod", 3600).env("AWS_CONTAINER_AUTHORIZATION_TOKEN", "marker-wrong");
     wrong_token.run().fails(4, &["403", "Pod Identity"]);
     let file = world.write("pod-token", format!("{}\n", aws::CONTAINER_TOKEN));
-    assert_sturdy(
+    assert_handles_faults(
         &world.aws_metadata,
         &wrong_token.env("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", file),
         "pod",
@@ -352,7 +352,7 @@ fn the_instance_is_the_last_resort() {
         .aws_metadata
         .set_instance(aws::session("instance", "node", "i", 3600));
     assert!(aws::url_of(&command.run().token()).starts_with("https://sts.ap-south-1."));
-    assert_sturdy(&world.aws_metadata, &command, "instance");
+    assert_handles_faults(&world.aws_metadata, &command, "instance");
 
     let asked = world.aws_metadata.count();
     command

@@ -22,7 +22,7 @@ fn argos_args(command: &Cmd) -> String {
 }
 
 #[test]
-fn secrets_stay_in_unless_they_are_asked_for() {
+fn secrets_are_printed_only_with_include_secrets() {
     let world = with_kubeconfig();
     for _ in ["before convert", "after"] {
         for line in [
@@ -58,7 +58,7 @@ fn secrets_stay_in_unless_they_are_asked_for() {
 }
 
 #[test]
-fn argo_never_becomes_the_pods_identity_unasked() {
+fn argo_uses_the_pods_identity_only_when_asked_to() {
     let world = with_kubeconfig();
     let (eks, aks) = (
         world.kubecred("export argocd"),
@@ -118,7 +118,7 @@ fn consul_gets_this_clusters_own_address_and_never_a_proxys() {
 }
 
 #[test]
-fn argo_gets_the_principal_that_the_stanza_really_is() {
+fn argo_gets_the_principal_that_the_stanza_really_uses() {
     let world = with_kubeconfig();
     let with = |flag: &str, variable: &str| {
         let text = ORIGINAL

@@ -1,4 +1,4 @@
-//! The stand-ins refuse what the real services refuse, or no other test means much.
+//! The stand-ins must refuse what the real services refuse, because all other tests rely on them.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;

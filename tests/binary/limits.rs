@@ -1,4 +1,4 @@
-//! Each limit refuses by name, with far less memory than the input would need.
+//! Input over a limit gets an error that names the limit, without being read into memory.
 
 use kubecred_lab::cluster::kubeconfig;
 use kubecred_lab::pki::LAB_CA;
@@ -12,7 +12,7 @@ fn capped(command: Cmd) -> Run {
     capped_at(256, command)
 }
 
-/// Only Linux enforces the cap.
+/// Only Linux enforces the memory limit.
 fn capped_at(mib: usize, command: Cmd) -> Run {
     let script = format!("ulimit -d {}; exec \"$@\"", mib << 10);
     command.wrapped_in("/bin/sh", &["-c", &script, "sh"]).run()

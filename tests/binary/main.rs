@@ -64,7 +64,7 @@ fn spn(world: &World) -> Cmd {
         .envs(azure::app_variables(azure::APP))
 }
 
-/// How the EKS token that `command` prints came about, like `alice > deployer`.
+/// The chain of identities behind the EKS token that `command` prints, like `alice > deployer`.
 #[track_caller]
 fn aws_identity(command: &Cmd) -> String {
     aws::verify(&command.run().token(), aws::CLUSTER)

@@ -100,7 +100,7 @@ fn remote_hosts_go_through_the_proxy_and_local_endpoints_never_do() {
 }
 
 #[test]
-fn only_passing_faults_are_retried() {
+fn only_transient_faults_are_retried() {
     let world = world();
     world.entra.fail_once(Fault::status(503));
     world.entra.fail_once(Fault::Disconnect);
@@ -159,7 +159,7 @@ fn a_service_that_never_ends_is_cut_off() {
 }
 
 #[test]
-fn a_reply_that_makes_no_sense_is_no_token_and_no_refusal() {
+fn an_invalid_reply_is_neither_a_token_nor_a_refusal() {
     let world = world();
     for (status, body) in [
         (200, "<html>marker-portal"),
@@ -187,7 +187,7 @@ fn a_reply_that_makes_no_sense_is_no_token_and_no_refusal() {
 fn a_child_that_never_ends_is_killed_with_all_that_it_started() {
     let world = world();
     let record = r#"sh -c 'echo $$ >> "$HOME/pids"; exec sleep 600'"#;
-    // Only Linux lets a process find a grandchild whose parent has gone.
+    // Only Linux lets a process find a grandchild whose parent has exited.
     let orphan = if cfg!(target_os = "linux") {
         format!("({record} &)")
     } else {

@@ -1,4 +1,4 @@
-//! What packages are made from, and the binary as they install it.
+//! The files that go into packages, and how the binary behaves once it is installed.
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};

@@ -193,7 +193,7 @@ fn completions_know_the_flags() {
 }
 
 #[test]
-fn a_slip_of_the_hand_gets_the_right_pointer() {
+fn a_typo_gets_a_helpful_hint() {
     let world = world();
     for (line, words) in [
         ("expotr terraform", "did you mean export?"),

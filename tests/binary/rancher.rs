@@ -193,7 +193,7 @@ fn with_key(world: &World, key: &str) -> Cmd {
 }
 
 #[test]
-fn a_key_is_checked_once_and_a_dead_one_is_named() {
+fn a_key_is_checked_once_and_a_revoked_one_is_named() {
     let world = world();
     let rancher = &world.rancher;
     for key in [
@@ -268,7 +268,7 @@ fn unattended(world: &World, user: &str) -> Cmd {
 }
 
 #[test]
-fn a_crowd_with_a_password_leaves_one_token_and_replaces_a_dead_one_once() {
+fn parallel_password_sign_ins_make_one_token_and_replace_a_revoked_one_once() {
     let world = world();
     let only_token = || {
         let mut tokens: Vec<_> = unattended(&world, "ada")
@@ -298,7 +298,7 @@ fn a_crowd_with_a_password_leaves_one_token_and_replaces_a_dead_one_once() {
 }
 
 #[test]
-fn a_password_signs_in_again_when_its_token_ends_on_old_and_new_servers() {
+fn a_password_signs_in_again_before_its_token_expires_on_old_and_new_servers() {
     for minor in [8, 13, 15] {
         let world = world();
         world.rancher.set_minor_version(minor);

@@ -37,7 +37,7 @@ fn name_of(key: &str) -> &str {
 }
 
 #[test]
-fn a_key_is_asked_for_unseen_checked_and_stored_with_its_expiry() {
+fn a_key_is_read_without_echo_checked_and_stored_with_its_expiry() {
     for is_ext in [false, true] {
         let world = world();
         world.rancher.set_minor_version(12);
@@ -169,7 +169,7 @@ fn parallel_logins_lose_no_key() {
 }
 
 #[test]
-fn a_stored_key_is_reported_no_longer_than_it_lives() {
+fn the_reported_expiry_is_never_later_than_the_stored_keys() {
     let world = world();
     store(&world, &world.rancher.key_lasting("ada", 240))
         .run()
@@ -322,7 +322,7 @@ fn a_store_of_format_1_still_opens_and_others_are_left_alone() {
 }
 
 #[test]
-fn logging_in_again_mends_a_dead_key() {
+fn logging_in_again_replaces_a_revoked_key() {
     let world = world();
     let command = rancher(&world, "").args(["--cluster", CLUSTER_ID]);
     for _ in 0..2 {

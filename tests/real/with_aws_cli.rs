@@ -11,7 +11,8 @@ use crate::{whoami, world};
 ///
 /// In the files, `|` is a line end, `<alice>` her keys, `ROLE/` the start of a role's ARN and
 /// `<sso>` an SSO role. A variable `KEYS` stands for a user's keys, `WEB` for a web identity and
-/// `TASK` for a container. The instance always has a role, so that any falling through shows.
+/// `TASK` for a container. The instance always has a role, so a tool that wrongly falls back to it
+/// is caught.
 struct Case {
     flags: &'static str,
     variables: &'static str,

@@ -6,7 +6,7 @@ use crate::{exec_user, whoami, world, write_kubeconfig};
 
 #[test]
 #[ignore = "needs az, kubectl and an API server"]
-fn kubectl_arrives_as_whoever_az_is() {
+fn kubectl_authenticates_as_the_account_of_az() {
     let world = world();
     world.install_real_az();
     write_kubeconfig(

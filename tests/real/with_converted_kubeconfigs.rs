@@ -1,4 +1,4 @@
-//! `convert` and `export`, judged by the programs that read what they write.
+//! `convert` and `export`, checked by the real programs that read their output.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -182,7 +182,8 @@ fn consuls_reviewer_can_make_its_two_calls_and_no_more() {
         .input(world.kubecred("export consul").run().ok())
         .run()
         .ok();
-    // No controller runs here to fill the Secret in, so the account's token is asked for.
+    // No controller runs here to fill the Secret in, so the test requests the account's token
+    // itself.
     let token = as_admin(&world, "create token consul-auth-method -n consul")
         .run()
         .ok()

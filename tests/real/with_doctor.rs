@@ -53,7 +53,8 @@ fn another_tools_stanza_is_followed_and_found_convertible() {
     let mut user = exec_user("--region eu-west-1 eks get-token --cluster-name lab");
     user["exec"]["command"] = json!(programs::find("aws"));
     use_cluster(&world, user);
-    // With it the CLI would put the lab's address in its token. Signing sends nothing.
+    // With this variable the CLI would put the lab's address in its token. Signing makes no
+    // request.
     let doctor = world
         .kubecred("doctor")
         .without("AWS_ENDPOINT_URL_STS")
@@ -68,7 +69,7 @@ fn another_tools_stanza_is_followed_and_found_convertible() {
 
 #[test]
 #[ignore = "needs kubectl and an API server"]
-fn a_stanzas_version_and_cluster_name_are_mended_by_the_fix() {
+fn the_fix_corrects_a_stanzas_version_and_cluster_name() {
     let arn = "arn:aws:eks:eu-west-1:111122223333:cluster/lab";
     for (version, args, name, finding) in [
         ("v1alpha1", EKS, "it's a.b $HOME", "error api-version"),
@@ -132,7 +133,7 @@ fn exported_keys_that_override_the_profile_are_named() {
 
 #[test]
 #[ignore = "needs kubectl and an API server"]
-fn nothing_sent_refused_and_powerless_are_told_apart() {
+fn anonymous_rejected_and_forbidden_are_told_apart() {
     let world = world();
     let entra = |tenant, seconds| json!({"token": azure::access_token(azure::APP, tenant, azure::AKS_SERVER, seconds)});
     for (user, finding, words) in [

@@ -1,4 +1,5 @@
-//! Each failure is reproduced with the real client, named by doctor, and ended by the fix it prints.
+//! Each failure is reproduced with the real client, found by doctor, and solved by the fix that it
+//! prints.
 
 use std::sync::LazyLock;
 
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 use crate::with_terraform::{apply, namespace};
 use crate::{exec_user, paste, whoami, world, write_kubeconfig};
 
-/// Argo CD is not to be had, so kubectl stands in: both hand these settings to client-go.
+/// Argo CD cannot be installed here, so kubectl stands in: both hand these settings to client-go.
 #[test]
 #[ignore = "needs kubectl and an API server"]
 fn argo_has_a_service_accounts_token_for_ranchers_proxy() {
@@ -158,7 +159,7 @@ fn terraforms_kubernetes_block_is_empty_while_helms_is_set() {
 #[test]
 #[ignore = "needs Consul, kubectl and two API servers"]
 fn consul_pairs_one_clusters_ca_with_anothers_address() {
-    // As in real clusters, the two authorities have one name.
+    // As in real clusters, the two CAs have the same name.
     static CLIENT_CA: LazyLock<Ca> = LazyLock::new(|| Ca::new("lab CA"));
     let world = world();
     let (servers_own, client) = (Cluster::shared(), Cluster::start(&CLIENT_CA));

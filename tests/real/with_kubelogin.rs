@@ -7,7 +7,7 @@ use kubecred_lab::{Cmd, World};
 
 use crate::world;
 
-/// Flags, variables, and whether a token should come of them. Capitals stand for the lab's values.
+/// Flags, variables, and whether they should give a token. Capitals stand for the lab's values.
 #[rustfmt::skip]
 const CASES: &[(&str, &str, bool)] = &[
     ("-l spn --client-id APP1 -t TENANT1 --client-secret SECRET1", "", true),
@@ -65,7 +65,7 @@ fn expand(word: &str) -> String {
     })
 }
 
-/// What a tool last asked a token for, and whether it got one. Each has a world to itself.
+/// What a tool last asked a token for, and whether it got one. Each tool runs in its own world.
 fn ask(tool: impl Fn(&World) -> Cmd, flags: &str, variables: &str) -> (Vec<Option<String>>, bool) {
     let world = world();
     world.entra.approve_as("ada@lab.test");
@@ -87,7 +87,8 @@ fn ask(tool: impl Fn(&World) -> Cmd, flags: &str, variables: &str) -> (Vec<Optio
         command = match name {
             "GITHUB" => command.envs(world.entra.github_variables()),
             "PIPELINES" => command.envs(world.entra.pipelines_variables()),
-            // kubelogin cannot be turned away from the instance's address, so it is always App Service.
+            // kubelogin's instance metadata address cannot be changed, so use App Service's
+            // endpoint.
             "MSI" => command.envs(world.managed_identity.app_service()),
             _ => command.env(name, expand(value)),
         };

@@ -1,4 +1,5 @@
-//! What needs a file in a system folder, which a private mount keeps from the real one.
+//! Tests that need a file in a system directory. A private mount leaves the real directory
+//! untouched.
 
 use kubecred_lab::azure;
 

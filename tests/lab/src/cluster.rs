@@ -31,7 +31,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// The cluster that the tests of one process share. To EKS tokens it is [`aws::CLUSTER`].
+    /// The cluster that the tests of one process share. In EKS tokens its name is [`aws::CLUSTER`].
     pub fn shared() -> &'static Self {
         static SHARED: LazyLock<Cluster> = LazyLock::new(|| Cluster::start(&LAB_CA));
         &SHARED

@@ -13,7 +13,7 @@ pub fn find(name: &str) -> PathBuf {
         .map(|directory| directory.join(name))
         .find(|program| program.is_file());
     let found = found.unwrap_or_else(|| panic!("{name} is not installed; tests/run installs it"));
-    // Only the folder: a virtual environment's Python must be run by its own link.
+    // Resolve only the directory: a virtual environment's Python must be run through its symlink.
     found.parent().unwrap().canonicalize().unwrap().join(name)
 }
 

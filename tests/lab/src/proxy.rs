@@ -1,4 +1,5 @@
-//! A proxy that speaks CONNECT and SOCKS5, and leads every host to the same port on loopback.
+//! A proxy that speaks CONNECT and SOCKS5, and connects to the requested port on loopback for any
+//! host.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};

@@ -35,7 +35,7 @@ type Forward = dyn Fn(&Request, &str, &str) -> Response + Send + Sync;
 struct State {
     /// By name, with `ext/` where it has one.
     tokens: BTreeMap<String, Token>,
-    /// The 9 of 2.9.
+    /// For example, 9 for Rancher 2.9.
     minor_version: u32,
     providers: Vec<&'static str>,
     login_lifetime: i64,
@@ -142,7 +142,7 @@ impl Rancher {
         self.state().tokens.keys().cloned().collect()
     }
 
-    /// Who a key is on the proxy to [`CLUSTER_ID`].
+    /// The user that a key authenticates as on the proxy to [`CLUSTER_ID`].
     pub fn user_of(&self, key: &str) -> Option<String> {
         let state = self.state();
         Some(
@@ -266,7 +266,7 @@ impl State {
 
     fn public(&mut self, request: &Request) -> Option<Response> {
         let has_v1 = self.minor_version >= 13;
-        // From 2.14 the old generation can be switched off, and here it is.
+        // From 2.14 the v3 login API can be switched off, so the stand-in switches it off.
         let has_v3 = self.minor_version < 14;
         let providers = || {
             let data: Vec<_> = self

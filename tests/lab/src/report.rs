@@ -7,7 +7,7 @@ use crate::{Cmd, MARKER};
 pub struct Report(pub Value);
 
 impl Cmd {
-    /// Runs doctor for JSON, and holds it to the rules of every report.
+    /// Runs doctor for JSON, and checks what must be true of every report.
     #[track_caller]
     pub fn report(&self) -> Report {
         let run = self.clone().line("-o json").run();

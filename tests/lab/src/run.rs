@@ -1,4 +1,4 @@
-//! Running a program, and judging what it left.
+//! Running a program, and checking its output and exit code.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -58,7 +58,7 @@ impl Cmd {
         self
     }
 
-    /// As client-go runs a plugin.
+    /// Sets `KUBERNETES_EXEC_INFO`, as client-go does when it runs a plugin.
     pub fn as_a_client(self) -> Self {
         let info = r#"{"kind":"ExecCredential","apiVersion":"client.authentication.k8s.io/v1","spec":{"interactive":false}}"#;
         self.env("KUBERNETES_EXEC_INFO", info)
@@ -183,7 +183,8 @@ impl Run {
         serde_json::from_str(self.ok()).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
     }
 
-    /// The token of a run that kept the rules of success.
+    /// Checks that the run printed a valid ExecCredential and nothing on stderr, and returns the
+    /// token.
     #[track_caller]
     pub fn token(&self) -> String {
         let json = self.json();
@@ -207,7 +208,8 @@ impl Run {
         end.and_utc().timestamp() - crate::now()
     }
 
-    /// Checks the rules of failure, and that stderr holds each of `words`.
+    /// Checks for this exit code, no stdout, and a cause and a hint that hold `words` but no
+    /// secret.
     #[track_caller]
     pub fn fails(&self, code: i32, words: &[&str]) {
         assert_eq!(

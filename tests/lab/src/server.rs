@@ -100,9 +100,9 @@ pub enum Fault {
     /// Gives this reply after a wait.
     Late(Duration, Response),
     Hang,
-    /// A byte now and then, and never the end.
+    /// Sends one byte at a time, and never finishes the reply.
     Drip,
-    /// As many bytes as will be read.
+    /// Sends bytes for as long as the client reads them.
     Flood,
     Disconnect,
 }
@@ -374,7 +374,7 @@ pub fn fetch(
         parsed.parse(&head).map_err(io::Error::other)?;
         let mut response = Response::text(parsed.code.unwrap_or_default(), "");
         response.headers = owned(parsed.headers);
-        // HTTP/1.0 has no chunks: the body ends with the connection, however rudely.
+        // HTTP/1.0 has no chunks: the body ends when the connection closes, even with an error.
         let _ = stream.read_to_end(&mut response.body);
         Ok(response)
     }

@@ -11,7 +11,7 @@ use crate::clock::{Clock, Offset};
 use crate::pki::LAB_CA;
 use crate::{Cmd, aws, azure, programs, rancher};
 
-/// The discard port, where nothing listens. Whatever tries to leave loopback ends there.
+/// The discard port, where nothing listens. Any request that would leave loopback fails there.
 const CLOSED_PROXY: &str = "http://127.0.0.1:9";
 
 pub struct World {
@@ -72,7 +72,7 @@ impl World {
     }
 
     /// The one place where a child's environment is made. It starts empty, every default that
-    /// leads to a cloud or a metadata address is turned to the lab, and all else meets a dead proxy.
+    /// leads to a cloud or a metadata address points at the lab, and the proxy is a closed port.
     pub fn command(&self, program: impl Into<PathBuf>) -> Cmd {
         let folders = [
             self.path("bin"),
@@ -143,7 +143,8 @@ impl World {
     /// Puts a shell script on `PATH`.
     #[cfg(unix)]
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
-        // A file that this process wrote may be open in a sibling's fork, and then cannot be run.
+        // A file written here may still be open in another test's forked child, and then cannot be
+        // run.
         let source = self.write(&format!("{name}.source"), format!("#!/bin/sh\n{body}\n"));
         let script = self.path("bin").join(name);
         fs::create_dir_all(self.path("bin")).unwrap();

@@ -45,7 +45,7 @@ impl Metadata {
         self.state.lock().unwrap().instance = Some(keys);
     }
 
-    /// Returns the variables that lead to it.
+    /// Returns the variables that point a client at the container endpoint.
     pub fn set_container(&self, keys: Principal) -> [(&'static str, String); 2] {
         self.state.lock().unwrap().container = Some(keys);
         [

@@ -18,7 +18,7 @@ pub const ACCOUNT: &str = "111122223333";
 /// The name that the lab's API server has for EKS tokens.
 pub const CLUSTER: &str = "lab";
 
-/// Sessions are known to every stand-in in the process, as they are all over AWS.
+/// Every stand-in in the process knows every session, as every AWS service does.
 static SESSIONS: LazyLock<Mutex<HashMap<String, Principal>>> = LazyLock::new(Mutex::default);
 
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ pub struct Principal {
     pub session_token: Option<String>,
     pub expires_at: Option<i64>,
     pub arn: String,
-    /// How it came about, like `alice > deployer`.
+    /// The chain of identities that led to it, like `alice > deployer`.
     pub lineage: String,
 }
 
@@ -90,7 +90,7 @@ impl Principal {
         pair.into_iter().chain(token).collect()
     }
 
-    /// Its lines in a profile.
+    /// Its keys as the lines of an AWS profile.
     pub fn ini(&self) -> String {
         let line = |(name, value): (&str, String)| format!("{} = {value}\n", name.to_lowercase());
         self.variables().into_iter().map(line).collect()

@@ -20,9 +20,9 @@ const LOGIN_CLIENT: &str = "arn:aws:signin:::devtools/same-device";
 
 #[derive(Default)]
 struct State {
-    /// Whose each access token is, and when it ends.
+    /// The owner and the expiry of each access token.
     access_tokens: HashMap<String, (String, i64)>,
-    /// Whose each refresh token is, and for `aws login` the key that it is bound to.
+    /// The owner of each refresh token, and for `aws login` the key that it is bound to.
     refresh_tokens: HashMap<String, (String, Vec<u8>)>,
     proofs: Vec<Value>,
 }
@@ -66,7 +66,8 @@ impl SignIn {
 }
 
 impl World {
-    /// Leaves what `aws sso login` would for a session's name or a start URL. Returns the file's name.
+    /// Writes the token file of `aws sso login` for a session name or start URL, and returns its
+    /// name.
     pub fn aws_sso_login(&self, session: &str, person: &str, seconds: i64) -> String {
         let mut state = self.sso.state.lock().unwrap();
         let file = json!({
@@ -85,7 +86,7 @@ impl World {
         name
     }
 
-    /// Leaves what `aws login` would for the session that is `person`'s ARN. Returns the file's name.
+    /// Writes the token file of `aws login` for `person`'s ARN, and returns its name.
     pub fn aws_login(&self, person: &str, seconds: i64) -> String {
         let key = new_key();
         let keys = session(&format!("login {person}"), "console", person, seconds);

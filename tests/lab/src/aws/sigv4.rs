@@ -5,7 +5,7 @@ use ring::hmac;
 
 use super::{Principal, holder_of};
 
-/// A request as its signature covers it.
+/// The parts of a request that its signature covers.
 pub(super) struct Signed<'a> {
     pub method: &'a str,
     pub path: &'a str,

@@ -17,12 +17,12 @@ const NAMES: [&str; 9] = [
     "x-amz-signedheaders",
 ];
 
-/// Who `token` is to `cluster`, a server in the commercial partition.
+/// The identity that `cluster`, a server in the commercial partition, sees for `token`.
 pub fn verify(token: &str, cluster: &str) -> Result<Principal, String> {
     check(token, cluster, true)
 }
 
-/// Who signed, whatever the host. The AWS CLI puts the lab's own address there.
+/// Who signed the token, without checking its host, where the AWS CLI puts the lab's address.
 pub fn signer_of(token: &str) -> Principal {
     check(token, super::CLUSTER, false).unwrap()
 }

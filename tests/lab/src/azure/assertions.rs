@@ -1,4 +1,4 @@
-//! How an application proves itself: a secret, a certificate, or another issuer's token.
+//! How an application authenticates: a secret, a certificate, or another issuer's token.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use serde_json::json;
 use webpki::EndEntityCert;
 use webpki::ring::{RSA_PKCS1_2048_8192_SHA256, RSA_PSS_2048_8192_SHA256_LEGACY_KEY};
 
-use super::entra::{Ask, Refusal};
+use super::entra::{Refusal, TenantRequest};
 use super::{AKS_CLIENT, Entra, secret_of};
 use crate::jwt::{self, Jwt};
 use crate::server::{Request, Response};
@@ -82,7 +82,7 @@ pub(super) fn vouch_for_a_job(service: &str, request: &Request) -> Response {
     }
 }
 
-pub(super) fn authenticate(ask: &Ask) -> Result<(), Refusal> {
+pub(super) fn authenticate(ask: &TenantRequest) -> Result<(), Refusal> {
     let field = |name| ask.request.field(name);
     let refused = |code| Err(("invalid_client", code));
     if ask.client == AKS_CLIENT {
@@ -119,7 +119,7 @@ pub(super) fn authenticate(ask: &Ask) -> Result<(), Refusal> {
     }
 }
 
-fn is_certificate_assertion(ask: &Ask, token: &Jwt) -> bool {
+fn is_certificate_assertion(ask: &TenantRequest, token: &Jwt) -> bool {
     let registered = CertificateDer::from_pem_file(fixture("app-pkcs8.pem")).unwrap();
     let names = |name: &str, algorithm| {
         let thumbprint = digest(algorithm, &registered);

@@ -1,4 +1,4 @@
-//! The Azure CLI: the real one turned to the lab, and a quick script in its place.
+//! The Azure CLI: the real one pointed at the lab, and a fast script that imitates it.
 
 #![cfg(unix)]
 

@@ -1,4 +1,4 @@
-//! A stand-in for Entra's token endpoints, with the CI services that vouch for a job.
+//! A stand-in for Entra's token endpoints, with the CI services that issue a job's ID token.
 
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -21,7 +21,7 @@ pub(super) struct State {
 }
 
 /// What a request to a tenant's endpoint has in common with all others.
-pub(super) struct Ask<'a> {
+pub(super) struct TenantRequest<'a> {
     pub request: &'a Request,
     pub tenant: &'a str,
     pub client: String,
@@ -54,7 +54,8 @@ impl Entra {
                 .unwrap()
                 .answer(request)
                 .unwrap_or_else(|(error, code)| {
-                    // Quoting a wrong secret is a way for it to come back, and it must go no further.
+                    // The reply quotes a wrong secret, so that tests can check that kubecred does
+                    // not print it.
                     let secret = request.field("client_secret").or(request.field("password"));
                     let quoted = secret.filter(|_| matches!(code, 7_000_215 | 50_126));
                     Self::error(
@@ -116,7 +117,7 @@ impl State {
         if rest == "v2.0/.well-known/openid-configuration" {
             return Ok(discovery(request, tenant));
         }
-        let ask = Ask {
+        let ask = TenantRequest {
             request,
             tenant,
             client: request
@@ -138,7 +139,7 @@ impl State {
         }
     }
 
-    fn token(&mut self, ask: &Ask) -> Result<Response, Refusal> {
+    fn token(&mut self, ask: &TenantRequest) -> Result<Response, Refusal> {
         let is_for_an_app =
             ask.request.field("grant_type").as_deref() == Some("client_credentials");
         let (name, audience, mut reply) = if is_for_an_app {
@@ -171,7 +172,7 @@ impl State {
     }
 }
 
-impl Ask<'_> {
+impl TenantRequest<'_> {
     pub(super) fn scope(&self) -> String {
         self.request
             .field("scope")

@@ -63,7 +63,7 @@ fn access_claims(name: &str, tenant: &str, audience: &str, seconds: i64) -> Valu
     })
 }
 
-/// Who `token` is to the lab's cluster.
+/// The identity that the lab's cluster sees for `token`.
 pub fn verify(token: &str) -> Result<String, String> {
     let mut token = Jwt::parse(token).ok_or("not a JWT")?;
     if token.header["typ"] == "pop" {

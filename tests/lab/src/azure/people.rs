@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
-use super::entra::{Ask, Refusal};
+use super::entra::{Refusal, TenantRequest};
 use super::{AKS_CLIENT, Entra, secret_of};
 use crate::server::Response;
 use crate::{jwt, random_word};
@@ -17,7 +17,7 @@ pub(super) struct People {
     declines: bool,
     device_codes: HashMap<String, Pending>,
     codes: HashMap<String, Pending>,
-    /// Whose each is, and in which tenant. Stricter than Entra, each works once.
+    /// The owner and tenant of each refresh token. Unlike in Entra, each works only once.
     refresh_tokens: HashMap<String, (String, String)>,
     sign_ins: usize,
 }
@@ -49,7 +49,7 @@ impl Entra {
     }
 }
 
-fn public_client(ask: &Ask) -> Result<(), Refusal> {
+fn public_client(ask: &TenantRequest) -> Result<(), Refusal> {
     if ask.client == AKS_CLIENT {
         Ok(())
     } else {
@@ -58,7 +58,7 @@ fn public_client(ask: &Ask) -> Result<(), Refusal> {
 }
 
 impl People {
-    pub(super) fn start_device_flow(&mut self, ask: &Ask) -> Result<Response, Refusal> {
+    pub(super) fn start_device_flow(&mut self, ask: &TenantRequest) -> Result<Response, Refusal> {
         let pending = Pending {
             audience: ask.audience()?,
             scope: ask.scope(),
@@ -82,7 +82,7 @@ impl People {
         Ok(Response::json(200, reply))
     }
 
-    pub(super) fn authorize(&mut self, ask: &Ask) -> Result<Response, Refusal> {
+    pub(super) fn authorize(&mut self, ask: &TenantRequest) -> Result<Response, Refusal> {
         let param = |name| ask.request.param(name).ok_or(("invalid_request", 900_144));
         let mut redirect =
             url::Url::parse(&param("redirect_uri")?).map_err(|_| ("invalid_request", 50_011))?;
@@ -118,7 +118,10 @@ impl People {
     }
 
     /// The person, the audience, and what the reply holds besides the access token.
-    pub(super) fn grant(&mut self, ask: &Ask) -> Result<(String, String, Value), Refusal> {
+    pub(super) fn grant(
+        &mut self,
+        ask: &TenantRequest,
+    ) -> Result<(String, String, Value), Refusal> {
         public_client(ask)?;
         let field = |name| ask.request.field(name).ok_or(("invalid_request", 900_144));
         let as_asked = || {
@@ -190,7 +193,7 @@ impl People {
         Ok((person, pending.audience, extras))
     }
 
-    fn extras(&mut self, ask: &Ask, person: &str, scope: &str) -> Value {
+    fn extras(&mut self, ask: &TenantRequest, person: &str, scope: &str) -> Value {
         let wants = |word| ask.is_v1 || scope.split(' ').any(|it| it == word);
         let object_id = hex::encode(&digest(&SHA256, person.as_bytes()).as_ref()[..16]);
         let mut reply = json!({"client_info": jwt::encode(json!({"uid": object_id, "utid": ask.tenant}).to_string())});

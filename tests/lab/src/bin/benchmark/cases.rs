@@ -33,7 +33,7 @@ pub enum Target {
 
 const WARM: [Target; 2] = [Target::TimesTheFloor(2.0), Target::MiB(8.0)];
 
-/// Sets a world up, and returns kubecred's command in it and whom its token must be for.
+/// Sets a world up, and returns the kubecred command and the identity that it must give.
 pub type Scene = fn(&World) -> (Cmd, &'static str);
 
 pub const WARM_SCENES: [Scene; 9] = [
@@ -188,7 +188,7 @@ fn subject(name: &'static str, kubecred: &Path, scene: Scene, upstream: Upstream
 
 fn peer(name: &'static str, program: &str, mut subject: Subject) -> Subject {
     subject.command.program = kubecred_lab::programs::find(program);
-    // That is kubelogin's. The AWS CLI keeps nothing for `--role-arn`.
+    // This is kubelogin's cache. The AWS CLI keeps nothing for `--role-arn`.
     let cache = subject
         .cache
         .map(|_| subject.world.path(".IdentityService"));

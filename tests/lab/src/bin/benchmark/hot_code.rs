@@ -25,7 +25,8 @@ pub fn linker_script(kubecred: &Path) -> String {
     let mut functions = BTreeSet::new();
     for scene in WARM_SCENES {
         let world = World::new(kubecred);
-        // Not as a client yet: to be asked twice by one would start a renewal.
+        // No `KUBERNETES_EXEC_INFO` yet, because a repeated call from a client would start a
+        // renewal.
         let (command, _) = scene(&world);
         command.run().ok();
         let flags = [
@@ -89,7 +90,7 @@ fn members_of_libc(functions: &BTreeSet<String>) -> BTreeSet<String> {
     let symbols = String::from_utf8(output.stdout).unwrap();
     let members = symbols.lines().filter_map(|line| {
         let function = line.rsplit(' ').next()?;
-        // valgrind's processor is not this one, so take every variant of the likes of memcpy.
+        // valgrind's processor is not this one, so take every variant of functions such as memcpy.
         let member = line
             .split(':')
             .nth(1)

@@ -1,4 +1,4 @@
-//! Timing commands with hyperfine, and seeing that each did what its case claims.
+//! Timing commands with hyperfine, and checking that each did what its case claims.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -9,16 +9,16 @@ use serde_json::Value;
 
 use crate::cases::Case;
 
-/// Commands take turns, so that a slow minute of the machine falls on all alike.
+/// Commands take turns, so that a slow spell of the machine affects all of them equally.
 const ROUNDS: usize = 20;
 const SECONDS_A_TURN: f64 = 0.25;
-/// For kubectl, where a difference of a few percent must show through its own spread.
+/// For kubectl, where a difference of a few percent must be visible despite the noise.
 const SECONDS_A_LONG_TURN: f64 = 1.5;
 
 /// How many requests a command must make to an identity service.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Upstream {
-    /// None, but for kubecred's renewal once a minute when one parent asks again and again.
+    /// None, except for kubecred's renewal once a minute when one parent process repeats the call.
     Warm,
     /// This many in every run.
     Each(usize),
@@ -40,7 +40,7 @@ pub struct Subject {
 pub struct Figures {
     /// In milliseconds, in order.
     times: Vec<f64>,
-    /// Also those that warmed up.
+    /// Includes the warm-up runs.
     pub runs: usize,
     pub requests: usize,
     pub peak_mib: f64,
