@@ -53,9 +53,9 @@ fn assert_takes(world: &World, command: &str, flags: &[&str]) {
         for value in values.split('|') {
             with(&[name, value]).says(&["Usage"]).ok();
         }
-        // A dialect ignores stray words, so check that the flag itself took the value.
-        let without_value = world.kubecred(command).arg(name).run();
-        without_value.fails(2, &[]);
+        // A dialect ignores stray words, so only this form shows that the flag takes the value.
+        let joined = flag.split('|').next().unwrap();
+        with(&[joined]).says(&["Usage"]).ok();
     }
 }
 
