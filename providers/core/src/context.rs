@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::cache::Cache;
 use crate::{Clock, Deadline, Env, Prompt, Result, Timestamp};
 
-/// A provider's one way to the world outside the process.
+/// Everything that a provider may use outside the process.
 ///
 /// Files, HTTP, child processes, prompts and the cache are methods on it, each in its own module.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    /// A context that has no cache, asks nobody and logs nothing.
+    /// A context with no cache, no prompts and no log.
     pub fn new(env: &'a Env) -> Self {
         Self {
             env,
@@ -49,7 +49,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Runs `wait` with the deadline that a person gets.
+    /// Runs `wait` with the longer timeout that applies while waiting for a person.
     pub fn awaiting_a_person<T>(&self, wait: impl FnOnce(&Self) -> T) -> T {
         self.deadline.for_a_person(|deadline| {
             wait(&Self {
@@ -68,7 +68,7 @@ impl<'a> Context<'a> {
         self.clock.now()
     }
 
-    /// Explains a step to whoever passed `--verbose`.
+    /// Logs a step if `--verbose` was given.
     pub fn note(&self, line: fmt::Arguments<'_>) {
         if let Some(log) = self.log {
             log(line);

@@ -8,7 +8,7 @@ use crate::text::one_line;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, sorted by what the user and the cache should do about it.
+/// The kind of an error, which decides the exit code and what the cache does with its entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorKind {
@@ -20,11 +20,11 @@ pub enum ErrorKind {
     Unusable,
     /// The identity service refused.
     Refused,
-    /// A person must sign in, but nothing says that what they earned before is void.
+    /// A person must sign in. Tokens from an earlier sign-in may still be valid.
     NeedsPerson,
-    /// The service has ended a person's sign-in.
+    /// The service has expired or revoked a person's sign-in.
     SignedOut,
-    /// The service was unreachable or made no sense, or time ran out.
+    /// The service was unreachable or sent an invalid reply, or the deadline passed.
     Unavailable,
 }
 
@@ -61,10 +61,10 @@ pub struct Error {
     cooldown: Option<Duration>,
     #[serde(skip)]
     quote: Option<String>,
-    /// Set where another attempt may succeed: the least time to wait before it.
+    /// Set if a retry may succeed: the minimum time to wait before it.
     #[serde(skip)]
     retry_after: Option<Duration>,
-    /// The service did answer, though only to say that it could not help.
+    /// The service sent a reply, though not a useful one.
     #[serde(skip)]
     answered: bool,
 }
@@ -104,18 +104,18 @@ impl Error {
         Self::new(ErrorKind::Unavailable, message, hint)
     }
 
-    /// Marks the error as worth another attempt, no sooner than `wait`.
+    /// Allows a retry after `wait`.
     pub(crate) fn retry_after(mut self, wait: Duration) -> Self {
         self.retry_after = Some(wait);
         self
     }
 
-    /// Marks the error as worth another attempt.
+    /// Allows a retry.
     pub fn transient(self) -> Self {
         self.retry_after(Duration::ZERO)
     }
 
-    /// Marks the error as not worth another attempt.
+    /// Forbids a retry.
     pub fn lasting(mut self) -> Self {
         self.retry_after = None;
         self
@@ -126,7 +126,7 @@ impl Error {
         self
     }
 
-    /// Whether nothing came back at all, as when no service is there.
+    /// Whether no reply arrived at all: the connection failed or timed out.
     pub fn is_silence(&self) -> bool {
         self.kind == ErrorKind::Unavailable && !self.answered
     }
@@ -157,7 +157,8 @@ impl Error {
         self.cooldown
     }
 
-    /// Adds what another program said, which is shown but never written to disk: it could hold anything.
+    /// Adds another program's output. It is shown but never written to disk, as it may hold
+    /// secrets.
     pub fn quoting(mut self, said: Option<&str>) -> Self {
         self.quote = said.map(str::to_owned);
         self

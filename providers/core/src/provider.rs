@@ -10,7 +10,7 @@ pub trait Provider: std::any::Any {
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>>;
 }
 
-/// One identity, past every choice. Its `Display` says who it is, without any secret.
+/// A fully resolved identity. Its `Display` says who it is, without any secret.
 pub trait Identity: fmt::Display {
     /// Gets a token for this identity or fails; it never tries another.
     fn token(&self, cx: &Context) -> Result<Token>;
@@ -22,7 +22,7 @@ pub trait Identity: fmt::Display {
     }
 }
 
-/// Something that stops working at a known time.
+/// A value and the time at which it expires.
 #[derive(Clone, Debug)]
 pub struct Expiring<T> {
     pub value: T,
@@ -40,8 +40,8 @@ impl<T> Expiring<T> {
         }
     }
 
-    /// Brings the end forward a little: client-go sends a token until its last instant,
-    /// and does not repeat a request that arrives too late.
+    /// Reports the expiry up to 30 seconds early. client-go uses a token until the moment it
+    /// expires, and does not retry a request that arrives after that.
     pub fn with_safety_margin(mut self, now: Timestamp) -> Self {
         let half_of_the_rest = self.expires_at.signed_duration_since(now) / 2;
         self.expires_at -= half_of_the_rest.clamp(TimeDelta::zero(), TimeDelta::seconds(30));

@@ -22,12 +22,12 @@ impl Secret {
         self.0.expose_secret()
     }
 
-    /// For `#[serde(serialize_with)]`, so that each field that is written out says so.
+    /// For `#[serde(serialize_with)]`, so that each secret field must opt in to being written.
     pub fn serialize_exposed<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.expose())
     }
 
-    /// Masks this secret in words from elsewhere, since services quote requests in their errors.
+    /// Masks this secret in `text`. Services often quote the request in their errors.
     pub fn mask_in(&self, text: &str) -> String {
         if self.expose().is_empty() {
             return text.to_owned();

@@ -1,4 +1,4 @@
-//! An entry's format and its timetable.
+//! A cache entry's format, and when it is renewed and discarded.
 
 use std::time::Duration;
 
@@ -13,17 +13,17 @@ use crate::{Clock, Expiring, Timestamp, Uptime, after};
 const FORMAT_VERSION: u32 = 1;
 
 /// Python's client runs the plugin for every request once a token has under five minutes left.
-const LEAST_MARGIN: TimeDelta = TimeDelta::minutes(6);
-const GREATEST_MARGIN: TimeDelta = TimeDelta::minutes(15);
-/// The pause between renewals when a source is down, or gives only short-lived tokens.
-const RENEWAL_PAUSE: Duration = Duration::from_mins(1);
+const MIN_MARGIN: TimeDelta = TimeDelta::minutes(6);
+const MAX_MARGIN: TimeDelta = TimeDelta::minutes(15);
+/// The time between renewals when a source is down, or gives only short-lived tokens.
+const RENEWAL_INTERVAL: Duration = Duration::from_mins(1);
 /// Clocks may disagree by this much before one counts as set back.
 const CLOCK_TOLERANCE: TimeDelta = TimeDelta::seconds(5);
 
 #[derive(Serialize, Deserialize)]
 struct Envelope<'a> {
     version: u32,
-    /// Of the key and the entry, so that neither damage nor a renamed file is served.
+    /// A hash of the key and the entry, so that a damaged or renamed file is not used.
     checksum: String,
     #[serde(borrow)]
     entry: &'a RawValue,
@@ -41,7 +41,7 @@ pub(super) struct Entry<T> {
     /// When the entry may no longer be served, which can be before its value expires.
     discard_at: Timestamp,
     expires_at: Timestamp,
-    /// When it was last renewed because a client seemed to have had it rejected.
+    /// When it was last renewed because the cluster seemed to have rejected it.
     pub(super) replaced_at: Option<Timestamp>,
     value: T,
 }
@@ -85,16 +85,16 @@ impl<T> Entry<T> {
         now >= self.renew_at
     }
 
-    /// Spares the next callers a wait for a source that has just been found down.
+    /// Keeps the next callers from waiting on a source that is down.
     pub(super) fn postpone_renewal(&mut self, now: Timestamp) {
-        self.renew_at = after(now, RENEWAL_PAUSE);
+        self.renew_at = after(now, RENEWAL_INTERVAL);
     }
 
     /// Why the entry may not be served, if so.
-    pub(super) fn fault(&self, clock: &dyn Clock) -> Option<&'static str> {
+    pub(super) fn problem(&self, clock: &dyn Clock) -> Option<&'static str> {
         let now = clock.now();
         let age = now.signed_duration_since(self.stored_at);
-        if age.checked_add(&CLOCK_TOLERANCE) < Some(self.least_age(&clock.uptime())) {
+        if age.checked_add(&CLOCK_TOLERANCE) < Some(self.minimum_age(&clock.uptime())) {
             Some("the clock was set back since it was stored")
         } else if now >= self.discard_at {
             Some("it has expired")
@@ -104,7 +104,7 @@ impl<T> Entry<T> {
     }
 
     /// The time that must have passed since it was stored, whatever the wall clock says.
-    fn least_age(&self, now: &Uptime) -> TimeDelta {
+    fn minimum_age(&self, now: &Uptime) -> TimeDelta {
         let then = &self.stored_at_uptime;
         if then.host != now.host {
             return TimeDelta::zero();
@@ -144,17 +144,17 @@ impl<T> Entry<T> {
 }
 
 fn renewal_time(now: Timestamp, expires_at: Timestamp, renewal: Renewal) -> Timestamp {
-    let life = expires_at.signed_duration_since(now).max(TimeDelta::zero());
+    let lifetime = expires_at.signed_duration_since(now).max(TimeDelta::zero());
     let margin = match renewal {
-        Renewal::AsksAPerson => LEAST_MARGIN,
-        _ => (life / 4).clamp(LEAST_MARGIN, GREATEST_MARGIN),
+        Renewal::AsksAPerson => MIN_MARGIN,
+        _ => (lifetime / 4).clamp(MIN_MARGIN, MAX_MARGIN),
     };
     let duration = |delta: TimeDelta| delta.to_std().unwrap_or_default();
-    let soonest = RENEWAL_PAUSE.min(duration(life / 2));
-    after(now, duration(life - margin).max(soonest))
+    let soonest = RENEWAL_INTERVAL.min(duration(lifetime / 2));
+    after(now, duration(lifetime - margin).max(soonest))
 }
 
-/// What may be shown of an entry.
+/// The parts of an entry that are not secret.
 #[derive(Debug)]
 pub struct Summary {
     pub provider: String,
@@ -168,7 +168,7 @@ impl Summary {
     /// `None` for an entry that would not be served.
     pub fn of(key: &KeyId, bytes: &[u8], clock: &dyn Clock) -> Option<Self> {
         let entry = Entry::<IgnoredAny>::decode(key, bytes).ok()?;
-        entry.fault(clock).is_none().then_some(Self {
+        entry.problem(clock).is_none().then_some(Self {
             provider: entry.provider,
             identity: entry.identity,
             owner: entry.owner,

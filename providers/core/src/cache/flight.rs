@@ -8,7 +8,7 @@ use std::{fmt, thread};
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::notes::within;
+use super::rejection::within;
 use super::{Caller, Key, Lock, Part, Renewal, Store};
 use crate::time::deadline::timed_out;
 use crate::{Context, Deadline, Error, ErrorKind, Person, Result, Timestamp, after};

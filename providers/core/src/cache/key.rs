@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Context, Secret};
 
-/// A hash of everything that earned an entry, in hex.
+/// A hash, in hex, of every input that was used to get an entry.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct KeyId(String);
 
@@ -35,24 +35,26 @@ impl fmt::Display for KeyId {
 /// When an entry may be fetched again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Renewal {
-    /// Near its end, and also when a client seems to have had its token rejected.
+    /// Shortly before it expires, and also when the cluster seems to have rejected the token.
     AlsoWhenRejected,
-    /// Near its end.
+    /// Shortly before it expires.
     WhenDue,
-    /// As late as can be, because a fetch may ask a person.
+    /// As late as possible, because a fetch may prompt a person.
     AsksAPerson,
-    /// Never, because what earned it has lapsed. It is served to its end.
+    /// Never, because the credential that was used to get it has expired. The entry stays in use
+    /// until it expires too.
     Impossible,
 }
 
-/// How far the key can vouch for the identity.
+/// How long an entry may be reused, which depends on how fully the key determines the identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reuse {
-    /// Fully: the entry is good until it ends.
+    /// The key determines the identity, so the entry is used until it expires.
     UntilExpiry,
-    /// The identity could change unseen, so the entry is good for this long at most.
+    /// The identity could change while the key stays the same, so the entry is used for this long
+    /// at most.
     AtMost(Duration),
-    /// Not at all: nothing is kept unless the user passed `--cache-for`.
+    /// The key does not determine the identity, so nothing is stored without `--cache-for`.
     OnlyIfAsked,
 }
 
@@ -73,18 +75,18 @@ pub struct Key {
     pub(super) owner: Option<Owner>,
     pub(super) renewal: Renewal,
     pub(super) reuse: Reuse,
-    /// A key that lacks a part of what earns its entry is never used.
-    pub(super) is_whole: bool,
+    /// False if one of the inputs could not be added. Such a key is never used.
+    pub(super) is_complete: bool,
 }
 
 impl Key {
-    /// Starts a key for one `kind` of entry. Add everything that earns the entry.
+    /// Starts a key for one `kind` of entry. Add every input that affects the result.
     pub fn of(provider: &'static str, kind: &str) -> KeyBuilder {
         let hash = digest::Context::new(&SHA256);
         KeyBuilder {
             provider,
             hash,
-            is_whole: true,
+            is_complete: true,
         }
         .with(provider, kind)
     }
@@ -112,7 +114,7 @@ impl Key {
 pub struct KeyBuilder {
     provider: &'static str,
     hash: digest::Context,
-    is_whole: bool,
+    is_complete: bool,
 }
 
 impl KeyBuilder {
@@ -132,19 +134,19 @@ impl KeyBuilder {
         }
     }
 
-    /// For a secret that a person chose, which a plain hash would not hide.
+    /// Adds a password. It could be guessed from a plain hash, so an HMAC of it is used.
     pub fn with_password(mut self, cx: &Context, password: &Secret) -> Self {
         let digest = cx.password_digest(password);
-        self.is_whole &= digest.is_some();
+        self.is_complete &= digest.is_some();
         self.with_optional("password", digest)
     }
 
-    /// For a secret that a machine chose.
+    /// Adds a generated secret, which is too random to be guessed from its hash.
     pub fn with_secret(self, name: &str, value: &Secret) -> Self {
         self.with(name, value.expose())
     }
 
-    /// Ends the key. `identity` is what `cache list` shows, and is no part of the hash.
+    /// Finishes the key. `identity` is what `cache list` shows, and is not part of the hash.
     pub fn describing(self, identity: impl fmt::Display) -> Key {
         Key {
             id: KeyId(hex::encode(self.hash.finish())),
@@ -153,7 +155,7 @@ impl KeyBuilder {
             owner: None,
             renewal: Renewal::WhenDue,
             reuse: Reuse::UntilExpiry,
-            is_whole: self.is_whole,
+            is_complete: self.is_complete,
         }
     }
 }

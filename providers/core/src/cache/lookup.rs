@@ -1,4 +1,4 @@
-//! The one cache operation: the value for this key, else lock, look again, fetch, store.
+//! Looking a key up: return its entry, or else lock, check again, fetch and store.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
@@ -9,19 +9,20 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::Entry;
 use super::flight::Flight;
-use super::notes::{seems_rejected, within};
+use super::rejection::{seems_rejected, within};
 use super::{Caller, Fetched, Key, Part, Renewal, Reuse};
 use crate::{Context, Error, ErrorKind, Expiring, Prompt, Result, Secret, Timestamp, Token, after};
 
 /// A renewal gets no longer than this while there is a valid entry to fall back on.
 const RENEWAL_TIMEOUT: Duration = Duration::from_secs(10);
-/// Terraform, Helm and Argo CD repeat calls without a 401, so a repeat is believed only so often.
-const REPLACEMENT_PAUSE: TimeDelta = TimeDelta::minutes(1);
+/// Terraform, Helm and Argo CD also repeat calls without a 401, so a repeated call renews an entry
+/// at most this often.
+const REPLACEMENT_INTERVAL: TimeDelta = TimeDelta::minutes(1);
 
 impl Context<'_> {
     /// The value for `key`, from the cache or else from `fetch`.
     ///
-    /// Of all processes that want one key, one fetches. `fetch` may call this again for
+    /// If several processes want the same key, only one fetches. `fetch` may call this again for
     /// other keys, with the context that it is given.
     pub fn cached<T: Clone + Serialize + DeserializeOwned>(
         &self,
@@ -38,7 +39,7 @@ impl Context<'_> {
         fetch: impl FnOnce(&Context, Option<Expiring<T>>) -> Result<Fetched<T>>,
     ) -> Result<Expiring<T>> {
         let allowed = key.reuse != Reuse::OnlyIfAsked || self.cache.max_age.is_some();
-        let Some(store) = self.cache.store.filter(|_| allowed && key.is_whole) else {
+        let Some(store) = self.cache.store.filter(|_| allowed && key.is_complete) else {
             let (Fetched::Store(value) | Fetched::DoNotStore(value)) = fetch(self, None)?;
             return Ok(value);
         };
@@ -47,7 +48,7 @@ impl Context<'_> {
         flight.get_or_fetch(rejected, fetch).map(Entry::into_value)
     }
 
-    /// [`Self::cached`] for a finished token, the one kind of [`Secret`] that is stored bare.
+    /// [`Self::cached`] for a finished token. `Secret` is not `Serialize`, so it needs a wrapper.
     pub fn cached_token(
         &self,
         key: &Key,
@@ -69,10 +70,10 @@ impl Context<'_> {
 /// What the store holds for a key.
 enum Found<T> {
     Fresh(Entry<T>),
-    /// Valid, but near its end.
+    /// Valid, but due for renewal.
     Due(Entry<T>),
-    /// Valid for all we know, but the client seems to have had it rejected.
-    Suspect(Entry<T>),
+    /// Not expired, but the cluster seems to have rejected it.
+    MaybeRejected(Entry<T>),
     Nothing(String),
 }
 
@@ -93,12 +94,12 @@ impl Flight<'_> {
         match self.look(rejected) {
             Found::Fresh(entry) => Ok(self.hit(entry)),
             Found::Due(entry) => {
-                let held = entry.clone().into_value();
-                self.renew(entry, |cx| fetch(cx, Some(held)))
+                let current = entry.clone().into_value();
+                self.renew(entry, |cx| fetch(cx, Some(current)))
             }
-            Found::Suspect(entry) => {
-                let held = entry.clone().into_value();
-                Ok(self.replace(entry, |cx| fetch(cx, Some(held))))
+            Found::MaybeRejected(entry) => {
+                let current = entry.clone().into_value();
+                Ok(self.replace(entry, |cx| fetch(cx, Some(current))))
             }
             Found::Nothing(why) => {
                 self.note(format_args!("miss: {why}"));
@@ -118,11 +119,11 @@ impl Flight<'_> {
         let now = self.cx.now();
         let replaced_lately = entry
             .replaced_at
-            .is_some_and(|then| within(REPLACEMENT_PAUSE, then, now));
+            .is_some_and(|then| within(REPLACEMENT_INTERVAL, then, now));
         if entry.is_due(now) && self.key.renewal != Renewal::Impossible {
             Found::Due(entry)
         } else if rejected && !replaced_lately {
-            Found::Suspect(entry)
+            Found::MaybeRejected(entry)
         } else {
             Found::Fresh(entry)
         }
@@ -133,14 +134,14 @@ impl Flight<'_> {
         let bytes = self.store.read(&self.key.id, Part::Entry);
         let bytes = bytes.map_err(|error| error.to_string())?;
         let entry = Entry::decode(&self.key.id, &bytes.ok_or("nothing is stored")?)?;
-        if let Some(fault) = entry.fault(self.cx.clock) {
-            return Err(fault.into());
+        if let Some(problem) = entry.problem(self.cx.clock) {
+            return Err(problem.into());
         }
         let cache = &self.cx.cache;
         if cache.refresh && entry.stored_at <= self.started_at {
             return Err("--refresh was given".into());
         }
-        // A limit on reuse is no reason to trouble a person again, or to fail.
+        // `--cache-for` must not cause a new prompt, or discard an entry that cannot be renewed.
         if let Some(max_age) = cache.max_age
             && !matches!(self.key.renewal, Renewal::AsksAPerson | Renewal::Impossible)
             && after(entry.stored_at, max_age) <= self.cx.now()
@@ -160,11 +161,11 @@ impl Flight<'_> {
             Ok(fetched) => return Ok(self.keep(fetched, entry.replaced_at)),
             Err(error) => error,
         };
-        let passing = matches!(
+        let is_transient = matches!(
             error.kind(),
             ErrorKind::Unavailable | ErrorKind::NeedsPerson
         );
-        if !passing || entry.fault(self.cx.clock).is_some() {
+        if !is_transient || entry.problem(self.cx.clock).is_some() {
             self.failed(&error);
             return Err(error);
         }
@@ -174,14 +175,15 @@ impl Flight<'_> {
         Ok(entry)
     }
 
-    /// The rejection is only a guess, so this asks nobody and cannot fail.
+    /// The rejection is only a guess, so this never prompts, and keeps the entry if the fetch
+    /// fails.
     fn replace<T: Serialize>(
         &self,
         mut entry: Entry<T>,
         fetch: impl FnOnce(&Context) -> Result<Fetched<T>>,
     ) -> Entry<T> {
         entry.replaced_at = Some(self.cx.now());
-        // Unless the attempt is on record, every call would make it again.
+        // If the attempt cannot be recorded, skip it, or every call would repeat it.
         if !self.write(&entry) {
             return entry;
         }

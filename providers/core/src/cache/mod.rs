@@ -1,12 +1,13 @@
 //! The cache as providers see it: a [`Key`], and [`Context::cached`](crate::Context::cached).
 //!
-//! The rules of time, crowds and failure are here. A [`Store`] only keeps bytes and locks.
+//! The rules for expiry, parallel callers and failures are here. A [`Store`] only provides storage
+//! and locks.
 
 mod entry;
 mod flight;
 mod key;
 mod lookup;
-mod notes;
+mod rejection;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -31,7 +32,7 @@ pub struct Cache<'a> {
     pub caller: Caller<'a>,
 }
 
-/// Who is asking, for telling that a token was rejected.
+/// Identifies the caller, to detect that the cluster rejected its token.
 ///
 /// After a 401, client-go runs the plugin again from the same process with the same input,
 /// and gives no other sign.
@@ -39,7 +40,7 @@ pub struct Cache<'a> {
 pub enum Caller<'a> {
     #[default]
     Unknown,
-    /// Bytes that are the same exactly when the parent process and its input are.
+    /// Identifies the parent process and the input that it gave.
     Client(&'a [u8]),
     /// The fetch of an outer entry, whose token seems to have been rejected.
     Rejected,
@@ -47,8 +48,8 @@ pub enum Caller<'a> {
 
 /// What a fetch hands back.
 pub enum Fetched<T> {
-    /// The key says truly what earned this.
+    /// Store this: the key describes everything that was used to get it.
     Store(Expiring<T>),
-    /// What the key describes changed during the fetch, so this must not be kept under it.
+    /// Do not store this: the key's inputs changed during the fetch.
     DoNotStore(Expiring<T>),
 }

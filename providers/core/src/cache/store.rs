@@ -7,7 +7,7 @@ use super::KeyId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Entry,
-    /// How the last fetch failed, for those who were waiting for it.
+    /// The last fetch's error, for the callers that were waiting on the lock.
     Failure,
 }
 
@@ -27,7 +27,7 @@ pub trait Store {
     /// Does not wait. `None` if another process holds the lock.
     fn try_lock(&self, key: &KeyId) -> io::Result<Option<Lock>>;
 
-    /// Replaces a small note of fixed length and returns the one before. It runs on every
-    /// hit, so it should be cheap, and need not be atomic.
+    /// Replaces the fixed-length record of the last caller, and returns the previous one. It runs
+    /// on every hit, so it should be cheap, and need not be atomic.
     fn swap_caller(&self, key: &KeyId, note: &[u8]) -> io::Result<Vec<u8>>;
 }

@@ -1,4 +1,4 @@
-//! The rules of time, on a clock that the tests turn.
+//! Expiry and renewal, on a clock that the tests set.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -9,22 +9,22 @@ use chrono::TimeDelta;
 use super::*;
 use crate::{Cause, Clock, Context, Env, Error, ErrorKind, Result, Timestamp, Uptime};
 
-/// Without a part, it is the note of the last caller.
+/// Without a part, it names the record of the last caller.
 type FileName = (KeyId, Option<Part>);
 
 #[derive(Default)]
-struct Bench {
+struct Fixture {
     files: RefCell<HashMap<FileName, Vec<u8>>>,
     wall: Cell<i64>,
     uptime: Cell<u64>,
     host: Cell<&'static str>,
     fetches: Cell<u32>,
-    life: Cell<i64>,
+    lifetime: Cell<i64>,
     failure: Cell<Option<ErrorKind>>,
     env: Env,
 }
 
-impl Clock for Bench {
+impl Clock for Fixture {
     fn now(&self) -> Timestamp {
         Timestamp::UNIX_EPOCH + TimeDelta::seconds(self.wall.get())
     }
@@ -37,7 +37,7 @@ impl Clock for Bench {
     }
 }
 
-impl Store for Bench {
+impl Store for Fixture {
     fn read(&self, key: &KeyId, part: Part) -> io::Result<Option<Vec<u8>>> {
         Ok(self.files.borrow().get(&(key.clone(), Some(part))).cloned())
     }
@@ -71,12 +71,12 @@ fn key() -> Key {
     Key::of("test", "kind").describing("someone")
 }
 
-impl Bench {
-    /// A source whose values last `life` seconds.
-    fn new(life: i64) -> Self {
-        let bench = Self::default();
-        bench.life.set(life);
-        bench
+impl Fixture {
+    /// A source whose values expire after `lifetime` seconds.
+    fn new(lifetime: i64) -> Self {
+        let fixture = Self::default();
+        fixture.lifetime.set(lifetime);
+        fixture
     }
 
     fn pass(&self, seconds: u32) -> &Self {
@@ -103,7 +103,7 @@ impl Bench {
             Some(kind) => Err(Error::new(kind, "no", "none")),
             None => Ok(Fetched::Store(Expiring {
                 value: self.fetches.get(),
-                expires_at: self.now() + TimeDelta::seconds(self.life.get()),
+                expires_at: self.now() + TimeDelta::seconds(self.lifetime.get()),
             })),
         }
     }
@@ -125,99 +125,103 @@ impl Bench {
 
 #[test]
 fn a_served_value_always_has_over_five_minutes_left() {
-    for life in [420, 900, 3600, 86_400] {
-        let bench = Bench::new(life);
+    for lifetime in [420, 900, 3600, 86_400] {
+        let fixture = Fixture::new(lifetime);
         for _ in 0..1000 {
-            bench.pass(u32::try_from(life / 300).unwrap());
-            let served = bench
+            fixture.pass(u32::try_from(lifetime / 300).unwrap());
+            let served = fixture
                 .context(Caller::Unknown)
-                .cached(&key(), |_| bench.fetch())
+                .cached(&key(), |_| fixture.fetch())
                 .unwrap();
             assert!(
-                served.with_safety_margin(bench.now()).expires_at - bench.now()
+                served.with_safety_margin(fixture.now()).expires_at - fixture.now()
                     > TimeDelta::minutes(5)
             );
         }
-        assert!(bench.fetches.get() <= 17, "{life}: {}", bench.fetches.get());
+        assert!(
+            fixture.fetches.get() <= 17,
+            "{lifetime}: {}",
+            fixture.fetches.get()
+        );
     }
 }
 
 #[test]
-fn a_source_of_short_lives_is_asked_once_a_minute() {
-    let bench = Bench::new(240);
+fn a_source_of_short_lived_values_is_asked_once_a_minute() {
+    let fixture = Fixture::new(240);
     assert_eq!(
-        [0, 59, 1, 59].map(|wait| bench.pass(wait).get(&key())),
+        [0, 59, 1, 59].map(|wait| fixture.pass(wait).get(&key())),
         [1, 1, 2, 2].map(Some)
     );
 }
 
 #[test]
-fn an_outage_is_ridden_out_until_the_value_ends() {
-    let bench = Bench::new(3600);
-    bench.get(&key());
-    bench.failure.set(Some(ErrorKind::Unavailable));
+fn a_value_is_served_during_an_outage_until_it_expires() {
+    let fixture = Fixture::new(3600);
+    fixture.get(&key());
+    fixture.failure.set(Some(ErrorKind::Unavailable));
     assert_eq!(
-        [3000, 1, 58].map(|wait| bench.pass(wait).get(&key())),
+        [3000, 1, 58].map(|wait| fixture.pass(wait).get(&key())),
         [Some(1); 3]
     );
-    assert_eq!(bench.fetches.get(), 2);
-    assert_eq!(bench.pass(540).get(&key()), Some(1));
-    assert_eq!(bench.pass(1).get(&key()), None);
+    assert_eq!(fixture.fetches.get(), 2);
+    assert_eq!(fixture.pass(540).get(&key()), Some(1));
+    assert_eq!(fixture.pass(1).get(&key()), None);
 }
 
 #[test]
-fn a_refusal_is_never_papered_over() {
+fn a_refusal_removes_the_entry() {
     for refusal in [ErrorKind::Refused, ErrorKind::SignedOut] {
-        let bench = Bench::new(3600);
-        bench.get(&key());
-        bench.failure.set(Some(refusal));
-        assert_eq!(bench.pass(3000).get(&key()), None);
-        bench.failure.set(Some(ErrorKind::Unavailable));
-        assert_eq!(bench.pass(1).get(&key()), None);
+        let fixture = Fixture::new(3600);
+        fixture.get(&key());
+        fixture.failure.set(Some(refusal));
+        assert_eq!(fixture.pass(3000).get(&key()), None);
+        fixture.failure.set(Some(ErrorKind::Unavailable));
+        assert_eq!(fixture.pass(1).get(&key()), None);
     }
 }
 
 #[test]
 fn a_limit_on_reuse_holds_even_in_an_outage() {
-    let (bench, key) = (
-        Bench::new(86_400),
+    let (fixture, key) = (
+        Fixture::new(86_400),
         key().reuse(Reuse::AtMost(Duration::from_mins(5))),
     );
     assert_eq!(
-        [0, 299].map(|wait| bench.pass(wait).get(&key)),
+        [0, 299].map(|wait| fixture.pass(wait).get(&key)),
         [Some(1); 2]
     );
-    bench.failure.set(Some(ErrorKind::Unavailable));
-    assert_eq!(bench.pass(1).get(&key), None);
+    fixture.failure.set(Some(ErrorKind::Unavailable));
+    assert_eq!(fixture.pass(1).get(&key), None);
 }
 
 #[test]
-fn a_clock_set_back_does_not_stretch_a_life() {
+fn setting_the_clock_back_does_not_extend_a_lifetime() {
     for (passed, set_back) in [(0, 60), (3000, 2400), (7200, 7000)] {
-        let bench = Bench::new(3600);
-        bench.get(&key());
-        bench.pass(passed).wall.update(|wall| wall - set_back);
-        bench.failure.set(Some(ErrorKind::Unavailable));
-        assert_eq!(bench.get(&key()), None);
+        let fixture = Fixture::new(3600);
+        fixture.get(&key());
+        fixture.pass(passed).wall.update(|wall| wall - set_back);
+        fixture.failure.set(Some(ErrorKind::Unavailable));
+        assert_eq!(fixture.get(&key()), None);
     }
 }
 
 #[test]
 fn a_restart_or_another_machine_is_no_clock_change() {
-    let bench = Bench::new(3600);
-    bench.pass(5000).get(&key());
-    bench.pass(600).uptime.set(30);
-    assert_eq!(bench.get(&key()), Some(1));
-    bench.host.set("another");
-    bench.uptime.set(1_000_000);
-    assert_eq!(bench.get(&key()), Some(1));
+    let fixture = Fixture::new(3600);
+    fixture.pass(5000).get(&key());
+    fixture.pass(600).uptime.set(30);
+    assert_eq!(fixture.get(&key()), Some(1));
+    fixture.host.set("another");
+    fixture.uptime.set(1_000_000);
+    assert_eq!(fixture.get(&key()), Some(1));
 }
 
 #[test]
 fn a_quick_repeat_renews_at_most_once_a_minute() {
-    let (bench, key) = (Bench::new(3600), key().renewal(Renewal::AlsoWhenRejected));
+    let (fixture, key) = (Fixture::new(3600), key().renewal(Renewal::AlsoWhenRejected));
     let ask = |wait, client: &'static str| {
-        bench
+        fixture
             .pass(wait)
             .get_as(Caller::Client(client.as_bytes()), &key)
             .unwrap()
@@ -228,14 +232,14 @@ fn a_quick_repeat_renews_at_most_once_a_minute() {
         [2, 2, 2, 3]
     );
 
-    bench.failure.set(Some(ErrorKind::Refused));
+    fixture.failure.set(Some(ErrorKind::Refused));
     assert_eq!([ask(61, "b"), ask(1, "b"), ask(1, "b")], [3, 3, 3]);
-    assert_eq!(bench.fetches.get(), 4);
+    assert_eq!(fixture.fetches.get(), 4);
 }
 
 #[test]
 fn a_renewal_on_a_repeat_asks_nobody_and_reaches_down_a_chain() {
-    let bench = Bench::new(3600);
+    let fixture = Fixture::new(3600);
     let [inner, outer] = ["inner", "outer"].map(|kind| {
         Key::of("test", kind)
             .describing("")
@@ -243,12 +247,12 @@ fn a_renewal_on_a_repeat_asks_nobody_and_reaches_down_a_chain() {
     });
     let cx = Context {
         prompt: crate::Prompt::Always,
-        ..bench.context(Caller::Client(b"a"))
+        ..fixture.context(Caller::Client(b"a"))
     };
     let ask = || {
         let chain = |cx: &Context| {
             let value = cx
-                .cached(&inner, |_| bench.fetch())?
+                .cached(&inner, |_| fixture.fetch())?
                 .map(|number| (number, cx.person().is_some()));
             Ok(Fetched::Store(value))
         };
@@ -259,9 +263,9 @@ fn a_renewal_on_a_repeat_asks_nobody_and_reaches_down_a_chain() {
 
 #[test]
 fn single_flight_stores_no_value_and_repeats_an_error_during_its_cooldown() {
-    let bench = Bench::default();
+    let fixture = Fixture::default();
     let run = |wait, outcome: Result<u32>| {
-        let cx = bench.pass(wait).context(Caller::Unknown);
+        let cx = fixture.pass(wait).context(Caller::Unknown);
         cx.single_flight(&key(), |_| outcome)
             .map_err(|error| error.cause())
     };
@@ -273,5 +277,5 @@ fn single_flight_stores_no_value_and_repeats_an_error_during_its_cooldown() {
     let error = error.with_cooldown(Duration::from_secs(15));
     assert_eq!(run(0, Err(error)), failed);
     assert_eq!([run(14, Ok(3)), run(1, Ok(4))], [failed, Ok(4)]);
-    assert!(bench.files.borrow().is_empty());
+    assert!(fixture.files.borrow().is_empty());
 }

@@ -15,7 +15,7 @@ use crate::{Context, Error, Person, Result};
 
 const OUTPUT_LIMIT: usize = 8 << 20;
 const POLL: Duration = Duration::from_millis(2);
-/// How long to wait for a pipe that a daemon of the child's has inherited.
+/// How long to wait, after the child exits, for a pipe that one of its own children keeps open.
 const PIPE_GRACE: Duration = Duration::from_secs(1);
 const SHOW_STDERR_AFTER: Duration = Duration::from_secs(2);
 const REMIND_AFTER: Duration = Duration::from_secs(10);
@@ -52,11 +52,11 @@ impl TerminalAccess {
     }
 }
 
-/// What a child left. It has no `Debug`, because stdout holds secrets.
+/// A finished child's status and output. It has no `Debug`, because stdout holds secrets.
 pub struct ChildOutput {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
-    /// With the environment's secrets masked. Empty if it went to a person.
+    /// With the environment's secrets masked. Empty if it went to the terminal.
     pub stderr: String,
 }
 
@@ -108,21 +108,21 @@ impl Context<'_> {
         }
         match &child.terminal {
             TerminalAccess::Full(person) => drop(command.stderr(person.output.try_clone()?)),
-            TerminalAccess::Blocked => bar_from_terminal(&mut command),
+            TerminalAccess::Blocked => block_terminal_access(&mut command),
             TerminalAccess::Unused | TerminalAccess::InputOnly(_) => {}
         }
         command.spawn()
     }
 }
 
-/// Outside the foreground group, a process is stopped when it tries to ask.
+/// A process outside the foreground process group is stopped if it reads the terminal.
 #[cfg(unix)]
-fn bar_from_terminal(command: &mut Command) {
+fn block_terminal_access(command: &mut Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
 }
 
 #[cfg(windows)]
-fn bar_from_terminal(command: &mut Command) {
+fn block_terminal_access(command: &mut Command) {
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
     std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
 }

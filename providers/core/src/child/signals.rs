@@ -1,4 +1,4 @@
-//! Being told to stop must not leave a child running with nobody to end it.
+//! Delays SIGTERM and SIGHUP while a child runs, so that the child is killed before we exit.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, Once, PoisonError};
@@ -42,15 +42,16 @@ impl State {
     }
 }
 
-/// Holds those signals back while any lives, and then lets one that came take effect.
+/// Delays the signals while any of these exists. When the last is dropped, a pending signal takes
+/// effect.
 pub(super) struct Deferred(&'static State);
 
 impl Deferred {
-    /// Ctrl-C reaches a child by itself, unless that is barred from the terminal.
-    pub(super) fn begin(is_barred: bool) -> Self {
+    /// A child gets Ctrl-C from the terminal, unless its access is blocked. Then we catch it too.
+    pub(super) fn begin(is_terminal_blocked: bool) -> Self {
         static CTRL_C: Once = Once::new();
         STATE.count(1);
-        if is_barred {
+        if is_terminal_blocked {
             CTRL_C.call_once(|| STATE.catch(SIGINT));
         }
         Self(&STATE)

@@ -1,5 +1,6 @@
-//! Children stay in our process group, where they can prompt and Ctrl-C reaches them.
-//! So they are found by ancestry: `az`, for one, is a script that starts Python.
+//! Killing a child and its descendants: `az`, for example, is a script that starts Python. They are
+//! found by parent id, because they stay in our process group, where they can prompt and receive
+//! Ctrl-C.
 
 use std::io;
 use std::process::Child;
@@ -32,7 +33,7 @@ impl Tree {
     pub(super) fn kill(&mut self) {
         let mut others = roots();
         others.retain(|id| *id != self.root.id());
-        kill_descendants_but(&others);
+        kill_descendants_except(&others);
         drop(others);
         let _ = self.root.kill();
         let _ = self.root.wait();
@@ -45,7 +46,7 @@ impl Drop for Tree {
     }
 }
 
-fn kill_descendants_but(spared: &[u32]) {
+fn kill_descendants_except(spared: &[u32]) {
     // More than one round, since a process can fork between being listed and being killed.
     const ROUNDS: usize = 10;
     let own = Pid::from_u32(std::process::id());
@@ -59,8 +60,8 @@ fn kill_descendants_but(spared: &[u32]) {
             .processes()
             .values()
             .filter(|process| process.status() != ProcessStatus::Zombie)
-            .filter(|process| lineage(&system, process).skip(1).any(|id| id == own))
-            .filter(|process| !lineage(&system, process).any(|id| spared.contains(&id.as_u32())))
+            .filter(|process| ancestry(&system, process).skip(1).any(|id| id == own))
+            .filter(|process| !ancestry(&system, process).any(|id| spared.contains(&id.as_u32())))
             .filter(|process| process.kill())
             .count();
         if killed == 0 {
@@ -70,8 +71,8 @@ fn kill_descendants_but(spared: &[u32]) {
 }
 
 /// A process's id, and then those of its ancestors.
-fn lineage<'a>(system: &'a System, process: &'a Process) -> impl Iterator<Item = Pid> {
-    // Windows reuses the ids of dead parents; a true parent is never the younger.
+fn ancestry<'a>(system: &'a System, process: &'a Process) -> impl Iterator<Item = Pid> {
+    // Windows reuses the ids of exited parents, so a parent that started later is not the real one.
     let parent_of = |process: &&Process| {
         let parent = system.process(process.parent()?)?;
         (parent.start_time() <= process.start_time()).then_some(parent)

@@ -1,4 +1,4 @@
-//! Changing files whose loss would cost a person a sign-in.
+//! Locking and replacing files that hold sign-ins.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io;
@@ -14,10 +14,10 @@ pub struct LockedFile {
 }
 
 impl Context<'_> {
-    /// Locks `path`, which need not exist. Success also shows that its directory can be
-    /// written, which is worth knowing before a refresh token is spent.
+    /// Locks `path`, which need not exist. This also checks that its directory is writable, so call
+    /// it before using a refresh token that works only once.
     pub fn lock_file(&self, path: &Path) -> Result<LockedFile> {
-        // Replacing a link would cut it from its target.
+        // Follow a symbolic link, so that its target is replaced and the link stays.
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let cannot_lock = |error| cannot_write(&path, &error);
         if let Some(directory) = path.parent() {
@@ -54,7 +54,7 @@ fn cannot_write(path: &Path, error: &io::Error) -> Error {
     )
 }
 
-/// Creates a directory and its parents, each for its owner alone from the start.
+/// Creates a directory and its parents with mode 0700.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -62,7 +62,7 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// Opens or creates a small file that is changed in place, for its owner alone.
+/// Opens or creates a small file that is changed in place, with mode 0600.
 pub fn open_lock_file(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]

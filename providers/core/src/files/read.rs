@@ -68,7 +68,7 @@ impl Context<'_> {
         })
     }
 
-    /// A file that is there but cannot be read is an error, and never taken for an absent one.
+    /// `None` if the file does not exist. One that exists but cannot be read is an error.
     pub fn read_bytes_if_present(
         &self,
         what: &str,
@@ -114,7 +114,7 @@ fn decode_file(what: &str, path: &Path, bytes: Vec<u8>) -> Result<String> {
     })
 }
 
-/// Reads one byte more than the limit at most, so that the caller can tell that it was passed.
+/// Reads at most one byte past the limit, so that the caller can tell that the file is too large.
 fn read_past(path: &Path, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(usize::try_from(expected).unwrap_or(0) + 1);
     File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;

@@ -1,5 +1,5 @@
-//! The data directory: what a person would have to enter again. Unlike the cache it is never
-//! disposable, so a file that cannot be read is an error and is never overwritten.
+//! The data directory, which holds sign-ins and stored keys. Unlike the cache it is not disposable,
+//! so a file that cannot be read is an error and is never overwritten.
 
 use std::cmp::Ordering;
 use std::ops::{Deref, DerefMut};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Context, Error, LockedFile, Result, Secret, random, text};
 
-/// As for a kubeconfig, from which thousands of keys can come.
+/// The same as for a kubeconfig, since `convert` can import thousands of keys from one.
 const LIMIT: u64 = 64 << 20;
 
 /// The contents of one kind of file in the data directory. An absent file is the default.
@@ -96,9 +96,9 @@ impl Context<'_> {
         })
     }
 
-    /// Stands for a person's password in a cache key. It is keyed with a random value that is
-    /// kept apart from the cache, so that a copy of the cache is no help in guessing.
-    /// `None` if there is nowhere to keep that value.
+    /// An HMAC of a password, for use in a cache key. The HMAC's random key is in the data
+    /// directory, so a copy of the cache does not help to guess the password. `None` if that key
+    /// cannot be stored.
     pub(crate) fn password_digest(&self, password: &Secret) -> Option<hmac::Tag> {
         let key = self
             .password_key()
@@ -151,7 +151,7 @@ impl<T: Stored> Editing<T> {
         };
         let json = serde_json::to_string_pretty(&file)
             .map_err(|error| Error::internal(format!("cannot write JSON: {error}")))?;
-        // What could not be read back must not take the place of what can.
+        // A file over the limit could not be read again.
         if json.len() as u64 >= LIMIT {
             return Err(Error::unusable(
                 "the stored keys would be over the limit of 64 MiB",

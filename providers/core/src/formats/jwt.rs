@@ -32,7 +32,7 @@ pub fn claims(token: &Secret) -> Option<Value> {
     serde_json::from_slice(&json).ok().filter(Value::is_object)
 }
 
-/// When `token` says that it ends, if it is a JWT.
+/// The `exp` claim of `token`, if it is a JWT.
 pub fn expiry(token: &Secret) -> Option<Timestamp> {
     Timestamp::from_timestamp(claims(token)?.get("exp")?.as_i64()?, 0)
 }

@@ -47,7 +47,8 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
     serde_json::from_slice(json).map_err(|error| {
         let place = format!("line {}, column {}", error.line(), error.column());
-        // serde_json gives a missing field's name only in its message. It only picks our words.
+        // serde_json gives a missing field's name only in its message. If that message changes,
+        // only our wording gets less exact.
         let said = error.to_string();
         if json.trim_ascii().is_empty() {
             "it is empty".to_owned()
@@ -61,7 +62,7 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
     })
 }
 
-/// Puts a space in place of line ends, escapes, and marks that reorder a line.
+/// Replaces control characters, line separators and bidirectional marks with a space.
 pub fn printable(text: &str) -> String {
     let is_unsafe =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
@@ -69,7 +70,7 @@ pub fn printable(text: &str) -> String {
     pieces.join(" ")
 }
 
-/// Makes text from elsewhere fit for one line of a terminal: no escapes, and no endless length.
+/// Makes untrusted text safe for one line of a terminal, and cuts it at 1,000 characters.
 pub fn one_line(text: &str) -> String {
     const LONGEST: usize = 1000;
     let mut line = printable(text).trim().to_owned();

@@ -14,7 +14,7 @@ use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
 use tower_service::Service;
 
-pub(super) type Fault = Box<dyn StdError + Send + Sync>;
+pub(super) type BoxError = Box<dyn StdError + Send + Sync>;
 
 pub(super) trait Stream: Read + Write + Unpin + Send {}
 
@@ -37,7 +37,7 @@ pub(super) async fn open(
     proxy: Option<Proxy>,
     tls: Option<Tls>,
     connect_timeout: Duration,
-) -> Result<Box<dyn Stream>, Fault> {
+) -> Result<Box<dyn Stream>, BoxError> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
@@ -76,9 +76,13 @@ fn secured<C>(connector: C, Tls { config, name }: Tls) -> HttpsConnector<C> {
     }
 }
 
-async fn finish<C>(mut connector: C, uri: Uri, tls: Option<Tls>) -> Result<Box<dyn Stream>, Fault>
+async fn finish<C>(
+    mut connector: C,
+    uri: Uri,
+    tls: Option<Tls>,
+) -> Result<Box<dyn Stream>, BoxError>
 where
-    C: Service<Uri, Response: Stream + Connection + 'static, Error: Into<Fault>>,
+    C: Service<Uri, Response: Stream + Connection + 'static, Error: Into<BoxError>>,
     C::Future: Send + 'static,
 {
     Ok(match tls {

@@ -20,16 +20,16 @@ use crate::{Context, Error, Result, Secret};
 pub type Request = ::http::Request<Vec<u8>>;
 pub type Response = ::http::Response<Vec<u8>>;
 
-/// Whom a request is for.
+/// The service that a request goes to, and how to connect to it.
 #[derive(Clone, Debug)]
 pub struct Service {
     /// What errors call it.
     pub name: &'static str,
     pub reach: Reach,
     pub trust: Trust,
-    /// How users name a private CA for it, for hints.
+    /// The flag or variable that sets a private CA for it, for hints.
     pub ca_setting: &'static str,
-    /// A proxy's address, which then stands for `HTTPS_PROXY` and `NO_PROXY`.
+    /// A proxy's address, which overrides `HTTPS_PROXY` and `NO_PROXY`.
     pub proxy: Option<Secret>,
     /// The name to ask for and expect in TLS, if not the address's host.
     pub server_name: Option<String>,
@@ -124,7 +124,7 @@ impl Context<'_> {
             .build()
             .map_err(|error| Error::internal(format!("cannot start a runtime: {error}")))?;
         let outcome = runtime.block_on(call(transport));
-        // Dropping the runtime would wait for a name look-up that hangs.
+        // Dropping the runtime would wait for a DNS lookup that hangs.
         runtime.shutdown_background();
         outcome
     }

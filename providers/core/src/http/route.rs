@@ -13,7 +13,7 @@ use crate::{Env, Error, Result, Secret};
 pub enum Reach {
     /// Anywhere: HTTPS only, except to loopback, and through the user's proxy.
     Remote,
-    /// A cloud's credential endpoint beside this machine: plain HTTP is allowed to
+    /// A cloud's local credential endpoint, such as instance metadata: plain HTTP is allowed to
     /// private addresses, and no proxy is used.
     Local,
 }
@@ -92,7 +92,7 @@ impl Proxy {
         } else {
             "http://"
         };
-        // The matcher would skip an address that it cannot read, and so go round the proxy.
+        // The matcher would ignore an address that it cannot parse, and so bypass the proxy.
         let url = Url::parse(&format!("{scheme}{address}"))
             .ok()
             .filter(|url| {
@@ -111,7 +111,7 @@ impl Proxy {
         }))
     }
 
-    /// `None` if `url` goes straight.
+    /// `None` if `url` is not proxied.
     pub(super) fn intercept(&self, url: &Url) -> Option<Intercept> {
         // The matcher follows curl. Go also knows `host:port`, `*.domain`, and `*` for addresses.
         let port = format!(":{}", url.port_or_known_default()?);
@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn no_proxy_reads_as_in_go() {
-        for (exempt, url, is_straight) in [
+        for (exempt, url, is_direct) in [
             ("", "https://api.example", false),
             ("", "https://127.0.0.2", true),
             ("a.example, example", "https://api.example", true),
@@ -176,7 +176,7 @@ mod tests {
                 .unwrap();
             assert_eq!(
                 proxy.intercept(&url.parse().unwrap()).is_none(),
-                is_straight,
+                is_direct,
                 "{exempt} {url}"
             );
         }

@@ -1,4 +1,4 @@
-//! Whom a connection trusts, and which certificate it shows.
+//! TLS settings: which servers are trusted, and which client certificate is presented.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub enum Trust {
     Pem { origin: String, text: String },
     /// Only the certificate with this SHA-1 thumbprint, in hex, whatever its name and issuer.
     Thumbprint(String),
-    /// Whoever answers, as a kubeconfig's `insecure-skip-tls-verify` asks.
+    /// Any certificate, as with a kubeconfig's `insecure-skip-tls-verify`.
     Anyone,
 }
 
@@ -36,8 +36,8 @@ pub struct ClientCertificate {
 }
 
 impl Trust {
-    /// The same trust with any file read, which needs the context.
-    pub(super) fn settled(&self, cx: &Context) -> Result<Self> {
+    /// The same trust, with a CA file replaced by its contents.
+    pub(super) fn with_file_read(&self, cx: &Context) -> Result<Self> {
         let path = match (self, cx.env.path("SSL_CERT_FILE")) {
             (Self::File(path), _) => path,
             (Self::Default, Some(path)) => path,

@@ -13,7 +13,7 @@ use hyper::body::Bytes;
 use rustls::ClientConfig;
 use url::{Position, Url};
 
-use super::connection::{self, Fault, Proxy, Stream, Tls};
+use super::connection::{self, BoxError, Proxy, Stream, Tls};
 use super::{PeerCertificate, Reach, Request, Response, Service, route, tls};
 use crate::time::deadline::timed_out;
 use crate::{Context, Error, Result};
@@ -21,25 +21,25 @@ use crate::{Context, Error, Result};
 const REPLY_LIMIT: usize = 8 << 20;
 const AGENT: &str = concat!("kubecred/", env!("CARGO_PKG_VERSION"));
 
-/// Carries requests to one service, until the deadline.
+/// Sends requests to one service, within the deadline.
 #[derive(Clone)]
 pub struct Transport {
     service: Service,
     proxy: Option<route::Proxy>,
     started: Instant,
-    allowance: Duration,
+    timeout: Duration,
 }
 
 impl Transport {
     pub(super) fn new(cx: &Context, service: &Service) -> Result<Self> {
         Ok(Self {
             service: Service {
-                trust: service.trust.settled(cx)?,
+                trust: service.trust.with_file_read(cx)?,
                 ..service.clone()
             },
             proxy: route::Proxy::of(cx.env, service)?,
             started: Instant::now(),
-            allowance: cx.deadline.remaining(),
+            timeout: cx.deadline.remaining(),
         })
     }
 
@@ -56,10 +56,10 @@ impl Transport {
         let config = (url.scheme() == "https")
             .then(|| tls::config(&service.trust, host.unwrap_or_default(), client))
             .transpose()?;
-        let response = self.in_time(&url, async {
+        let response = self.with_timeout(&url, async {
             let stream = self.connect(&url, config).await?;
             let reply = exchange(stream, &url, request).await;
-            reply.map_err(|fault| self.explain(&url, &*fault))
+            reply.map_err(|error| self.explain(&url, &*error))
         });
         let response = response.await?;
         check_status(&self.peer(&url), &response).map_err(Error::answered)?;
@@ -71,15 +71,18 @@ impl Transport {
         let client = self.service.client_certificate.as_ref();
         let config = tls::custom_config(Arc::clone(&verifier), client)?;
         let connecting = self.connect(url, Some(config));
-        match (self.in_time(url, connecting).await, verifier.seen.get()) {
+        match (
+            self.with_timeout(url, connecting).await,
+            verifier.seen.get(),
+        ) {
             (_, Some(presented)) => Ok(presented.clone()),
             (Err(error), None) => Err(error),
             (Ok(_), None) => Err(self.service.bad_reply("it showed no certificate")),
         }
     }
 
-    async fn in_time<T>(&self, url: &Url, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let remaining = self.allowance.saturating_sub(self.started.elapsed());
+    async fn with_timeout<T>(&self, url: &Url, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let remaining = self.timeout.saturating_sub(self.started.elapsed());
         let outcome = tokio::time::timeout(remaining, work).await;
         outcome.map_err(|_| timed_out(&self.peer(url)))?
     }
@@ -104,7 +107,7 @@ impl Transport {
         let proxy = self.proxy_for(url)?;
         let limit = Duration::from_secs(if service.reach == Reach::Local { 1 } else { 10 });
         let stream = connection::open(uri, proxy, tls.transpose()?, limit).await;
-        stream.map_err(|fault| self.explain(url, &*fault))
+        stream.map_err(|error| self.explain(url, &*error))
     }
 
     fn proxy_for(&self, url: &Url) -> Result<Option<Proxy>> {
@@ -130,8 +133,8 @@ impl Transport {
         Error::unusable(message, "check the endpoint settings")
     }
 
-    fn explain(&self, url: &Url, fault: &(dyn StdError + 'static)) -> Error {
-        if fault.is::<LengthLimitError>() {
+    fn explain(&self, url: &Url, error: &(dyn StdError + 'static)) -> Error {
+        if error.is::<LengthLimitError>() {
             let message = format!(
                 "the reply from {} is over the limit of 8 MiB",
                 self.peer(url)
@@ -141,7 +144,7 @@ impl Transport {
         let proxy = self.proxy.as_ref().and_then(|proxy| proxy.intercept(url));
         let through = proxy.map(|proxy| format!(" through the proxy {}", proxy.uri()));
         let peer = self.peer(url) + through.unwrap_or_default().trim_end_matches('/');
-        connection_error(&peer, self.service.ca_setting, fault)
+        connection_error(&peer, self.service.ca_setting, error)
     }
 }
 
@@ -154,7 +157,11 @@ impl fmt::Debug for Transport {
     }
 }
 
-async fn exchange(stream: Box<dyn Stream>, url: &Url, request: Request) -> Result<Response, Fault> {
+async fn exchange(
+    stream: Box<dyn Stream>,
+    url: &Url,
+    request: Request,
+) -> Result<Response, BoxError> {
     let (mut head, body) = request.into_parts();
     head.uri = url[Position::BeforePath..Position::AfterQuery].parse()?;
     for (name, value) in [
@@ -218,13 +225,13 @@ fn check_status(peer: &str, response: &Response) -> Result<()> {
             format!("{peer} answered {status}"),
             "the service is busy or down; try again later",
         );
-        return Err(error.retry_after(asked_wait(response.headers()).unwrap_or_default()));
+        return Err(error.retry_after(retry_after_header(response.headers()).unwrap_or_default()));
     }
     Ok(())
 }
 
 /// `Retry-After`, which is either seconds or a date on the server's clock.
-fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
+fn retry_after_header(headers: &HeaderMap) -> Option<Duration> {
     let text = |name: HeaderName| headers.get(name)?.to_str().ok();
     let date = |name| DateTime::parse_from_rfc2822(text(name)?).ok();
     match text(RETRY_AFTER)?.trim().parse() {
@@ -240,7 +247,7 @@ mod tests {
     #[test]
     fn retry_after_is_seconds_or_a_date() {
         let wait = |value: &str| {
-            asked_wait(&HeaderMap::from_iter([
+            retry_after_header(&HeaderMap::from_iter([
                 (RETRY_AFTER, value.parse().unwrap()),
                 (DATE, "Thu, 02 Jan 2025 03:04:05 GMT".parse().unwrap()),
             ]))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{Error, Result, Secret, SystemClock};
 
-/// The process environment and the clock, read once at the edge.
+/// The environment variables and the clock, read once at start-up.
 ///
 /// It has no `Debug`, because it holds secrets.
 #[derive(Clone, Default)]
@@ -74,7 +74,7 @@ impl Env {
         Ok(self.get(name)?.map(Secret::from))
     }
 
-    /// A secret that a person chose, in which spaces count. A line end does not.
+    /// A password: spaces around it are kept, and only a trailing line end is removed.
     pub fn password(&self, name: &str) -> Result<Option<Secret>> {
         let text = self
             .exact(name)?
@@ -82,7 +82,7 @@ impl Env {
         Ok(text.filter(|text| !text.is_empty()).map(Secret::from))
     }
 
-    /// A switch of a program written in Go, such as Terraform's providers or Argo CD.
+    /// A boolean variable of a program written in Go, such as Terraform's providers or Argo CD.
     pub fn is_true(&self, name: &str) -> Result<bool> {
         let value = self.get(name)?.unwrap_or_default().to_lowercase();
         Ok(["true", "1", "t"].contains(&value.as_str()))
@@ -103,7 +103,7 @@ impl Env {
         self.home.as_deref()
     }
 
-    /// Expands a leading `~`, which kubectl passes on as it stands in the kubeconfig.
+    /// Expands a leading `~`, which kubectl passes on from the kubeconfig unexpanded.
     pub fn expand_home(&self, path: &Path) -> PathBuf {
         match (path.strip_prefix("~"), self.home()) {
             (Ok(rest), Some(home)) => home.join(rest),
@@ -115,7 +115,7 @@ impl Env {
         self.vars.iter().map(|(key, value)| (&**key, &**value))
     }
 
-    /// Masks the values of variables that are named like secrets, in what a child process said.
+    /// Masks the values of variables that are named like secrets, in a child process's output.
     pub(crate) fn mask_secrets_in(&self, text: String) -> String {
         const SHORTEST_SECRET: usize = 8;
         self.vars()
@@ -133,7 +133,7 @@ pub fn is_named_like_a_secret(name: &str) -> bool {
         .any(|ending| name.ends_with(ending))
 }
 
-/// A made-up environment, whose home is its `HOME`.
+/// An environment of only these variables. Its home directory is `HOME`.
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(vars: I) -> Self {
         let vars = vars.into_iter().map(|(k, v)| (k.into(), v.into()));

@@ -20,7 +20,7 @@ pub enum Prompt {
     Never,
 }
 
-/// Somebody who can be asked.
+/// A person at a terminal, who can be prompted.
 pub struct Person {
     pub(crate) input: File,
     pub(crate) output: File,
@@ -42,8 +42,8 @@ impl Context<'_> {
         })
     }
 
-    /// The person, or else an error that names the command to run in a terminal.
-    /// `variables` are those that the command needs to arrive at the same identity.
+    /// The person, or else an error that names the command to run in a terminal. `variables` are
+    /// the environment variables that the command needs to select the same identity.
     pub fn person_for(&self, need: &str, variables: &[&str]) -> Result<Person> {
         self.person().ok_or_else(|| {
             let settings = variables
@@ -173,7 +173,8 @@ mod platform {
         Some((input.into(), output.into()))
     }
 
-    /// The terminal's own device. `/dev/tty` is one file for all terminals, so it is the last resort.
+    /// The terminal's own device file. `/dev/tty` is the last resort, as a lock on it would be
+    /// shared by all terminals.
     pub(super) fn terminal_lock(terminal: &File) -> Option<File> {
         let session = termios::tcgetsid(terminal).ok()?;
         let (stdin, stderr) = (io::stdin(), io::stderr());
@@ -189,13 +190,13 @@ mod platform {
         File::open(device.as_deref().unwrap_or("/dev/tty")).ok()
     }
 
-    /// Does what Ctrl-C would have done, had the prompt not taken it.
+    /// Sends the SIGINT that Ctrl-C would have sent if the prompt had not read it.
     pub(super) fn interrupt_foreground() {
         let _ = kill_current_process_group(Signal::INT);
     }
 
-    /// Keeps echo off while it lives. Ctrl-C ends the line and not the process,
-    /// which would leave the terminal without echo.
+    /// Turns echo off until it is dropped. Ctrl-C then only ends the line, because killing the
+    /// process would leave the terminal without echo.
     pub(super) struct HiddenInput<'a> {
         terminal: &'a File,
         before: Termios,

@@ -16,7 +16,7 @@ pub fn after(start: Timestamp, span: Duration) -> Timestamp {
         .unwrap_or(start)
 }
 
-/// How long one machine has been up: a second clock, which nobody can set back.
+/// How long a machine has been up. Unlike the wall clock, this cannot be set back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Uptime {
     pub host: String,

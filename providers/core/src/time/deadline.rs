@@ -6,33 +6,37 @@ use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
 
-const FOR_MACHINES: Duration = Duration::from_secs(30);
-const FOR_A_PERSON: Duration = Duration::from_mins(5);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const INTERACTIVE_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// The moment by which a run must have ended.
 #[derive(Clone, Debug)]
 pub struct Deadline {
     started: Instant,
-    allowance: Duration,
-    /// Time that people took, which is not held against machines.
-    /// `None` where the user set one limit for everything.
-    excused: Option<Rc<Cell<Duration>>>,
+    timeout: Duration,
+    /// The time spent waiting for a person, which extends the deadline. `None` if the user set one
+    /// timeout for everything.
+    interactive_time: Option<Rc<Cell<Duration>>>,
 }
 
 impl Deadline {
-    /// One `timeout` for everything, or else seconds for machines and minutes for each person.
+    /// One `timeout` for everything, or else 30 seconds, plus up to 5 minutes for each wait for a
+    /// person.
     pub fn new(timeout: Option<Duration>) -> Self {
         Self {
             started: Instant::now(),
-            allowance: timeout.unwrap_or(FOR_MACHINES),
-            excused: timeout.is_none().then(Rc::default),
+            timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+            interactive_time: timeout.is_none().then(Rc::default),
         }
     }
 
     pub fn remaining(&self) -> Duration {
-        let excused = self.excused.as_deref().map_or(Duration::ZERO, Cell::get);
-        self.allowance
-            .saturating_add(excused)
+        let interactive_time = self
+            .interactive_time
+            .as_deref()
+            .map_or(Duration::ZERO, Cell::get);
+        self.timeout
+            .saturating_add(interactive_time)
             .saturating_sub(self.started.elapsed())
     }
 
@@ -40,19 +44,23 @@ impl Deadline {
     pub(crate) fn at_most(&self, limit: Duration) -> Self {
         let surplus = self.remaining().saturating_sub(limit);
         Self {
-            allowance: self.allowance.saturating_sub(surplus),
+            timeout: self.timeout.saturating_sub(surplus),
             ..self.clone()
         }
     }
 
-    /// Runs `wait` under the deadline that a person gets.
+    /// Runs `wait` with the longer timeout that applies while waiting for a person.
     pub(crate) fn for_a_person<T>(&self, wait: impl FnOnce(&Self) -> T) -> T {
-        let Some(excused) = &self.excused else {
+        let Some(interactive_time) = &self.interactive_time else {
             return wait(self);
         };
-        let deadline = Self::new(Some(FOR_A_PERSON));
+        let deadline = Self::new(Some(INTERACTIVE_TIMEOUT));
         let outcome = wait(&deadline);
-        excused.set(excused.get().saturating_add(deadline.started.elapsed()));
+        interactive_time.set(
+            interactive_time
+                .get()
+                .saturating_add(deadline.started.elapsed()),
+        );
         outcome
     }
 
@@ -97,7 +105,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_person_gets_minutes_and_their_time_is_excused() {
+    fn a_person_gets_minutes_and_their_time_extends_the_deadline() {
         let deadline = Deadline::new(None).at_most(Duration::from_millis(200));
         let granted = deadline.for_a_person(|deadline| {
             thread::sleep(Duration::from_millis(250));
@@ -108,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn a_timeout_binds_people_too() {
+    fn an_explicit_timeout_includes_a_persons_time() {
         let timeout = Duration::from_secs(2);
         assert!(Deadline::new(Some(timeout)).for_a_person(Deadline::remaining) <= timeout);
     }

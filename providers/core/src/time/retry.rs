@@ -28,7 +28,7 @@ impl Context<'_> {
     }
 }
 
-/// Doubles each time, with jitter so that a crowd does not come back in step.
+/// Doubles each time, with jitter so that parallel callers do not retry at the same moment.
 fn backoff(retry: u32) -> Duration {
     let least = FIRST_PAUSE_MS << retry;
     Duration::from_millis(fastrand::u64(least..2 * least))

@@ -1,11 +1,11 @@
-//! What callers of one key leave for each other, beside its entry.
+//! Detecting that the cluster rejected a token, from the client's repeated call.
 
 use chrono::TimeDelta;
 
 use super::{Caller, Key, Renewal, Store};
 use crate::Timestamp;
 
-/// A client that asks again this soon may have been answered 401.
+/// A client that calls again this soon may have received a 401.
 const REPEAT_WINDOW: TimeDelta = TimeDelta::seconds(10);
 
 /// Whether `then` was at most `window` ago. A time in the future was not.
@@ -13,7 +13,7 @@ pub(super) fn within(window: TimeDelta, then: Timestamp, now: Timestamp) -> bool
     (TimeDelta::zero()..=window).contains(&now.signed_duration_since(then))
 }
 
-/// Notes who is asking, and says whether they asked for the same thing a moment ago.
+/// Records the caller, and returns whether the same caller asked for this key a moment ago.
 pub(super) fn seems_rejected(store: &dyn Store, key: &Key, caller: Caller, now: Timestamp) -> bool {
     let client = match caller {
         _ if key.renewal != Renewal::AlsoWhenRejected => return false,
