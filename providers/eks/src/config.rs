@@ -148,7 +148,8 @@ impl<'a> Config<'a> {
 
     fn profile(&self, name: &str) -> Option<Profile<'a>> {
         let in_credentials = self.credentials.section(name);
-        // `[default]` and `[profile default]` are one profile. Python takes the later, Go the longer.
+        // `[default]` and `[profile default]` name the same profile. The AWS CLI uses whichever
+        // comes last, and the Go SDK uses `[profile default]`.
         let mut headers = (self.settings.section_names().rev())
             .filter(|header| {
                 header.contains(name) || header.bytes().any(|it| b"\"'\\".contains(&it))
@@ -210,7 +211,7 @@ pub(crate) struct Profile<'a> {
     pub(crate) name: String,
     pub(crate) in_credentials: Section<'a>,
     pub(crate) in_config: Section<'a>,
-    /// The credentials file over the config file, key by key.
+    /// Both sections. For a key that is in both, the credentials file takes precedence.
     pub(crate) merged: Section<'a>,
 }
 

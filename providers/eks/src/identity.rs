@@ -7,9 +7,9 @@ use kubecred_core::{Context, Error, ErrorKind, Expiring, Identity, Result, Token
 
 use crate::chain::Chain;
 use crate::config::{Files, Profile};
-use crate::keys::{Keys, Signer};
+use crate::keys::{Credentials, Keys};
 use crate::sdk::Endpoint;
-use crate::source::{Opaque, Root, Source};
+use crate::source::{ExternalSource, LocalSource, Source};
 use crate::sts::{STS, Sts};
 use crate::{Dialect, Eks, PROVIDER, Region, Role, presign};
 
@@ -44,19 +44,27 @@ impl AwsIdentity {
         })
     }
 
-    fn mint(&self, cx: &Context, root: &Root, region: Option<&Region>) -> Result<Token> {
+    fn sign_token(
+        &self,
+        cx: &Context,
+        source: &LocalSource,
+        region: Option<&Region>,
+    ) -> Result<Token> {
         let sts = Sts {
             endpoint: &self.sts,
             region: region.unwrap_or(&self.fallback_region),
         };
-        check_partition(sts.region, root.role().into_iter().chain(&self.chain.roles))?;
-        let signer = signer(cx, &sts, root, &self.chain.roles)?;
+        check_partition(
+            sts.region,
+            source.role().into_iter().chain(&self.chain.roles),
+        )?;
+        let credentials = credentials(cx, &sts, source, &self.chain.roles)?;
         cx.note(format_args!(
             "signing for cluster {} in {} with key {}",
-            self.cluster, sts.region, signer.keys.id
+            self.cluster, sts.region, credentials.keys.id
         ));
         presign::token(
-            &signer,
+            &credentials,
             &self.cluster,
             sts.region,
             self.sts.variant,
@@ -64,8 +72,8 @@ impl AwsIdentity {
         )
     }
 
-    /// Names the finished token of a source whose identity cannot be seen from here.
-    fn token_key(&self, source: &Opaque) -> Key {
+    /// The cache key for the finished token of an external source, for `--cache-for`.
+    fn token_key(&self, source: &ExternalSource) -> Key {
         let sts = Sts {
             endpoint: &self.sts,
             region: self.region.as_ref().unwrap_or(&self.fallback_region),
@@ -82,28 +90,29 @@ impl AwsIdentity {
 
 impl Identity for AwsIdentity {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let source = match &self.chain.source {
-            Source::Visible(root) => return self.mint(cx, root, self.region.as_ref()),
-            Source::Opaque(source) => source,
+        let external = match &self.chain.source {
+            Source::Local(source) => return self.sign_token(cx, source, self.region.as_ref()),
+            Source::External(external) => external,
         };
-        cx.cached_token(&self.token_key(source), |cx| {
-            let (signer, own_region) = source.ask(cx, self.region.is_none())?;
-            let root = Root::Keys {
-                signer,
-                origin: source.to_string(),
+        cx.cached_token(&self.token_key(external), |cx| {
+            let (credentials, own_region) = external.ask(cx, self.region.is_none())?;
+            let source = LocalSource::Keys {
+                credentials,
+                origin: external.to_string(),
             };
-            let token = self.mint(cx, &root, self.region.as_ref().or(own_region.as_ref()))?;
+            let token =
+                self.sign_token(cx, &source, self.region.as_ref().or(own_region.as_ref()))?;
             Ok(Fetched::Store(token))
         })
     }
 
     fn principal(&self) -> Option<String> {
-        let Source::Visible(Root::Keys { signer, .. }) = &self.chain.source else {
+        let Source::Local(LocalSource::Keys { credentials, .. }) = &self.chain.source else {
             return None;
         };
         let roles = self.chain.roles.iter();
         let sessions: Vec<_> = roles.map(|role| (&role.arn, &role.session_name)).collect();
-        Some(format!("{:?} {sessions:?}", signer.keys.id))
+        Some(format!("{:?} {sessions:?}", credentials.keys.id))
     }
 }
 
@@ -119,27 +128,38 @@ fn describe(source: &dyn fmt::Display, roles: &[Role]) -> String {
     })
 }
 
-/// The keys at the end of `roles`. Each session on the way is a cache entry of its own,
-/// and a hit on the last looks at none of the others.
-fn signer(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Result<Signer> {
-    if let Root::Keys { signer, .. } = root {
-        signer.check_current(cx.now())?;
+/// The credentials after assuming each of `roles` in turn. Each session is a cache entry of its
+/// own, and a hit on the last one reads none of the others.
+fn credentials(
+    cx: &Context,
+    sts: &Sts,
+    source: &LocalSource,
+    roles: &[Role],
+) -> Result<Credentials> {
+    if let LocalSource::Keys { credentials, .. } = source {
+        credentials.check_not_expired(cx.now())?;
         if roles.is_empty() {
-            return Ok(signer.clone());
+            return Ok(credentials.clone());
         }
     }
-    session(cx, sts, root, roles).map(Signer::from)
+    session(cx, sts, source, roles).map(Credentials::from)
 }
 
-fn session(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Result<Expiring<Keys>> {
-    cx.renewing(&session_key(cx, sts, root, roles), |cx, held| {
-        // A refreshed sign-in is new evidence, so its sessions belong under new keys.
-        if let Some(root) = root.refreshed(cx, sts.region)? {
-            let moved = match (session(cx, sts, &root, roles), held) {
-                // The next call will look under the new key only, so the valid session goes there.
-                (Err(error), Some(held)) if error.kind() == ErrorKind::Unavailable => cx
-                    .cached(&session_key(cx, sts, &root, roles), |_| {
-                        Ok(Fetched::Store(held))
+fn session(
+    cx: &Context,
+    sts: &Sts,
+    source: &LocalSource,
+    roles: &[Role],
+) -> Result<Expiring<Keys>> {
+    cx.renewing(&session_key(cx, sts, source, roles), |cx, current| {
+        // A refresh changes the sign-in's token, and with it the cache keys of its sessions.
+        if let Some(source) = source.refreshed(cx, sts.region)? {
+            let moved = match (session(cx, sts, &source, roles), current) {
+                // The next call will use only the new key, so store the still valid session under
+                // it.
+                (Err(error), Some(current)) if error.kind() == ErrorKind::Unavailable => cx
+                    .cached(&session_key(cx, sts, &source, roles), |_| {
+                        Ok(Fetched::Store(current))
                     }),
                 (outcome, _) => outcome,
             };
@@ -147,26 +167,26 @@ fn session(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Result<Expir
         }
         match roles.split_last() {
             Some((role, earlier)) => {
-                sts.assume_role(cx, &signer(cx, sts, root, earlier)?.keys, role)
+                sts.assume_role(cx, &credentials(cx, sts, source, earlier)?.keys, role)
             }
-            None => root.exchange(cx, sts),
+            None => source.exchange(cx, sts),
         }
         .map(Fetched::Store)
     })
 }
 
-fn session_key(cx: &Context, sts: &Sts, root: &Root, roles: &[Role]) -> Key {
+fn session_key(cx: &Context, sts: &Sts, source: &LocalSource, roles: &[Role]) -> Key {
     let renewal = if needs_mfa(roles) {
         Renewal::AsksAPerson
     } else if roles.is_empty() {
-        root.renewal(cx.now())
+        source.renewal(cx.now())
     } else {
         Renewal::AlsoWhenRejected
     };
-    let key = root.add_to(Key::of(PROVIDER, "session"), sts);
+    let key = source.add_to(Key::of(PROVIDER, "session"), sts);
     (roles.iter())
         .fold(key, |key, role| sts.add_to(key, role))
-        .describing(describe(root, roles))
+        .describing(describe(source, roles))
         .renewal(renewal)
 }
 

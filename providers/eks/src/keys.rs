@@ -15,9 +15,9 @@ pub(crate) struct Keys {
     pub(crate) session_token: Option<Secret>,
 }
 
-/// Keys, and their end if it is known.
+/// Keys, and their expiry if it is known.
 #[derive(Clone, Debug)]
-pub(crate) struct Signer {
+pub(crate) struct Credentials {
     pub(crate) keys: Keys,
     pub(crate) expires_at: Option<Timestamp>,
 }
@@ -70,8 +70,8 @@ impl Keys {
     }
 }
 
-impl Signer {
-    pub(crate) fn check_current(&self, now: Timestamp) -> kubecred_core::Result<()> {
+impl Credentials {
+    pub(crate) fn check_not_expired(&self, now: Timestamp) -> kubecred_core::Result<()> {
         match self.expires_at.filter(|end| *end <= now) {
             None => Ok(()),
             Some(end) => Err(kubecred_core::Error::unusable(
@@ -82,7 +82,7 @@ impl Signer {
     }
 }
 
-impl From<Keys> for Signer {
+impl From<Keys> for Credentials {
     fn from(keys: Keys) -> Self {
         Self {
             keys,
@@ -91,7 +91,7 @@ impl From<Keys> for Signer {
     }
 }
 
-impl From<Expiring<Keys>> for Signer {
+impl From<Expiring<Keys>> for Credentials {
     fn from(session: Expiring<Keys>) -> Self {
         Self {
             keys: session.value,

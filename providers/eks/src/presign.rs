@@ -9,15 +9,15 @@ use aws_sigv4::sign::v4::SigningParams;
 use kubecred_core::{Error, Result, Timestamp, Token, after, jwt};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::keys::{Keys, Signer};
+use crate::keys::{Credentials, Keys};
 use crate::region::{Region, Variant};
 
 const PREFIX: &str = "k8s-aws-v1.";
 const LONGEST_TOKEN: usize = 4096;
 /// STS honours a signature for 15 minutes, whatever `X-Amz-Expires` says.
-const LIFE: Duration = Duration::from_mins(14);
-/// Old verifiers refuse more.
-const STATED_LIFE: Duration = Duration::from_mins(1);
+const LIFETIME: Duration = Duration::from_mins(14);
+/// Old verifiers refuse a larger value.
+const X_AMZ_EXPIRES: Duration = Duration::from_mins(1);
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
@@ -25,14 +25,14 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 pub(crate) fn token(
-    signer: &Signer,
+    credentials: &Credentials,
     cluster: &str,
     region: &Region,
     variant: Variant,
     now: Timestamp,
 ) -> Result<Token> {
-    signer.check_current(now)?;
-    let url = presigned_url(&signer.keys, cluster, region, variant, now)
+    credentials.check_not_expired(now)?;
+    let url = presigned_url(&credentials.keys, cluster, region, variant, now)
         .map_err(|error| Error::internal(format!("cannot sign the token: {error}")))?;
     let token = format!("{PREFIX}{}", jwt::base64url(url));
     if token.len() > LONGEST_TOKEN {
@@ -45,14 +45,14 @@ pub(crate) fn token(
         ));
     }
 
-    // A token dies with the credentials that signed it.
-    let own_end = after(now, LIFE);
+    // A token stops working when the credentials that signed it expire.
+    let token_expiry = after(now, LIFETIME);
     let token = Token {
         value: token.into(),
-        expires_at: signer.expires_at.unwrap_or(Timestamp::MAX_UTC),
+        expires_at: credentials.expires_at.unwrap_or(Timestamp::MAX_UTC),
     };
     let mut token = token.with_safety_margin(now);
-    token.expires_at = token.expires_at.min(own_end);
+    token.expires_at = token.expires_at.min(token_expiry);
     Ok(token)
 }
 
@@ -68,7 +68,7 @@ fn presigned_url(
 
     let mut settings = SigningSettings::default();
     settings.signature_location = SignatureLocation::QueryParams;
-    settings.expires_in = Some(STATED_LIFE);
+    settings.expires_in = Some(X_AMZ_EXPIRES);
     let identity = keys.for_sdk().into();
     let params = SigningParams::builder()
         .identity(&identity)
@@ -98,15 +98,15 @@ mod tests {
         "2025-01-02T03:04:05Z".parse().unwrap()
     }
 
-    fn signer(session_token: Option<&str>) -> Signer {
+    fn credentials(session_token: Option<&str>) -> Credentials {
         Keys::new("AKIDEXAMPLE", "test-secret", session_token)
             .unwrap()
             .into()
     }
 
-    fn mint(signer: &Signer) -> Result<Token> {
+    fn sign_token(credentials: &Credentials) -> Result<Token> {
         token(
-            signer,
+            credentials,
             "demo",
             &"eu-west-1".parse()?,
             Variant::default(),
@@ -128,15 +128,21 @@ mod tests {
                 542,
             ),
         ] {
-            let signer = signer(session_token);
+            let credentials = credentials(session_token);
             let region = "eu-west-1".parse().unwrap();
-            let url =
-                presigned_url(&signer.keys, "demo", &region, Variant::default(), now()).unwrap();
+            let url = presigned_url(
+                &credentials.keys,
+                "demo",
+                &region,
+                Variant::default(),
+                now(),
+            )
+            .unwrap();
             assert!(
                 url.contains(&format!("&X-Amz-Signature={signature}")),
                 "{url}"
             );
-            let token = mint(&signer).unwrap().value;
+            let token = sign_token(&credentials).unwrap().value;
             assert_eq!(
                 token.expose(),
                 format!("k8s-aws-v1.{}", jwt::base64url(url))
@@ -153,22 +159,22 @@ mod tests {
             (Some(400), 370),
             (Some(10), 5),
         ] {
-            let signer = Signer {
+            let credentials = Credentials {
                 expires_at: keys_left.map(|left| now() + TimeDelta::seconds(left)),
-                ..signer(Some("token"))
+                ..credentials(Some("token"))
             };
-            let left = mint(&signer).unwrap().expires_at - now();
+            let left = sign_token(&credentials).unwrap().expires_at - now();
             assert_eq!(left.num_seconds(), token_left);
         }
     }
 
     #[test]
     fn expired_keys_sign_nothing() {
-        let signer = Signer {
+        let credentials = Credentials {
             expires_at: Some(now()),
-            ..signer(Some("token"))
+            ..credentials(Some("token"))
         };
-        let message = mint(&signer).unwrap_err().message();
+        let message = sign_token(&credentials).unwrap_err().message();
         assert_eq!(
             message,
             "the AWS credentials expired at 2025-01-02T03:04:05Z"
@@ -177,7 +183,7 @@ mod tests {
 
     #[test]
     fn the_size_limit_is_exact() {
-        let with_token_of = |length| mint(&signer(Some(&"t".repeat(length))));
+        let with_token_of = |length| sign_token(&credentials(Some(&"t".repeat(length))));
         assert_eq!(with_token_of(2689).unwrap().value.expose().len(), 4095);
         assert!(
             with_token_of(2690)

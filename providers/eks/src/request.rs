@@ -13,7 +13,7 @@ pub struct Eks {
     pub dialect: Dialect,
     pub cluster: Cluster,
     pub region: Option<Region>,
-    /// A profile named by a flag, which beats keys in the environment.
+    /// A profile named by a flag, which takes precedence over keys in the environment.
     pub profile: Option<String>,
     /// One more role to assume, after whatever the credential chain gives.
     pub role: Option<Role>,
@@ -79,7 +79,7 @@ impl Cluster {
         ))
     }
 
-    /// An id to sign as it stands. A self-hosted server can be given any.
+    /// An id that is signed unchanged. A self-hosted server can be configured with any id.
     pub fn from_id(text: &str) -> Result<Self> {
         let name = text.trim();
         if name.is_empty() {
@@ -167,7 +167,8 @@ impl Role {
     }
 }
 
-/// Session names reach Kubernetes user names and IAM trust conditions, so each tool's is kept.
+/// Session names appear in Kubernetes user names and IAM trust conditions, so each dialect uses the
+/// same name as its tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SessionName {
     Fixed(String),

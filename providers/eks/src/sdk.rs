@@ -26,7 +26,7 @@ use crate::region::{Region, Variant};
 #[derive(Clone, Copy)]
 pub(crate) struct Api {
     pub(crate) name: &'static str,
-    /// Its key in a `[services]` section, and in capitals the end of its endpoint variable.
+    /// Its key in a `[services]` section. In capitals, it is the suffix of `AWS_ENDPOINT_URL_*`.
     pub(crate) id: &'static str,
 }
 
@@ -76,8 +76,8 @@ impl Endpoint {
             )
     }
 
-    /// Makes one SDK call, and repeats it while it fails for a passing reason.
-    /// `refused` turns the service's own error, with its code and message, into ours.
+    /// Makes one SDK call, and retries transient errors. `refused` turns the service's own error,
+    /// with its code and message, into ours.
     pub(crate) fn call<T, E: ProvideErrorMetadata + StdError + 'static>(
         &self,
         cx: &Context,
@@ -135,7 +135,7 @@ impl Endpoint {
             Some(message) => format!("{code}: {message}"),
             None => code.to_owned(),
         };
-        if PASSING_CODES.contains(&code) {
+        if TRANSIENT_CODES.contains(&code) {
             let hint = "the service is busy; try again later";
             return Error::unavailable(format!("{name} answered {said}"), hint).transient();
         }
@@ -144,7 +144,7 @@ impl Endpoint {
 }
 
 /// Codes that come with status 400 but say nothing about the credential.
-const PASSING_CODES: [&str; 6] = [
+const TRANSIENT_CODES: [&str; 6] = [
     "IDPCommunicationError",
     "RequestLimitExceeded",
     "SlowDownException",

@@ -14,7 +14,7 @@ pub(crate) const STS: Api = Api {
     id: "sts",
 };
 
-/// What decides the identity besides the arguments, for the command that a hint names.
+/// The environment variables that select the identity, for the command that a hint names.
 const SELECTING_VARIABLES: [&str; 7] = [
     "AWS_CONFIG_FILE",
     "AWS_SHARED_CREDENTIALS_FILE",
@@ -156,7 +156,7 @@ impl Sts<'_> {
         session.ok_or_else(|| {
             self.endpoint
                 .service
-                .bad_reply("it holds no whole credentials")
+                .bad_reply("its credentials are missing or incomplete")
         })
     }
 }
@@ -182,7 +182,8 @@ fn session_name(name: &SessionName, now: Timestamp) -> String {
 
 fn ask_mfa_code(cx: &Context, role: &Role, serial: &str, region: &Region) -> Result<Secret> {
     const TRIES: usize = 3;
-    // By hand there is no client to give the cluster's address, and with it the region.
+    // When the hint's command is run by hand, no client passes the cluster's address. So if the
+    // region came from that address, the hint sets it.
     let from_the_client = cx
         .cluster_address
         .and_then(Region::of_cluster_address)

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use kubecred_core::ini::Syntax;
 use kubecred_core::{Error, Result};
 
-use super::{Chain, Search, first_match, no_credentials_in_source, plain_keys};
+use super::{Chain, Resolver, first_match, no_credentials_in_source, plain_keys};
 use crate::config::{IniFile, Profile, expand_path};
 use crate::keys::Keys;
 use crate::source::Source;
 
-impl<'a> Search<'a> {
+impl<'a> Resolver<'a> {
     pub(super) fn as_the_cli(&self) -> Result<Chain> {
-        // `--profile` puts the environment out of play. `AWS_PROFILE` does not.
+        // With `--profile`, credentials in the environment are ignored. With `AWS_PROFILE` they are
+        // not.
         let use_environment = !self.profile_from_flag;
         if use_environment && let Some(keys) = self.environment_keys()? {
             return Ok(keys.into());

@@ -3,7 +3,7 @@
 
 use kubecred_core::Result;
 
-use super::{Chain, Search, first_match, no_credentials_in_source};
+use super::{Chain, Resolver, first_match, no_credentials_in_source};
 use crate::config::Profile;
 use crate::source::Source;
 
@@ -23,7 +23,7 @@ const SSO_KEYS: [&str; 5] = [
     "sso_role_name",
 ];
 
-impl<'a> Search<'a> {
+impl<'a> Resolver<'a> {
     pub(super) fn as_the_go_sdk(&self) -> Result<Chain> {
         if !self.profile_from_flag
             && let Some(source) =

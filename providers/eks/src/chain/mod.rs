@@ -11,9 +11,11 @@ use kubecred_core::ini::Section;
 use kubecred_core::{Context, Error, Result};
 
 use crate::config::{Config, Profile};
-use crate::keys::{Keys, Signer, parse_time};
+use crate::keys::{Credentials, Keys, parse_time};
 use crate::sdk::{Api, Endpoint};
-use crate::source::{Container, Instance, Login, Opaque, Process, Root, Source, Sso, WebIdentity};
+use crate::source::{
+    Container, ExternalSource, Instance, LocalSource, Login, Process, Source, Sso, WebIdentity,
+};
 use crate::{Dialect, Eks, Role, SessionName};
 
 /// A source, and the roles to assume from it in order.
@@ -29,7 +31,7 @@ impl Chain {
         config: &'a Config<'a>,
         selected: &'a Profile<'a>,
     ) -> Result<Self> {
-        let search = Search {
+        let resolver = Resolver {
             cx,
             config,
             selected,
@@ -37,9 +39,9 @@ impl Chain {
             profile_from_flag: request.profile.is_some(),
         };
         if request.dialect.is_go() {
-            search.as_the_go_sdk()
+            resolver.as_the_go_sdk()
         } else {
-            search.as_the_cli()
+            resolver.as_the_cli()
         }
     }
 
@@ -65,7 +67,7 @@ fn first_match(steps: &[Step]) -> Result<Option<Source>> {
     steps.iter().find_map(|step| step().transpose()).transpose()
 }
 
-struct Search<'a> {
+struct Resolver<'a> {
     cx: &'a Context<'a>,
     config: &'a Config<'a>,
     /// The profile that the run names. Its settings hold for every step of a role chain.
@@ -74,7 +76,7 @@ struct Search<'a> {
     profile_from_flag: bool,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Resolver<'a> {
     fn environment_keys(&self) -> Result<Option<Source>> {
         let [ids, secrets, tokens]: [&[&str]; 3] = if self.dialect.is_go() {
             [
@@ -106,14 +108,15 @@ impl<'a> Search<'a> {
                 "set it to a time like 2025-01-02T03:04:05Z, or unset it",
             )
         };
-        // Long-lived keys have no end, so beside them the variable is left over from others.
+        // Long-lived keys do not expire, so with them the variable is a leftover, which the Go
+        // tools ignore.
         let end = env.get("AWS_CREDENTIAL_EXPIRATION")?;
         let end = end.filter(|_| keys.session_token.is_some() || !self.dialect.is_go());
         let expires_at = end
             .map(|end| parse_time(end).ok_or_else(not_a_time))
             .transpose()?;
         Ok(Some(plain_keys(
-            Signer { keys, expires_at },
+            Credentials { keys, expires_at },
             "the environment",
         )))
     }
@@ -136,7 +139,7 @@ impl<'a> Search<'a> {
                 "set both in the same file, or remove both",
             )
         })?;
-        // Both would be signed as they stand, and refused much later with a bare 401.
+        // Such a key would sign a token that the cluster later refuses with an unexplained 401.
         if [&keys.id, keys.secret.expose()]
             .iter()
             .any(|part| part.contains([' ', '\t', '"']))
@@ -204,7 +207,7 @@ impl<'a> Search<'a> {
             "environment" => self.environment_keys()?,
             "ecscontainer" => self.container()?,
             "ec2instancemetadata" => Instance::resolve(self.cx, self.selected, None)?
-                .map(|instance| Opaque::Instance(instance).into()),
+                .map(|instance| ExternalSource::Instance(instance).into()),
             _ => {
                 return Err(profile.invalid(
                     &format!("credential_source is {name:?}"),
@@ -250,12 +253,12 @@ impl<'a> Search<'a> {
                 "correct the web identity's settings",
             ));
         }
-        Ok(Root::WebIdentity(WebIdentity::read(self.cx, token_file, role)?).into())
+        Ok(LocalSource::WebIdentity(WebIdentity::read(self.cx, token_file, role)?).into())
     }
 
     fn sso(&self, profile: &Profile<'a>) -> Result<Source> {
         let sso = Sso::resolve(self.cx, self.config, profile, |api| self.endpoint(api))?;
-        Ok(Root::Sso(Box::new(sso)).into())
+        Ok(LocalSource::Sso(Box::new(sso)).into())
     }
 
     fn login(&self, profile: &Profile) -> Result<Option<Source>> {
@@ -263,7 +266,7 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let login = Login::resolve(self.cx, profile, |api| self.endpoint(api))?;
-        Ok(Some(Root::Login(Box::new(login)).into()))
+        Ok(Some(LocalSource::Login(Box::new(login)).into()))
     }
 
     fn process(&self, profile: &Profile) -> Result<Option<Source>> {
@@ -271,12 +274,12 @@ impl<'a> Search<'a> {
             return Ok(None);
         }
         let process = Process::resolve(self.cx, profile, self.dialect)?;
-        Ok(Some(Opaque::Process(process).into()))
+        Ok(Some(ExternalSource::Process(process).into()))
     }
 
     fn container(&self) -> Result<Option<Source>> {
         Ok(Container::resolve(self.cx, self.dialect)?
-            .map(|container| Opaque::Container(container).into()))
+            .map(|container| ExternalSource::Container(container).into()))
     }
 
     /// The last resort: this machine's own credentials.
@@ -299,7 +302,7 @@ impl<'a> Search<'a> {
         );
         let instance = Instance::resolve(self.cx, self.selected, Some(nothing_found.clone()))?;
         instance
-            .map(|instance| Opaque::Instance(instance).into())
+            .map(|instance| ExternalSource::Instance(instance).into())
             .ok_or(nothing_found)
     }
 
@@ -308,9 +311,13 @@ impl<'a> Search<'a> {
     }
 }
 
-fn plain_keys(signer: Signer, place: &str) -> Source {
-    let origin = format!("key {} from {place}", signer.keys.id);
-    Root::Keys { signer, origin }.into()
+fn plain_keys(credentials: Credentials, place: &str) -> Source {
+    let origin = format!("key {} from {place}", credentials.keys.id);
+    LocalSource::Keys {
+        credentials,
+        origin,
+    }
+    .into()
 }
 
 fn no_credentials_in_source(profile: &Profile, source: &Profile) -> Error {

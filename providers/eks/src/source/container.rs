@@ -6,7 +6,7 @@ use kubecred_core::{Context, Error, Result, Secret, host};
 
 use super::parse_endpoint_reply;
 use crate::Dialect;
-use crate::keys::Signer;
+use crate::keys::Credentials;
 
 const SERVICE: Service = Service::new("the container credential endpoint", Reach::Local);
 const RELATIVE_URI: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
@@ -65,7 +65,7 @@ impl Container {
             )
     }
 
-    pub(super) fn ask(&self, cx: &Context) -> Result<Signer> {
+    pub(super) fn ask(&self, cx: &Context) -> Result<Credentials> {
         let headers: Vec<_> = self
             .authorization
             .iter()

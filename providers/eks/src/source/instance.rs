@@ -9,7 +9,7 @@ use kubecred_core::{Context, Error, Result, Secret, host};
 use super::parse_endpoint_reply;
 use crate::Region;
 use crate::config::Profile;
-use crate::keys::Signer;
+use crate::keys::Credentials;
 
 const SERVICE: Service = Service::new("the EC2 instance metadata service", Reach::Local);
 const ROLES: &str = "latest/meta-data/iam/security-credentials/";
@@ -20,7 +20,7 @@ pub(crate) struct Instance {
     base: Url,
     timeout: Duration,
     allow_v1: bool,
-    /// The error if there is no instance role, where that only ends a search.
+    /// The error to give if there is no instance role, when this source was only the last resort.
     if_absent: Option<Error>,
 }
 
@@ -73,7 +73,11 @@ impl Instance {
             .with("instance", self.base.as_str())
     }
 
-    pub(super) fn ask(&self, cx: &Context, want_region: bool) -> Result<(Signer, Option<Region>)> {
+    pub(super) fn ask(
+        &self,
+        cx: &Context,
+        want_region: bool,
+    ) -> Result<(Credentials, Option<Region>)> {
         let absent = |error: Error| match &self.if_absent {
             Some(if_absent) if error.is_silence() => if_absent.clone(),
             _ => error,
@@ -107,18 +111,18 @@ impl Instance {
             }
         };
         let reply = get(&format!("{ROLES}{role}"))?;
-        let signer = parse_endpoint_reply(reply.body()).map_err(|problem| {
+        let credentials = parse_endpoint_reply(reply.body()).map_err(|problem| {
             let hint = "check that the trust policy of the instance's role allows EC2";
             SERVICE.bad_reply(&problem).with_hint(hint)
         })?;
 
-        // Only here is the service asked for a region: it has just shown that it exists.
+        // The service is asked for a region only here, where it is known to exist.
         let region = want_region
             .then(|| get("latest/meta-data/placement/region").ok())
             .flatten();
         let region = region.filter(|reply| reply.status() == StatusCode::OK);
         Ok((
-            signer,
+            credentials,
             region.and_then(|reply| first_line(&reply)?.parse().ok()),
         ))
     }
@@ -140,7 +144,7 @@ impl Instance {
         }
     }
 
-    /// Retries a busy service, but not a silent one.
+    /// Retries if the service is busy, but not if it does not reply.
     fn send(
         &self,
         cx: &Context,
@@ -153,7 +157,7 @@ impl Instance {
             .join(path)
             .map_err(|_| SERVICE.bad_reply("a role's name is not usable"))?;
         let request = http::request(method, &url, headers, Vec::new())?;
-        let final_if_silent = |error: Error| {
+        let no_retry_without_reply = |error: Error| {
             if error.is_silence() {
                 error.lasting()
             } else {
@@ -163,7 +167,7 @@ impl Instance {
         cx.retry(|| {
             cx.within(self.timeout)
                 .send(&SERVICE, request.clone())
-                .map_err(final_if_silent)
+                .map_err(no_retry_without_reply)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The console sign-in that `aws login` leaves: keys for about 15 minutes, and a way to renew them.
+//! The console sign-in from `aws login`: keys that last about 15 minutes, and a refresh token.
 
 use std::fmt;
 use std::time::Duration;
@@ -154,14 +154,16 @@ impl Login {
         }
         let asked_at = cx.now();
         let reply = self.create_token(cx, endpoint, region, &file.contents)?;
-        let (Some(keys), Ok(life @ 1..), false) = (
+        let (Some(keys), Ok(lifetime @ 1..), false) = (
             reply.access_token,
             reply.expires_in.try_into(),
             reply.refresh_token.is_empty(),
         ) else {
-            return Err(endpoint.service.bad_reply("it holds no whole credentials"));
+            return Err(endpoint
+                .service
+                .bad_reply("its credentials are missing or incomplete"));
         };
-        let expires_at = format_time(after(asked_at, Duration::from_secs(life)));
+        let expires_at = format_time(after(asked_at, Duration::from_secs(lifetime)));
         if let Some(Value::Object(token)) = file.json.get_mut("accessToken") {
             token.insert("accessKeyId".into(), keys.access_key_id.into());
             token.insert("secretAccessKey".into(), keys.secret_access_key.into());

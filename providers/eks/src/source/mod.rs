@@ -20,34 +20,39 @@ pub(crate) use self::login::Login;
 pub(crate) use self::process::Process;
 pub(crate) use self::sso::Sso;
 pub(crate) use self::web_identity::WebIdentity;
-use crate::keys::{Keys, Signer, parse_time};
+use crate::keys::{Credentials, Keys, parse_time};
 use crate::sts::Sts;
 use crate::{Region, Role};
 
 pub(crate) enum Source {
-    Visible(Root),
-    Opaque(Opaque),
+    Local(LocalSource),
+    External(ExternalSource),
 }
 
-/// A secret in hand that fixes the identity, so that sessions can be cached under it.
-pub(crate) enum Root {
-    Keys { signer: Signer, origin: String },
+/// A secret that is available locally and determines the identity, so sessions can be cached under
+/// it.
+pub(crate) enum LocalSource {
+    Keys {
+        credentials: Credentials,
+        origin: String,
+    },
     WebIdentity(WebIdentity),
     Sso(Box<Sso>),
     Login(Box<Login>),
 }
 
-/// A source that could answer as anyone. It is asked every time, and its keys are never stored.
-pub(crate) enum Opaque {
+/// A program or endpoint that could return any identity. It is asked every time, and its keys are
+/// never stored.
+pub(crate) enum ExternalSource {
     Process(Process),
     Container(Container),
     Instance(Instance),
 }
 
-impl Root {
+impl LocalSource {
     pub(crate) fn add_to(&self, key: KeyBuilder, sts: &Sts) -> KeyBuilder {
         match self {
-            Self::Keys { signer, .. } => signer.keys.add_to(key),
+            Self::Keys { credentials, .. } => credentials.keys.add_to(key),
             Self::WebIdentity(web) => {
                 sts.add_to(key.with_secret("web identity", &web.token), &web.role)
             }
@@ -65,13 +70,13 @@ impl Root {
 
     pub(crate) fn renewal(&self, now: Timestamp) -> Renewal {
         match self {
-            Self::WebIdentity(web) if web.has_lapsed(now) => Renewal::Impossible,
+            Self::WebIdentity(web) if web.has_expired(now) => Renewal::Impossible,
             Self::WebIdentity(_) | Self::Sso(_) => Renewal::AlsoWhenRejected,
             Self::Keys { .. } | Self::Login(_) => Renewal::WhenDue,
         }
     }
 
-    /// This root with a newer secret, if it is a sign-in that was near its end.
+    /// This source with a refreshed token, if it is a sign-in that was about to expire.
     pub(crate) fn refreshed(&self, cx: &Context, region: &Region) -> Result<Option<Self>> {
         Ok(match self {
             Self::Sso(sso) => sso.refreshed(cx)?.map(|sso| Self::Sso(Box::new(sso))),
@@ -82,7 +87,7 @@ impl Root {
         })
     }
 
-    /// Trades the secret for a session.
+    /// Exchanges the secret for a session.
     pub(crate) fn exchange(&self, cx: &Context, sts: &Sts) -> Result<Expiring<Keys>> {
         match self {
             Self::Keys { .. } => Err(Error::internal("plain keys must not reach the cache")),
@@ -93,8 +98,8 @@ impl Root {
     }
 }
 
-impl Opaque {
-    /// Adds all that can be seen of the source, for `--cache-for`.
+impl ExternalSource {
+    /// Adds all that is known locally about the source, for `--cache-for`.
     pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
         match self {
             Self::Process(process) => process.add_to(key),
@@ -104,7 +109,11 @@ impl Opaque {
     }
 
     /// The keys, and the region too if it is wanted and this source knows it.
-    pub(crate) fn ask(&self, cx: &Context, want_region: bool) -> Result<(Signer, Option<Region>)> {
+    pub(crate) fn ask(
+        &self,
+        cx: &Context,
+        want_region: bool,
+    ) -> Result<(Credentials, Option<Region>)> {
         match self {
             Self::Process(process) => Ok((process.run(cx)?, None)),
             Self::Container(container) => Ok((container.ask(cx)?, None)),
@@ -114,7 +123,7 @@ impl Opaque {
 }
 
 /// Reads the reply of a container or instance endpoint. The error says what is wrong with it.
-fn parse_endpoint_reply(body: &[u8]) -> Result<Signer, String> {
+fn parse_endpoint_reply(body: &[u8]) -> Result<Credentials, String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct Reply {
@@ -125,34 +134,34 @@ fn parse_endpoint_reply(body: &[u8]) -> Result<Signer, String> {
     }
     let reply: Reply = text::parse_json(body)?;
     let (secret, token) = (reply.secret_access_key.expose(), reply.token.expose());
-    Ok(Signer {
+    Ok(Credentials {
         keys: Keys::new(&reply.access_key_id, secret, Some(token)).ok_or("its keys are empty")?,
         expires_at: Some(parse_time(&reply.expiration).ok_or("its Expiration is not a time")?),
     })
 }
 
-impl From<Root> for Source {
-    fn from(root: Root) -> Self {
-        Self::Visible(root)
+impl From<LocalSource> for Source {
+    fn from(source: LocalSource) -> Self {
+        Self::Local(source)
     }
 }
 
-impl From<Opaque> for Source {
-    fn from(source: Opaque) -> Self {
-        Self::Opaque(source)
+impl From<ExternalSource> for Source {
+    fn from(source: ExternalSource) -> Self {
+        Self::External(source)
     }
 }
 
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Visible(root) => root.fmt(f),
-            Self::Opaque(source) => source.fmt(f),
+            Self::Local(source) => source.fmt(f),
+            Self::External(source) => source.fmt(f),
         }
     }
 }
 
-impl fmt::Display for Root {
+impl fmt::Display for LocalSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Keys { origin, .. } => f.write_str(origin),
@@ -163,7 +172,7 @@ impl fmt::Display for Root {
     }
 }
 
-impl fmt::Display for Opaque {
+impl fmt::Display for ExternalSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Process(process) => f.write_str(&process.name),

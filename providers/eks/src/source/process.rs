@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::Dialect;
 use crate::config::Profile;
-use crate::keys::{Keys, Signer, parse_time};
+use crate::keys::{Credentials, Keys, parse_time};
 
 pub(crate) struct Process {
     pub(super) name: String,
@@ -29,7 +29,7 @@ struct Output {
 impl Process {
     pub(crate) fn resolve(cx: &Context, profile: &Profile, dialect: Dialect) -> Result<Self> {
         let command = profile.require("credential_process")?;
-        // Without the shell that the Go tools use, such a line could mean something else.
+        // The Go tools run this line in a shell. Without one it could mean something else.
         if dialect.is_go() && needs_a_shell(command) {
             return Err(profile.invalid(
                 "credential_process needs a shell, and kubecred starts none",
@@ -57,7 +57,7 @@ impl Process {
             .fold(key, |key, arg| key.with("argument", arg))
     }
 
-    pub(super) fn run(&self, cx: &Context) -> Result<Signer> {
+    pub(super) fn run(&self, cx: &Context) -> Result<Credentials> {
         let output = cx.run(&Child {
             name: &self.name,
             program: self.program.clone().into(),
@@ -91,7 +91,7 @@ impl Process {
     }
 }
 
-fn parse(stdout: Vec<u8>) -> Result<Signer, String> {
+fn parse(stdout: Vec<u8>) -> Result<Credentials, String> {
     let json = text::decode(stdout).ok_or("it is not text")?;
     let output: Output = text::parse_json(json.as_bytes())?;
     if output.version != 1 {
@@ -104,7 +104,7 @@ fn parse(stdout: Vec<u8>) -> Result<Signer, String> {
         token,
     );
     let end = output.expiration.filter(|end| !end.is_empty());
-    Ok(Signer {
+    Ok(Credentials {
         keys: keys.ok_or("its keys are empty")?,
         expires_at: end
             .map(|end| parse_time(&end).ok_or("its Expiration is not a time"))

@@ -1,4 +1,4 @@
-//! IAM Identity Center: the sign-in that `aws sso login` leaves, traded for a role's session.
+//! IAM Identity Center: the token from `aws sso login`, exchanged for a role's session.
 
 use std::fmt;
 use std::time::Duration;
@@ -24,7 +24,7 @@ const OIDC: Api = Api {
     name: "AWS SSO OIDC",
     id: "sso_oidc",
 };
-/// A refresh moves every session to a new cache key, so a token is used for as long as it works.
+/// Short, because a refresh moves every session to a new cache key.
 const REFRESH_WINDOW: TimeDelta = TimeDelta::minutes(5);
 
 #[derive(Clone)]
@@ -52,7 +52,7 @@ struct SignIn {
 }
 
 impl SignIn {
-    fn is_near_its_end(&self, now: Timestamp) -> bool {
+    fn expires_soon(&self, now: Timestamp) -> bool {
         self.expires_at.signed_duration_since(now) < REFRESH_WINDOW
     }
 
@@ -115,14 +115,14 @@ impl Sso {
     pub(super) fn refreshed(&self, cx: &Context) -> Result<Option<Self>> {
         let now = cx.now();
         let worth_trying =
-            self.sign_in.is_near_its_end(now) && self.sign_in.refresh_grant(now).is_some();
+            self.sign_in.expires_soon(now) && self.sign_in.refresh_grant(now).is_some();
         let Some(oidc) = self.oidc.as_ref().filter(|_| worth_trying) else {
             return Ok(None);
         };
         let sign_in =
             match self.refresh_file(&token_file::for_refresh(cx, self.sign_in.expires_at), oidc) {
                 Ok(sign_in) => sign_in,
-                // A sign-in stops refreshing a little before it ends. The portal has the last word.
+                // A refresh can be refused while the token still works, so let the portal decide.
                 Err(error) if self.sign_in.expires_at > cx.now() => {
                     cx.note(format_args!("keeping the SSO token, because {error}"));
                     return Ok(None);
@@ -164,12 +164,12 @@ impl Sso {
                 self.file.sign_in_error(ErrorKind::SignedOut, message)
             },
         )?;
-        let (Some(access_token), Ok(life @ 1..)) =
+        let (Some(access_token), Ok(lifetime @ 1..)) =
             (output.access_token, output.expires_in.try_into())
         else {
             return Err(oidc.service.bad_reply("it holds no token, or no lifetime"));
         };
-        let expires_at = format_time(after(asked_at, Duration::from_secs(life)));
+        let expires_at = format_time(after(asked_at, Duration::from_secs(lifetime)));
         file.json.insert("accessToken".into(), access_token.into());
         file.json.insert("expiresAt".into(), expires_at.into());
         if let Some(refresh_token) = output.refresh_token {
@@ -227,7 +227,7 @@ impl Sso {
         session.ok_or_else(|| {
             self.portal
                 .service
-                .bad_reply("it holds no whole credentials")
+                .bad_reply("its credentials are missing or incomplete")
         })
     }
 }

@@ -69,9 +69,10 @@ impl<T: DeserializeOwned> OpenTokenFile<T> {
     }
 }
 
-/// While the old token works, a refresh that hangs must leave time to use it.
-pub(super) fn for_refresh<'a>(cx: &Context<'a>, old_end: Timestamp) -> Context<'a> {
-    let share = if old_end > cx.now() { 4 } else { 1 };
+/// Limits a refresh to a quarter of the time left, so that if it hangs, a token that has not
+/// expired can still be used.
+pub(super) fn for_refresh<'a>(cx: &Context<'a>, old_expiry: Timestamp) -> Context<'a> {
+    let share = if old_expiry > cx.now() { 4 } else { 1 };
     cx.within(cx.deadline.remaining() / share)
 }
 

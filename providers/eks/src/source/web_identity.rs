@@ -27,8 +27,9 @@ impl WebIdentity {
         })
     }
 
-    /// A CI job's token lasts minutes, and the session that it earned an hour.
-    pub(super) fn has_lapsed(&self, now: Timestamp) -> bool {
+    /// A CI job's token expires in minutes, while the session that it was exchanged for lasts an
+    /// hour.
+    pub(super) fn has_expired(&self, now: Timestamp) -> bool {
         jwt::expiry(&self.token).is_some_and(|end| end <= now)
     }
 }
