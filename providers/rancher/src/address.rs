@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub struct Server(String);
 
 impl Server {
-    /// The address of a path, whose segments stay text.
+    /// The URL of a path on this server. Each segment is percent-encoded.
     pub(crate) fn url(&self, segments: &[&str]) -> Result<Url> {
         let mut url = http::parse_url("the Rancher server", &self.0)?;
         if let Ok(mut path) = url.path_segments_mut() {
@@ -75,7 +75,7 @@ pub(crate) fn is_cluster_id(text: &str) -> bool {
     text == "local" || text.starts_with("c-")
 }
 
-/// Where a command's flags point.
+/// The server, cluster and CA that the flags give.
 #[derive(Clone, Debug, Default)]
 pub struct Place {
     pub address: Option<Address>,
@@ -84,14 +84,14 @@ pub struct Place {
     pub ca_file: Option<PathBuf>,
 }
 
-/// A place, with what variables and the client add.
+/// A [`Place`], completed from environment variables and the client's cluster information.
 pub(crate) struct Target {
     pub(crate) server: Option<Server>,
     pub(crate) cluster: Option<String>,
-    /// `None` leaves it to what is stored with the key.
+    /// `None` means the CA that is stored with the key, if any.
     pub(crate) trust: Option<Trust>,
     /// The server that the `RANCHER_*` variables are for, if it is another one.
-    pub(crate) variables_belong_to: Option<Server>,
+    pub(crate) other_server_in_env: Option<Server>,
 }
 
 impl Place {
@@ -100,7 +100,8 @@ impl Place {
             .map_err(|error: Error| {
                 Error::unusable(format!("RANCHER_URL: {error}"), error.hint())
             })?;
-        // Unless it is a proxy address or a known server, it may be an Authorized Cluster Endpoint.
+        // The client's address is used only if it is a Rancher proxy address or a known server. Any
+        // other may be an Authorized Cluster Endpoint.
         let is_known = |server: &Server| {
             crate::stored_keys(cx).is_ok_and(|keys| keys.iter().any(|key| key.server == *server))
         };
@@ -147,7 +148,7 @@ impl Place {
             }
             _ => real_id.cloned().or(in_address),
         };
-        let variables_belong_to = in_variable
+        let other_server_in_env = in_variable
             .as_ref()
             .map(|it| it.server.clone())
             .filter(|it| Some(it) != server.as_ref());
@@ -155,7 +156,7 @@ impl Place {
         let pem = cx
             .env
             .get("RANCHER_CA_CERTS")?
-            .filter(|_| variables_belong_to.is_none());
+            .filter(|_| other_server_in_env.is_none());
         let from_variable = pem.map(|text| Trust::Pem {
             origin: "RANCHER_CA_CERTS".to_owned(),
             text: text.to_owned(),
@@ -168,7 +169,7 @@ impl Place {
                 .as_ref()
                 .map(|path| Trust::File(cx.env.expand_home(path))))
             .or(from_variable),
-            variables_belong_to,
+            other_server_in_env,
         })
     }
 }

@@ -14,16 +14,16 @@ pub(crate) struct Api {
     pub(crate) service: Service,
 }
 
-/// What a server says of a key.
+/// What the server reports about a key.
 #[derive(Default)]
-pub(crate) struct Record {
+pub(crate) struct TokenInfo {
     pub(crate) user: Option<String>,
     pub(crate) expires_at: Option<Timestamp>,
     /// The id of the cluster that it is scoped to.
     pub(crate) scope: Option<String>,
 }
 
-impl Record {
+impl TokenInfo {
     /// Reads a v3 token, an ext token, or the reply to a login.
     pub(crate) fn of(json: &Value) -> Self {
         let text = |pointers: &[&str]| pointers.iter().find_map(|it| json.pointer(it)?.as_str());
@@ -55,8 +55,8 @@ impl Api {
         }
     }
 
-    /// Whether the server takes `key` for `cluster`: the one check that suits every kind of key.
-    /// It is made once, without retries.
+    /// Whether the server accepts `key` for `cluster`. This is the only check that works for every
+    /// kind of key. It is not retried.
     pub(crate) fn accepts(&self, cx: &Context, key: &ApiKey, cluster: &str) -> Result<bool> {
         let reply = self.send(
             cx,
@@ -68,19 +68,19 @@ impl Api {
         Ok(reply.status() != StatusCode::UNAUTHORIZED)
     }
 
-    /// `None` if the key is dead or scoped to a cluster, which look alike here.
-    pub(crate) fn own_record(&self, cx: &Context, key: &ApiKey) -> Result<Option<Record>> {
-        let reply = self.get(cx, &self.record_url(key)?, Some(key))?;
+    /// `None` if the key is dead or scoped to a cluster: Rancher answers both with 401.
+    pub(crate) fn token_info(&self, cx: &Context, key: &ApiKey) -> Result<Option<TokenInfo>> {
+        let reply = self.get(cx, &self.token_url(key)?, Some(key))?;
         match reply.status() {
             StatusCode::UNAUTHORIZED => Ok(None),
-            StatusCode::OK => Ok(Some(Record::of(&self.json(&reply)?))),
+            StatusCode::OK => Ok(Some(TokenInfo::of(&self.json(&reply)?))),
             // Only the header tells a key without rights from a server that is not Rancher.
             _ if reply
                 .headers()
                 .get("x-api-cattle-auth")
                 .is_some_and(|it| it == "true") =>
             {
-                Ok(Some(Record::default()))
+                Ok(Some(TokenInfo::default()))
             }
             status => Err(self
                 .service
@@ -120,13 +120,13 @@ impl Api {
 
     /// Whether the key is now gone. A key that is scoped to a cluster cannot delete itself.
     pub(crate) fn delete(&self, cx: &Context, key: &ApiKey) -> Result<bool> {
-        let url = self.record_url(key)?;
+        let url = self.token_url(key)?;
         let reply = cx.retry(|| self.send(cx, &Method::DELETE, &url, Some(key), None))?;
         let status = reply.status();
         Ok(status.is_success() || status == StatusCode::NOT_FOUND)
     }
 
-    fn record_url(&self, key: &ApiKey) -> Result<Url> {
+    fn token_url(&self, key: &ApiKey) -> Result<Url> {
         match key.name.strip_prefix("ext/") {
             Some(name) => self
                 .server

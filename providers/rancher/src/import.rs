@@ -15,8 +15,8 @@ pub struct Import {
 }
 
 impl Import {
-    /// Notes a key that is used with `proxies`, all on one server.
-    /// Returns the arguments of the `kubecred` command that serves it.
+    /// Adds a key that is used with `proxies`, all on one server. Returns the arguments of the
+    /// `kubecred` command that will print it.
     pub fn add(
         &mut self,
         cx: &Context,

@@ -1,7 +1,7 @@
-//! Calling a dead key by its name.
+//! Detecting a key that has expired or was revoked.
 //!
-//! Rancher 2.9 and later answer one with 403, on which client-go never runs a plugin again.
-//! So a key is always given an early expiry, and is checked now and then.
+//! Rancher 2.9 and later answer such a key with 403, and client-go does not run a plugin again
+//! after a 403. So kubecred always reports an early expiry, and checks the key regularly.
 
 use std::time::Duration;
 
@@ -12,18 +12,18 @@ use crate::PROVIDER;
 use crate::api::Api;
 use crate::api_key::ApiKey;
 
-const REPORTED_LIFE: Duration = Duration::from_mins(15);
-const CHECK_EVERY: Duration = Duration::from_mins(10);
-const CHECK_ALLOWANCE: Duration = Duration::from_secs(2);
+const REPORTED_LIFETIME: Duration = Duration::from_mins(15);
+const CHECK_INTERVAL: Duration = Duration::from_mins(10);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A cluster that every server has. Any would do to check a key that is not scoped.
 pub(crate) const ANY_CLUSTER: &str = "local";
 
-pub(crate) fn token(cx: &Context, key: &ApiKey, ends_at: Option<Timestamp>) -> Token {
-    let soon = after(cx.now(), REPORTED_LIFE);
+pub(crate) fn token(cx: &Context, key: &ApiKey, expires_at: Option<Timestamp>) -> Token {
+    let soon = after(cx.now(), REPORTED_LIFETIME);
     let token = Token {
         value: key.bearer.clone(),
-        expires_at: ends_at.unwrap_or(Timestamp::MAX_UTC),
+        expires_at: expires_at.unwrap_or(Timestamp::MAX_UTC),
     };
     let mut token = token.with_safety_margin(cx.now());
     token.expires_at = token.expires_at.min(soon);
@@ -34,7 +34,7 @@ pub(crate) fn token(cx: &Context, key: &ApiKey, ends_at: Option<Timestamp>) -> T
 /// is served, since an Authorized Cluster Endpoint works while Rancher is down.
 pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Result<()> {
     let server = &api.server;
-    let stamp = Key::of(PROVIDER, "checked")
+    let last_check = Key::of(PROVIDER, "checked")
         .with("server", server.to_string())
         .with("cluster", cluster)
         .with_secret("key", &key.bearer)
@@ -42,20 +42,21 @@ pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Res
             "the last check of key {} on {server}",
             key.name
         ))
-        .reuse(Reuse::AtMost(CHECK_EVERY));
-    // The others wait more than twice as long, and so do not go round the one that checks.
-    let is_dead = cx.within(CHECK_ALLOWANCE * 3).cached(&stamp, |cx| {
-        let is_dead = match api.accepts(&cx.within(CHECK_ALLOWANCE), key, cluster) {
+        .reuse(Reuse::AtMost(CHECK_INTERVAL));
+    // Callers that wait on the lock bypass it after half their timeout, so that timeout is more
+    // than twice as long as the check.
+    let is_dead = cx.within(CHECK_TIMEOUT * 3).cached(&last_check, |cx| {
+        let is_dead = match api.accepts(&cx.within(CHECK_TIMEOUT), key, cluster) {
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 cx.note(format_args!("serving the key unchecked: {error}"));
                 false
             }
             answer => !answer?,
         };
-        // Long enough that the limit on reuse ends the stamp, and not an early renewal.
+        // Far enough off that the entry lasts the whole interval, and is not renewed early.
         Ok(Fetched::Store(Expiring {
             value: is_dead,
-            expires_at: after(cx.now(), CHECK_EVERY * 6),
+            expires_at: after(cx.now(), CHECK_INTERVAL * 6),
         }))
     });
     match is_dead {

@@ -6,7 +6,7 @@ use kubecred_core::http::Trust;
 use kubecred_core::{Context, Error, Result};
 
 use crate::address::Target;
-use crate::api::{Api, Record};
+use crate::api::{Api, TokenInfo};
 use crate::api_key::{ApiKey, looks_like_a_secret};
 use crate::{PasswordLogin, Place, Server, StoredKey, store, stored_keys};
 
@@ -42,7 +42,7 @@ impl Login {
         // Find out that the store is unusable before a person types, or a token is made.
         drop(store::edit(cx)?);
 
-        let (key, record) = match &self.credential {
+        let (key, info) = match &self.credential {
             Credential::KeyFromPrompt => check(cx, &api, &target, ask_for_a_key(cx, &api.server)?)?,
             Credential::KeyFromStdin => check(
                 cx,
@@ -56,9 +56,9 @@ impl Login {
             server: api.server.clone(),
             name: self.name.clone().unwrap_or(key.name),
             token: key.bearer,
-            user: record.user,
-            scope: record.scope,
-            expires_at: record.expires_at,
+            user: info.user,
+            scope: info.scope,
+            expires_at: info.expires_at,
             is_ours: matches!(self.credential, Credential::Password(_)),
             is_imported: false,
             ca,
@@ -82,15 +82,15 @@ impl Login {
         file.keys.push(new.clone());
         file.save()?;
         drop(file);
-        // Nobody else has a replaced key that kubecred made.
+        // A replaced key that kubecred created is not used elsewhere, so revoke it.
         let remains =
             |old: &StoredKey| old.is_ours && !matches!(revoke(cx, old), Ok(Revocation::Revoked));
-        let left_behind = others
+        let not_revoked = others
             .into_iter()
             .filter(remains)
             .map(|old| Ok(old.api_key()?.name))
             .collect::<Result<_>>()?;
-        Ok((new, left_behind))
+        Ok((new, not_revoked))
     }
 }
 
@@ -106,12 +106,12 @@ fn ask_for_a_key(cx: &Context, server: &Server) -> Result<ApiKey> {
     ApiKey::parse(person.ask_hidden("Bearer token")?.expose(), "the answer")
 }
 
-fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<(ApiKey, Record)> {
-    if let Some(record) = api.own_record(cx, &key)? {
+fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<(ApiKey, TokenInfo)> {
+    if let Some(info) = api.token_info(cx, &key)? {
         if let Some(cluster) = &target.cluster {
             api.cluster_id(cx, &key, cluster)?;
         }
-        return Ok((key, record));
+        return Ok((key, info));
     }
     // A key that is scoped to a cluster is refused everywhere else, its own record included.
     if let Some(id) = &target.cluster
@@ -119,9 +119,9 @@ fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<(ApiKe
     {
         return Ok((
             key,
-            Record {
+            TokenInfo {
                 scope: Some(id.clone()),
-                ..Record::default()
+                ..TokenInfo::default()
             },
         ));
     }
@@ -139,14 +139,14 @@ fn sign_in(
     api: &Api,
     target: &Target,
     login: &PasswordLogin,
-) -> Result<(ApiKey, Record)> {
+) -> Result<(ApiKey, TokenInfo)> {
     let password = match login.read_password(cx, target)? {
         Some(password) => password,
         None => (cx.person_for("a password is needed", &["RANCHER_URL"])?)
             .ask_hidden(&format!("Password for {}", login.user))?,
     };
-    let (key, record) = login.sign_in(cx, api, &password, target.cluster.as_deref())?;
-    if let Some(id) = &record.scope {
+    let (key, info) = login.sign_in(cx, api, &password, target.cluster.as_deref())?;
+    if let Some(id) = &info.scope {
         let unknown = |_| {
             Error::unusable(
                 format!("{} has no cluster {id} for this user", api.server),
@@ -155,10 +155,11 @@ fn sign_in(
         };
         api.cluster_id(cx, &key, id).map_err(unknown)?;
     }
-    Ok((key, record))
+    Ok((key, info))
 }
 
-/// The stored keys for this server that it now refuses. They must not stand in a new key's way.
+/// The stored keys for this server that it now refuses. They are marked as expired, so that they do
+/// not compete with the new key.
 fn dead_keys(cx: &Context, api: &Api) -> Result<Vec<StoredKey>> {
     let mut keys = stored_keys(cx)?;
     let quickly = cx.within(Duration::from_secs(5));

@@ -9,11 +9,11 @@ use kubecred_core::{Context, Error, Result, Secret};
 use serde_json::{Value, json};
 
 use crate::address::{Target, is_cluster_id};
-use crate::api::{Api, Record, items};
+use crate::api::{Api, TokenInfo, items};
 use crate::api_key::ApiKey;
 
-/// For a token whose end the server does not give: Rancher's default for this kind.
-pub(crate) const ASSUMED_LIFE: Duration = Duration::from_hours(30 * 24);
+/// The lifetime to assume if the server gives no expiry: Rancher's default for such tokens.
+pub(crate) const ASSUMED_LIFETIME: Duration = Duration::from_hours(30 * 24);
 
 /// A kind of account that has a password, by Rancher's name for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ pub enum PasswordSource {
 pub struct PasswordLogin {
     pub user: String,
     pub password: PasswordSource,
-    /// `None` if the server is to have only one.
+    /// `None` means the only one that the server offers.
     pub provider: Option<AuthProvider>,
 }
 
@@ -76,7 +76,7 @@ impl PasswordLogin {
     /// `None` if no source is named and the default one is empty.
     pub(crate) fn read_password(&self, cx: &Context, target: &Target) -> Result<Option<Secret>> {
         let (password, origin) = match &self.password {
-            PasswordSource::Unnamed if target.variables_belong_to.is_some() => return Ok(None),
+            PasswordSource::Unnamed if target.other_server_in_env.is_some() => return Ok(None),
             PasswordSource::Unnamed => return cx.env.password("RANCHER_PASSWORD"),
             PasswordSource::Variable(name) => (
                 cx.env.password(name)?,
@@ -108,7 +108,7 @@ impl PasswordLogin {
         api: &Api,
         password: &Secret,
         cluster: Option<&str>,
-    ) -> Result<(ApiKey, Record)> {
+    ) -> Result<(ApiKey, TokenInfo)> {
         let scope = match cluster {
             // Only a token that is not scoped can look a name up, so one is made for that alone.
             Some(name) if !is_cluster_id(name) => {
@@ -123,8 +123,8 @@ impl PasswordLogin {
             }
             id => id.map(str::to_owned),
         };
-        let (key, record) = self.create_token(cx, api, password, scope.as_deref())?;
-        Ok((key, Record { scope, ..record }))
+        let (key, info) = self.create_token(cx, api, password, scope.as_deref())?;
+        Ok((key, TokenInfo { scope, ..info }))
     }
 
     fn create_token(
@@ -133,15 +133,16 @@ impl PasswordLogin {
         api: &Api,
         password: &Secret,
         scope: Option<&str>,
-    ) -> Result<(ApiKey, Record)> {
+    ) -> Result<(ApiKey, TokenInfo)> {
         let server = &api.server;
-        let mut offer = api.get(cx, &server.url(&["v1-public", "authproviders"])?, None)?;
+        let mut providers = api.get(cx, &server.url(&["v1-public", "authproviders"])?, None)?;
         // Before 2.13 the path is unknown, which some servers answer with 401.
-        let is_old = [StatusCode::NOT_FOUND, StatusCode::UNAUTHORIZED].contains(&offer.status());
+        let is_old =
+            [StatusCode::NOT_FOUND, StatusCode::UNAUTHORIZED].contains(&providers.status());
         if is_old {
-            offer = api.get(cx, &server.url(&["v3-public", "authProviders"])?, None)?;
+            providers = api.get(cx, &server.url(&["v3-public", "authProviders"])?, None)?;
         }
-        let provider = self.choose(api, &api.json(&offer)?)?;
+        let provider = self.choose(api, &api.json(&providers)?)?;
         let mut url = server.url(&["v1-public", "login"])?;
         if is_old {
             url = server.url(&["v3-public", &format!("{}s", provider.0), &provider.id()])?;
@@ -171,14 +172,15 @@ impl PasswordLogin {
                         .unwrap_or_default(),
                     "it",
                 );
-                // Not every server gives the user's id here, so the name stands for it.
-                let record = Record {
+                // Not every server gives the user's id here, so the user name is stored in its
+                // place.
+                let info = TokenInfo {
                     user: Some(format!("{} ({})", self.user, provider.id())),
-                    ..Record::of(&json)
+                    ..TokenInfo::of(&json)
                 };
                 return Ok((
                     key.map_err(|error| api.service.bad_reply(&error.message()))?,
-                    record,
+                    info,
                 ));
             }
         };
@@ -192,9 +194,9 @@ impl PasswordLogin {
     }
 
     /// One name can be two people in two directories, so a choice is never guessed.
-    fn choose(&self, api: &Api, offer: &Value) -> Result<AuthProvider> {
+    fn choose(&self, api: &Api, providers: &Value) -> Result<AuthProvider> {
         let is_offered = |it: &AuthProvider| {
-            items(offer).any(|item| item.get("type").is_some_and(|kind| kind == it.0))
+            items(providers).any(|item| item.get("type").is_some_and(|kind| kind == it.0))
         };
         let offered: Vec<_> = AuthProvider::ALL.into_iter().filter(is_offered).collect();
         let (server, list) = (&api.server, AuthProvider::list(&offered));

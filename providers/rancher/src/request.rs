@@ -8,7 +8,7 @@ use kubecred_core::{Cause, Context, Error, Identity, Provider, Result, Timestamp
 use crate::address::Target;
 use crate::api::Api;
 use crate::api_key::{ApiKey, looks_like_a_secret};
-use crate::unattended::Unattended;
+use crate::unattended::PasswordIdentity;
 use crate::{PasswordLogin, Place, liveness, rancher_cli, store};
 
 /// A request for a Rancher token.
@@ -28,14 +28,15 @@ pub enum Source {
     Password(PasswordLogin),
 }
 
-/// A key that is served as it is.
+/// An API key, which is itself the token.
 struct StaticKey {
     key: ApiKey,
     origin: String,
-    ends_at: Option<Timestamp>,
+    expires_at: Option<Timestamp>,
     /// `None` if the server is not known.
     api: Option<Api>,
-    /// `None` if no check could be conclusive: a scoped key looks dead outside its cluster.
+    /// `None` if a check would prove nothing: outside its cluster, a scoped key is refused just as
+    /// a dead one is.
     cluster_to_check: Option<String>,
 }
 
@@ -98,7 +99,7 @@ impl Rancher {
         cx: &Context,
         login: &PasswordLogin,
         target: &Target,
-    ) -> Result<Unattended> {
+    ) -> Result<PasswordIdentity> {
         refuse_a_secret(&login.user, "--username")?;
         let no_password = || {
             Error::unusable(
@@ -107,7 +108,7 @@ impl Rancher {
                  RANCHER_URL for another server",
             )
         };
-        Ok(Unattended {
+        Ok(PasswordIdentity {
             api: Api::new(target.required_server()?, target.trust.clone()),
             password: login.read_password(cx, target)?.ok_or_else(no_password)?,
             login: login.clone(),
@@ -129,7 +130,7 @@ fn refuse_a_secret(text: &str, flag: &str) -> Result<()> {
 }
 
 fn in_variables(cx: &Context, target: &Target) -> Result<Option<(String, &'static str)>> {
-    if target.variables_belong_to.is_some() {
+    if target.other_server_in_env.is_some() {
         return Ok(None);
     }
     let env = cx.env;
@@ -168,7 +169,7 @@ fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
             ..StaticKey::new(key, origin, target)
         });
     }
-    let aside = (target.variables_belong_to.as_ref())
+    let aside = (target.other_server_in_env.as_ref())
         .map(|other| format!("; the RANCHER_* variables are for {other}"));
     Err(Error::unusable(
         format!(
@@ -181,7 +182,7 @@ fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
 
 fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<StaticKey>> {
     let mut keys = store::matching(cx, target.server.as_ref(), name)?;
-    // Converting a kubeconfig must not change who a call without `--key` is.
+    // A key that `convert` imported must not change the identity of a call without `--key`.
     keys.retain(|key| name.is_some() || !key.is_imported);
     let Some(key) = store::choose(keys, target.cluster_id(), cx.now())? else {
         return Ok(None);
@@ -189,7 +190,7 @@ fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<St
     Ok(Some(StaticKey {
         key: key.api_key()?,
         origin: "kubecred's store".to_owned(),
-        ends_at: key.expires_at,
+        expires_at: key.expires_at,
         api: Some(Api::new(
             &key.server,
             target.trust.clone().or_else(|| key.trust()),
@@ -203,7 +204,7 @@ impl StaticKey {
         Self {
             key,
             origin,
-            ends_at: None,
+            expires_at: None,
             api: target
                 .server
                 .as_ref()
@@ -216,7 +217,7 @@ impl StaticKey {
 impl Identity for StaticKey {
     fn token(&self, cx: &Context) -> Result<Token> {
         if let Some(api) = &self.api {
-            if let Some(end) = self.ends_at.filter(|end| *end <= cx.now()) {
+            if let Some(end) = self.expires_at.filter(|end| *end <= cx.now()) {
                 return Err(Error::refused(
                     format!("{self} expired at {end}"),
                     api.server.new_key_hint(),
@@ -227,7 +228,7 @@ impl Identity for StaticKey {
                 liveness::check(cx, api, &self.key, cluster)?;
             }
         }
-        Ok(liveness::token(cx, &self.key, self.ends_at))
+        Ok(liveness::token(cx, &self.key, self.expires_at))
     }
 }
 

@@ -28,7 +28,7 @@ pub struct StoredKey {
     #[serde(serialize_with = "Secret::serialize_exposed")]
     pub(crate) token: Secret,
     pub user: Option<String>,
-    /// The id of the only cluster that takes it.
+    /// The id of the only cluster that accepts it.
     pub scope: Option<String>,
     pub expires_at: Option<Timestamp>,
     /// kubecred made it, and so revokes it at logout.
@@ -94,7 +94,8 @@ fn prefer(keys: &mut Vec<StoredKey>, better: impl Fn(&StoredKey) -> bool) {
     }
 }
 
-/// The one key that is meant. Among several that live, it takes only the newest of one known user.
+/// The key to use. If several have not expired, they must belong to the same known user, and the
+/// newest is chosen.
 pub(crate) fn choose(
     mut keys: Vec<StoredKey>,
     cluster: Option<&str>,
@@ -107,9 +108,9 @@ pub(crate) fn choose(
             .is_none_or(|(scope, id)| scope == id)
     });
     prefer(&mut keys, |key| key.is_live(now));
-    let is_one_holders =
+    let have_same_user =
         |[a, b]: &[StoredKey; 2]| a.server == b.server && a.user.is_some() && a.user == b.user;
-    if !keys.array_windows().all(is_one_holders) {
+    if !keys.array_windows().all(have_same_user) {
         return Err(several(&keys));
     }
     // A scoped key also works on the cluster's own endpoint, but on no other cluster.

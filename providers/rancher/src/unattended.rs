@@ -1,4 +1,4 @@
-//! Signing in with a password for each token, where nobody runs `login`.
+//! Signing in with a password during a token call, for machines on which nobody runs `login`.
 
 use std::fmt;
 
@@ -10,17 +10,17 @@ use crate::address::is_cluster_id;
 use crate::api::Api;
 use crate::api_key::ApiKey;
 use crate::liveness::{self, ANY_CLUSTER};
-use crate::password::{ASSUMED_LIFE, AuthProvider, PasswordLogin};
+use crate::password::{ASSUMED_LIFETIME, AuthProvider, PasswordLogin};
 
-/// A user who signs in without being asked, and again whenever the token ends.
-pub(crate) struct Unattended {
+/// A user who signs in without a prompt, and again whenever the token expires.
+pub(crate) struct PasswordIdentity {
     pub(crate) login: PasswordLogin,
     pub(crate) password: Secret,
     pub(crate) api: Api,
     pub(crate) scope: Option<String>,
 }
 
-impl Unattended {
+impl PasswordIdentity {
     fn session(&self, cx: &Context) -> Result<Token> {
         let key = Key::of(PROVIDER, "password")
             .with("server", self.api.server.to_string())
@@ -30,14 +30,14 @@ impl Unattended {
             .with_optional("scope", self.scope.as_ref())
             .describing(self);
         cx.cached_token(&key, |cx| {
-            let (key, record) =
+            let (key, info) =
                 self.login
                     .sign_in(cx, &self.api, &self.password, self.scope.as_deref())?;
             Ok(Fetched::Store(Token {
                 value: key.bearer,
-                expires_at: record
+                expires_at: info
                     .expires_at
-                    .unwrap_or_else(|| after(cx.now(), ASSUMED_LIFE)),
+                    .unwrap_or_else(|| after(cx.now(), ASSUMED_LIFETIME)),
             }))
         })
     }
@@ -53,7 +53,7 @@ impl Unattended {
     }
 }
 
-impl Identity for Unattended {
+impl Identity for PasswordIdentity {
     fn token(&self, cx: &Context) -> Result<Token> {
         let session = self.session(cx)?;
         match self.checked(cx, &session) {
@@ -77,7 +77,7 @@ impl Identity for Unattended {
     }
 }
 
-impl fmt::Display for Unattended {
+impl fmt::Display for PasswordIdentity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "user {} on {}", self.login.user, self.api.server)
     }
