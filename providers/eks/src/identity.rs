@@ -44,40 +44,29 @@ impl AwsIdentity {
         })
     }
 
-    fn sign_token(
-        &self,
-        cx: &Context,
-        source: &LocalSource,
-        region: Option<&Region>,
-    ) -> Result<Token> {
-        let sts = Sts {
+    /// STS in the configured region, else in the source's own, else in the dialect's default.
+    fn sts<'a>(&'a self, source_region: Option<&'a Region>) -> Sts<'a> {
+        let region = self.region.as_ref().or(source_region);
+        Sts {
             endpoint: &self.sts,
             region: region.unwrap_or(&self.fallback_region),
-        };
-        check_partition(
-            sts.region,
-            source.role().into_iter().chain(&self.chain.roles),
-        )?;
-        let credentials = credentials(cx, &sts, source, &self.chain.roles)?;
+        }
+    }
+
+    fn sign_token(&self, cx: &Context, sts: &Sts, source: &LocalSource) -> Result<Token> {
+        let (cluster, region, roles) = (&self.cluster, sts.region, &self.chain.roles);
+        check_partition(region, source.role().into_iter().chain(roles))?;
+        let credentials = credentials(cx, sts, source, roles)?;
         cx.note(format_args!(
-            "signing for cluster {} in {} with key {}",
-            self.cluster, sts.region, credentials.keys.id
+            "signing for cluster {cluster} in {region} with key {}",
+            credentials.keys.id
         ));
-        presign::token(
-            &credentials,
-            &self.cluster,
-            sts.region,
-            self.sts.variant,
-            cx.now(),
-        )
+        presign::token(&credentials, cluster, region, self.sts.variant, cx.now())
     }
 
     /// The cache key for the finished token of an external source, for `--cache-for`.
     fn token_key(&self, source: &ExternalSource) -> Key {
-        let sts = Sts {
-            endpoint: &self.sts,
-            region: self.region.as_ref().unwrap_or(&self.fallback_region),
-        };
+        let sts = self.sts(None);
         let key = source.add_to(self.sts.add_to(Key::of(PROVIDER, "token")));
         (self.chain.roles.iter())
             .fold(key, |key, role| sts.add_to(key, role))
@@ -91,7 +80,7 @@ impl AwsIdentity {
 impl Identity for AwsIdentity {
     fn token(&self, cx: &Context) -> Result<Token> {
         let external = match &self.chain.source {
-            Source::Local(source) => return self.sign_token(cx, source, self.region.as_ref()),
+            Source::Local(source) => return self.sign_token(cx, &self.sts(None), source),
             Source::External(external) => external,
         };
         cx.cached_token(&self.token_key(external), |cx| {
@@ -100,8 +89,7 @@ impl Identity for AwsIdentity {
                 credentials,
                 origin: external.to_string(),
             };
-            let token =
-                self.sign_token(cx, &source, self.region.as_ref().or(own_region.as_ref()))?;
+            let token = self.sign_token(cx, &self.sts(own_region.as_ref()), &source)?;
             Ok(Fetched::Store(token))
         })
     }

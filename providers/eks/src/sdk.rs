@@ -93,6 +93,10 @@ impl Endpoint {
         })
     }
 
+    pub(crate) fn incomplete_reply(&self) -> Error {
+        (self.service).bad_reply("its credentials are missing or incomplete")
+    }
+
     fn sdk_config(&self, region: &Region, transport: Transport) -> SdkConfig {
         let connector = SharedHttpConnector::new(Connector(transport));
         let builder = SdkConfig::builder()

@@ -153,11 +153,7 @@ impl Sts<'_> {
             })
         };
         let session = credentials.and_then(whole);
-        session.ok_or_else(|| {
-            self.endpoint
-                .service
-                .bad_reply("its credentials are missing or incomplete")
-        })
+        session.ok_or_else(|| self.endpoint.incomplete_reply())
     }
 }
 

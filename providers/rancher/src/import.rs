@@ -1,8 +1,8 @@
 //! Moving keys from a kubeconfig into the store, without the network.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::{Context, Error, Result, Secret};
 
 use crate::api_key::ApiKey;
 use crate::{Address, StoredKey, store, stored_keys};
@@ -11,7 +11,7 @@ use crate::{Address, StoredKey, store, stored_keys};
 pub struct Import {
     new: Vec<StoredKey>,
     /// Each key that is stored or about to be, by server and name. Read on first use.
-    known: Option<HashMap<(String, String), String>>,
+    known: Option<HashMap<(String, String), Secret>>,
 }
 
 impl Import {
@@ -32,34 +32,18 @@ impl Import {
         let known = match &mut self.known {
             Some(known) => known,
             unread => {
-                let stored = stored_keys(cx)?.into_iter();
-                unread.insert(
-                    stored
-                        .map(|it| {
-                            (
-                                (it.server.to_string(), it.name),
-                                it.token.expose().to_owned(),
-                            )
-                        })
-                        .collect(),
-                )
+                let entry = |it: StoredKey| ((it.server.to_string(), it.name), it.token);
+                unread.insert(stored_keys(cx)?.into_iter().map(entry).collect())
             }
         };
         // Another key of the same name is kept, since another kubeconfig may name it.
         let mut name = key.name.clone();
-        while known
-            .get(&(server.clone(), name.clone()))
-            .is_some_and(|other| other != key.bearer.expose())
-        {
+        let differs = |other: &Secret| other.expose() != key.bearer.expose();
+        while (known.get(&(server.clone(), name.clone()))).is_some_and(differs) {
             name.push_str("-new");
         }
-        if known
-            .insert(
-                (server.clone(), name.clone()),
-                key.bearer.expose().to_owned(),
-            )
-            .is_none()
-        {
+        if let Entry::Vacant(entry) = known.entry((server.clone(), name.clone())) {
+            entry.insert(key.bearer.clone());
             self.new.push(StoredKey {
                 server: first.server.clone(),
                 name: name.clone(),
@@ -72,16 +56,12 @@ impl Import {
                 ca,
             });
         }
-        let only_cluster = first
-            .cluster
-            .as_ref()
-            .filter(|_| proxies.iter().all(|it| it.cluster == first.cluster));
         let mut args = vec!["rancher".to_owned(), "--server".to_owned(), server];
-        args.extend(
-            only_cluster
-                .into_iter()
-                .flat_map(|id| ["--cluster".to_owned(), id.clone()]),
-        );
+        if let Some(id) = &first.cluster
+            && proxies.iter().all(|it| it.cluster == first.cluster)
+        {
+            args.extend(["--cluster".to_owned(), id.clone()]);
+        }
         args.extend(["--key".to_owned(), name]);
         Ok(args)
     }

@@ -47,39 +47,26 @@ pub(crate) fn key_for(
         )
     })?;
 
-    let is_here = |login: &Login| {
-        login
-            .url
-            .as_ref()
-            .and_then(|url| url.parse::<Address>().ok())
-            .is_some_and(|it| it.server == *server)
-    };
     let mut logins: Vec<_> = (file.servers.into_iter().flatten())
-        .filter_map(|(name, login)| Some((name, login.filter(is_here)?)))
         .filter_map(|(name, login)| {
-            Some((
-                name,
-                login.token_key.filter(|key| !key.expose().is_empty())?,
-                login.cacert,
-            ))
+            let login = login?;
+            let address: Address = login.url?.parse().ok()?;
+            let key = login.token_key.filter(|key| !key.expose().is_empty())?;
+            let is_current = Some(name) == file.current_server;
+            (address.server == *server).then_some((is_current, key, login.cacert))
         })
         .collect();
-    if logins
-        .iter()
-        .any(|(name, ..)| Some(name) == file.current_server.as_ref())
-    {
-        logins.retain(|(name, ..)| Some(name) == file.current_server.as_ref());
+    if logins.iter().any(|(is_current, ..)| *is_current) {
+        logins.retain(|(is_current, ..)| *is_current);
     }
     match logins.as_slice() {
         [] => Ok(None),
         [(_, key, ca)] => {
-            let trust = ca
-                .clone()
-                .filter(|text| !text.is_empty())
-                .map(|text| Trust::Pem {
-                    origin: origin.clone(),
-                    text,
-                });
+            let ca = ca.clone().filter(|text| !text.is_empty());
+            let trust = ca.map(|text| Trust::Pem {
+                origin: origin.clone(),
+                text,
+            });
             Ok(Some((ApiKey::parse(key.expose(), &origin)?, origin, trust)))
         }
         _ => Err(Error::unusable(

@@ -71,10 +71,8 @@ impl Transport {
         let client = self.service.client_certificate.as_ref();
         let config = tls::custom_config(Arc::clone(&verifier), client)?;
         let connecting = self.connect(url, Some(config));
-        match (
-            self.with_timeout(url, connecting).await,
-            verifier.seen.get(),
-        ) {
+        let outcome = self.with_timeout(url, connecting).await;
+        match (outcome, verifier.seen.get()) {
             (_, Some(presented)) => Ok(presented.clone()),
             (Err(error), None) => Err(error),
             (Ok(_), None) => Err(self.service.bad_reply("it showed no certificate")),

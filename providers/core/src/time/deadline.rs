@@ -16,7 +16,7 @@ pub struct Deadline {
     timeout: Duration,
     /// The time spent waiting for a person, which extends the deadline. `None` if the user set one
     /// timeout for everything.
-    interactive_time: Option<Rc<Cell<Duration>>>,
+    extension: Option<Rc<Cell<Duration>>>,
 }
 
 impl Deadline {
@@ -26,17 +26,14 @@ impl Deadline {
         Self {
             started: Instant::now(),
             timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
-            interactive_time: timeout.is_none().then(Rc::default),
+            extension: timeout.is_none().then(Rc::default),
         }
     }
 
     pub fn remaining(&self) -> Duration {
-        let interactive_time = self
-            .interactive_time
-            .as_deref()
-            .map_or(Duration::ZERO, Cell::get);
+        let extension = self.extension.as_deref().map_or(Duration::ZERO, Cell::get);
         self.timeout
-            .saturating_add(interactive_time)
+            .saturating_add(extension)
             .saturating_sub(self.started.elapsed())
     }
 
@@ -51,16 +48,12 @@ impl Deadline {
 
     /// Runs `wait` with the longer timeout that applies while waiting for a person.
     pub(crate) fn for_a_person<T>(&self, wait: impl FnOnce(&Self) -> T) -> T {
-        let Some(interactive_time) = &self.interactive_time else {
+        let Some(extension) = &self.extension else {
             return wait(self);
         };
         let deadline = Self::new(Some(INTERACTIVE_TIMEOUT));
         let outcome = wait(&deadline);
-        interactive_time.set(
-            interactive_time
-                .get()
-                .saturating_add(deadline.started.elapsed()),
-        );
+        extension.set(extension.get().saturating_add(deadline.started.elapsed()));
         outcome
     }
 

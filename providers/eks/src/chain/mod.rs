@@ -108,8 +108,8 @@ impl<'a> Resolver<'a> {
                 "set it to a time like 2025-01-02T03:04:05Z, or unset it",
             )
         };
-        // Long-lived keys do not expire, so with them the variable is a leftover, which the Go
-        // tools ignore.
+        // Long-lived keys do not expire, so beside them the variable is left over from other keys.
+        // The Go dialects then ignore it.
         let end = env.get("AWS_CREDENTIAL_EXPIRATION")?;
         let end = end.filter(|_| keys.session_token.is_some() || !self.dialect.is_go());
         let expires_at = end

@@ -15,12 +15,11 @@ use kubecred_core::cache::KeyBuilder;
 use kubecred_core::jwt::{self, base64url};
 use kubecred_core::text::shell_word;
 use kubecred_core::{
-    Context, Error, ErrorKind, Expiring, Result, Secret, Timestamp, after, random,
+    Context, Error, ErrorKind, Expiring, Result, Secret, Timestamp, after, random, sha256_hex,
 };
 use p256::ecdsa::signature::Signer;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::pkcs8::DecodePrivateKey;
-use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -88,7 +87,7 @@ impl Login {
     ) -> Result<Self> {
         let session_arn = profile.require("login_session")?;
         let directory = cx.env.get("AWS_LOGIN_CACHE_DIRECTORY")?;
-        let name = hex::encode(digest(&SHA256, session_arn.as_bytes()));
+        let name = sha256_hex(session_arn.as_bytes());
         let file = TokenFile {
             path: expand_path(cx.env, directory.unwrap_or("~/.aws/login/cache"))
                 .join(format!("{name}.json")),
@@ -159,9 +158,7 @@ impl Login {
             reply.expires_in.try_into(),
             reply.refresh_token.is_empty(),
         ) else {
-            return Err(endpoint
-                .service
-                .bad_reply("its credentials are missing or incomplete"));
+            return Err(endpoint.incomplete_reply());
         };
         let expires_at = format_time(after(asked_at, Duration::from_secs(lifetime)));
         if let Some(Value::Object(token)) = file.json.get_mut("accessToken") {

@@ -224,11 +224,7 @@ impl Sso {
                     .filter(|_| c.expiration > 0)?,
             })
         });
-        session.ok_or_else(|| {
-            self.portal
-                .service
-                .bad_reply("its credentials are missing or incomplete")
-        })
+        session.ok_or_else(|| self.portal.incomplete_reply())
     }
 }
 
