@@ -7,7 +7,8 @@ use kubecred_core::{Child, Context, Identity, Result, Secret, TerminalAccess, To
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::entra::{Number, bearer_token};
+use crate::entra::{bearer_token, timestamp};
+use crate::oauth::Number;
 use crate::tool::Tool;
 use crate::{PROVIDER, ServerId, Tenant};
 
@@ -63,7 +64,7 @@ impl Azd {
             return Err(AZD.failure(&lines.join("\n"), ""));
         }
         let output: Output = AZD.parse(output.stdout)?;
-        AZD.token(cx, &output.token, output.expires_on.as_time())
+        AZD.token(cx, &output.token, timestamp(&output.expires_on))
     }
 }
 

@@ -1,33 +1,17 @@
-//! Entra's addresses and replies.
+//! Reading Entra's tokens and refusals.
 
 use std::time::Duration;
 
 use chrono::{DateTime, NaiveDateTime};
-use kubecred_core::cache::{Fetched, Key, KeyBuilder};
-use kubecred_core::http::{Reach, Response, Service, Url};
-use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after, text};
-use serde::Deserialize;
+use kubecred_core::cache::{Fetched, Key};
+use kubecred_core::http::{Reach, Service};
+use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
+use serde_json::Value;
 
-use crate::Tenant;
 use crate::aadsts::{self, Cause};
+use crate::oauth::{ErrorResponse, Number, TokenResponse};
 
 pub(crate) const ENTRA: Service = Service::new("Microsoft Entra", Reach::Remote);
-
-/// One application in one tenant.
-#[derive(Clone, Debug)]
-pub(crate) struct Client {
-    pub(crate) authority: Url,
-    pub(crate) tenant: Tenant,
-    pub(crate) id: String,
-}
-
-impl Client {
-    pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
-        key.with("authority", self.authority.as_str())
-            .with("tenant", self.tenant.as_str())
-            .with("client", &self.id)
-    }
-}
 
 /// A cached bearer token, with the expiry that a client should be told.
 pub(crate) fn bearer_token(
@@ -38,72 +22,33 @@ pub(crate) fn bearer_token(
     Ok(cx.cached_token(key, fetch)?.with_safety_margin(cx.now()))
 }
 
-/// A number, which older endpoints quote.
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub(crate) enum Number {
-    Plain(i64),
-    Quoted(String),
-}
-
-impl Number {
-    pub(crate) fn as_duration(&self) -> Option<Duration> {
-        self.as_i64()?.try_into().ok().map(Duration::from_secs)
-    }
-
-    /// Seconds since the epoch, or a date in one of the forms that managed identity uses.
-    pub(crate) fn as_time(&self) -> Option<Timestamp> {
-        let text = match (self.as_i64(), self) {
-            (None, Self::Quoted(text)) => text.trim(),
-            (seconds, _) => return Timestamp::from_timestamp(seconds?, 0),
-        };
-        let zoned = ["%+", "%m/%d/%Y %H:%M:%S %:z", "%m/%d/%Y %I:%M:%S %p %:z"]
+/// Reads seconds since the epoch, or a date in one of the formats that managed identity uses.
+pub(crate) fn timestamp(number: &Number) -> Option<Timestamp> {
+    let text = match (number.as_i64(), number) {
+        (None, Number::Quoted(text)) => text.trim(),
+        (seconds, _) => return Timestamp::from_timestamp(seconds?, 0),
+    };
+    let zoned = ["%+", "%m/%d/%Y %H:%M:%S %:z", "%m/%d/%Y %I:%M:%S %p %:z"]
+        .iter()
+        .find_map(|format| Some(DateTime::parse_from_str(text, format).ok()?.to_utc()));
+    zoned.or_else(|| {
+        ["%m/%d/%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S%.f"]
             .iter()
-            .find_map(|format| Some(DateTime::parse_from_str(text, format).ok()?.to_utc()));
-        zoned.or_else(|| {
-            ["%m/%d/%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S%.f"]
-                .iter()
-                .find_map(|format| {
-                    Some(NaiveDateTime::parse_from_str(text, format).ok()?.and_utc())
-                })
-        })
-    }
-
-    fn as_i64(&self) -> Option<i64> {
-        match self {
-            Self::Plain(number) => Some(*number),
-            Self::Quoted(text) => text.trim().parse().ok(),
-        }
-    }
+            .find_map(|format| Some(NaiveDateTime::parse_from_str(text, format).ok()?.and_utc()))
+    })
 }
 
-/// A successful reply from a token endpoint.
-#[derive(Deserialize)]
-pub(crate) struct TokenReply {
-    access_token: Secret,
-    expires_in: Option<Number>,
-    expires_on: Option<Number>,
-    pub(crate) refresh_token: Option<Secret>,
-    pub(crate) id_token: Option<Secret>,
-}
-
-impl TokenReply {
-    pub(crate) fn parse(service: &Service, body: &[u8]) -> Result<Self> {
-        text::parse_json(body).map_err(|problem| service.bad_reply(&problem))
-    }
-
-    /// The token, which ends at the earlier of the two times that the reply may give.
-    pub(crate) fn token(&self, service: &Service, asked_at: Timestamp) -> Result<Token> {
-        let life = self.expires_in.as_ref().and_then(Number::as_duration);
-        let stated_end = self.expires_on.as_ref().and_then(Number::as_time);
-        let end = life
-            .map(|life| after(asked_at, life))
-            .into_iter()
-            .chain(stated_end)
-            .min();
-        usable_token(&self.access_token, end, asked_at)
-            .map_err(|problem| service.bad_reply(problem))
-    }
+/// The access token, which expires at the earlier of the two times that a response may give.
+pub(crate) fn token_in(
+    reply: &TokenResponse,
+    from: &Service,
+    asked_at: Timestamp,
+) -> Result<Token> {
+    let lifetime = reply.expires_in.as_ref().and_then(Number::as_duration);
+    let relative = lifetime.map(|lifetime| after(asked_at, lifetime));
+    let absolute = reply.expires_on.as_ref().and_then(timestamp);
+    let expiry = relative.into_iter().chain(absolute).min();
+    usable_token(&reply.access_token, expiry, asked_at).map_err(|problem| from.bad_reply(problem))
 }
 
 /// Checks a token from any source before it is stored or printed.
@@ -127,88 +72,43 @@ pub(crate) fn usable_token(
     })
 }
 
-/// An OAuth error reply.
-#[derive(Deserialize)]
-pub(crate) struct Refusal {
-    pub(crate) error: String,
-    #[serde(default)]
-    error_description: String,
-    #[serde(default)]
-    error_codes: Vec<u64>,
-    correlation_id: Option<String>,
+fn code(refusal: &ErrorResponse) -> Option<u64> {
+    aadsts::code_in(&refusal.error_description)
+        .or_else(|| refusal.extensions.get("error_codes")?.get(0)?.as_u64())
 }
 
-impl Refusal {
-    /// A reply that is not in Entra's form refuses nothing, as a proxy may have written it.
-    /// Nor does one that says to come back later.
-    pub(crate) fn parse(reply: &Response) -> Result<Self> {
-        let refusal: Self = text::parse_json(reply.body()).map_err(|problem| {
-            ENTRA.bad_reply(&format!("HTTP {}, and {problem}", reply.status()))
-        })?;
-        if refusal.error == "temporarily_unavailable" {
-            let message = format!("{} is temporarily unavailable", ENTRA.name);
-            return Err(Error::unavailable(message, "try again later").transient());
-        }
-        Ok(refusal)
-    }
+/// Whether the refresh token will never work again. An unknown code may mean that too.
+pub(crate) fn ends_the_sign_in(refusal: &ErrorResponse) -> bool {
+    let cause = code(refusal).and_then(aadsts::cause);
+    refusal.error == "invalid_grant" && matches!(cause, None | Some(Cause::SignInEnded))
+}
 
-    pub(crate) fn from_redirect(error: String, error_description: String) -> Self {
-        Self {
-            error,
-            error_description,
-            error_codes: Vec::new(),
-            correlation_id: None,
-        }
-    }
+/// Whether signing in again would help, if only for this server.
+pub(crate) fn needs_a_sign_in(refusal: &ErrorResponse) -> bool {
+    let cause = code(refusal).and_then(aadsts::cause);
+    ends_the_sign_in(refusal)
+        || refusal.error == "interaction_required"
+        || matches!(cause, Some(Cause::SignInEnded | Cause::SecondFactorNeeded))
+}
 
-    fn code(&self) -> Option<u64> {
-        aadsts::code_in(&self.error_description).or(self.error_codes.first().copied())
-    }
-
-    fn cause(&self) -> Option<Cause> {
-        self.code().and_then(aadsts::cause)
-    }
-
-    /// Whether the refresh token will never work again. An unknown code may mean that too.
-    pub(crate) fn kills_the_refresh_token(&self) -> bool {
-        self.error == "invalid_grant" && matches!(self.cause(), None | Some(Cause::SignInEnded))
-    }
-
-    /// Whether signing in again would help, if only for this server.
-    pub(crate) fn wants_a_sign_in(&self) -> bool {
-        self.kills_the_refresh_token()
-            || self.error == "interaction_required"
-            || matches!(
-                self.cause(),
-                Some(Cause::SignInEnded | Cause::SecondFactorNeeded)
-            )
-    }
-
-    pub(crate) fn into_error(self) -> Error {
-        let description = self.error_description.lines().next().unwrap_or_default();
-        let sentence = description
-            .split(" Trace ID:")
-            .next()
-            .unwrap_or(description);
-        let code = self.code();
-        let said = match code {
-            Some(code) if !sentence.contains("AADSTS") => format!("AADSTS{code}: {sentence}"),
-            _ => sentence.to_owned(),
-        };
-        let correlation = (self.correlation_id)
-            .map(|id| format!(", correlation id {id}"))
-            .unwrap_or_default();
-        let message = format!(
-            "{} refused: {said} ({}{correlation})",
-            ENTRA.name, self.error
-        );
-
-        let hint = code.and_then(aadsts::cause).map(Cause::hint);
-        Error::refused(
-            message,
-            hint.unwrap_or("the tenant's sign-in log has more, under the correlation id"),
-        )
-    }
+pub(crate) fn refused(refusal: &ErrorResponse) -> Error {
+    let line = refusal.error_description.lines().next().unwrap_or_default();
+    let sentence = line.split(" Trace ID:").next().unwrap_or(line);
+    let code = code(refusal);
+    let said = match code {
+        Some(code) if !sentence.contains("AADSTS") => format!("AADSTS{code}: {sentence}"),
+        _ => sentence.to_owned(),
+    };
+    let id = refusal
+        .extensions
+        .get("correlation_id")
+        .and_then(Value::as_str);
+    let id = id.map_or(String::new(), |id| format!(", correlation id {id}"));
+    let hint = code.and_then(aadsts::cause).map(Cause::hint);
+    Error::refused(
+        format!("{} refused: {said} ({}{id})", ENTRA.name, refusal.error),
+        hint.unwrap_or("the tenant's sign-in log has more, under the correlation id"),
+    )
 }
 
 #[cfg(test)]
@@ -226,7 +126,7 @@ mod tests {
             r#""2025-01-02 15:04:05""#,
             r#""2025-01-02T16:04:05.0000000+01:00""#,
         ] {
-            let end = serde_json::from_str::<Number>(json).unwrap().as_time();
+            let end = timestamp(&serde_json::from_str(json).unwrap());
             assert_eq!(end, "2025-01-02T15:04:05Z".parse().ok(), "{json}");
         }
     }

@@ -11,6 +11,7 @@ mod entra;
 mod managed_identity;
 mod names;
 mod native;
+mod oauth;
 mod person;
 mod pop;
 mod request;

@@ -9,7 +9,6 @@ use kubecred_core::{Context, Error, Identity, Provider, Result, Secret};
 use crate::application::{Application, Issuer, Proof};
 use crate::azd::Azd;
 use crate::azure_cli::{self, AzureCli};
-use crate::entra::Client;
 use crate::managed_identity::{self, ManagedIdentity};
 use crate::person::{Flow, PasswordUser, User};
 use crate::target::Target;
@@ -158,8 +157,7 @@ impl Provider for Aks {
         let (server, tenant) = (settings.server.clone(), settings.tenant.clone());
         let application = |proof| {
             Ok::<_, Error>(Box::new(Application {
-                client: self.client()?,
-                target: self.target(),
+                target: self.target()?,
                 proof,
             }))
         };
@@ -213,8 +211,7 @@ impl Provider for Aks {
                 },
             )?),
             Mode::Password => Box::new(PasswordUser {
-                client: self.client()?,
-                target: self.target(),
+                target: self.target()?,
                 name: (settings.username.clone())
                     .ok_or_else(|| self.missing("a user name", "AZURE_USERNAME or --username"))?,
                 password: (settings.password.clone())
@@ -226,53 +223,30 @@ impl Provider for Aks {
 
 impl Aks {
     pub(crate) fn user(&self, cx: &Context, flow: Flow) -> Result<User> {
-        let Settings {
-            login_hint,
-            sign_in_group,
-            ..
-        } = self.settings.clone();
-        User::resolve(
-            cx,
-            self.client()?,
-            self.target(),
-            flow,
-            login_hint,
-            sign_in_group,
-        )
+        User::resolve(cx, self.target()?, flow, &self.settings)
     }
 
-    fn target(&self) -> Target {
-        Target {
-            server: self.settings.server.clone(),
-            format: self.settings.format.clone(),
-        }
-    }
-
-    fn client(&self) -> Result<Client> {
-        let Settings {
-            cloud,
-            authority_host,
-            tenant,
-            client_id,
-            ..
-        } = &self.settings;
-        let id = client_id
-            .clone()
-            .or_else(|| self.mode.is_a_persons().then(|| AKS_CLIENT.to_owned()));
-        Ok(Client {
-            authority: cloud.authority(authority_host.as_deref())?,
-            id: id.ok_or_else(|| {
+    fn target(&self) -> Result<Target> {
+        let settings = self.settings.clone();
+        let aks_client = self.mode.is_a_persons().then(|| AKS_CLIENT.to_owned());
+        Ok(Target {
+            authority: settings
+                .cloud
+                .authority(settings.authority_host.as_deref())?,
+            client_id: settings.client_id.or(aks_client).ok_or_else(|| {
                 self.missing(
                     "a client id",
                     "--client-id, or AZURE_CLIENT_ID (ARM_CLIENT_ID beside other ARM_ variables)",
                 )
             })?,
-            tenant: (tenant.clone()).ok_or_else(|| {
+            tenant: settings.tenant.ok_or_else(|| {
                 self.missing(
                     "a tenant",
                     "--tenant-id, or AZURE_TENANT_ID (ARM_TENANT_ID beside other ARM_ variables)",
                 )
             })?,
+            server: settings.server,
+            format: settings.format,
         })
     }
 

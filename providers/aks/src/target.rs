@@ -1,15 +1,16 @@
-//! What a token is asked for, and the request to Entra that gets one in that form.
+//! What a token is requested for, and the request to Entra that gets it.
 
 use std::fmt;
 
-use kubecred_core::cache::KeyBuilder;
-use kubecred_core::http;
+use kubecred_core::cache::{Key, KeyBuilder};
+use kubecred_core::http::Url;
 use kubecred_core::{Context, Error, Expiring, Result, Secret, Token};
 use serde::{Deserialize, Serialize};
 
-use crate::ServerId;
-use crate::entra::{Client, ENTRA, Refusal, TokenReply};
+use crate::entra::{ENTRA, token_in};
+use crate::oauth::{Client, Grant, Outcome};
 use crate::pop::PopKey;
+use crate::{PROVIDER, ServerId, Tenant};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -17,7 +18,7 @@ pub enum Format {
     Bearer,
     /// From the v1 endpoint, with the `spn:` audience that self-managed integrations expect.
     Legacy,
-    /// Bound to a key, and signed afresh for the cluster with this ARM id.
+    /// Bound to a key, and signed on each call for the cluster with this ARM id.
     ProofOfPossession { cluster: String },
 }
 
@@ -51,43 +52,51 @@ impl fmt::Display for Format {
     }
 }
 
+/// Which client asks which tenant for a token, for which server, and in which format.
 pub(crate) struct Target {
+    pub(crate) authority: Url,
+    pub(crate) tenant: Tenant,
+    pub(crate) client_id: String,
     pub(crate) server: ServerId,
     pub(crate) format: Format,
 }
 
 /// What is cached: Entra's token, and the key that it is bound to, if any.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Grant {
+pub(crate) struct AccessToken {
     #[serde(serialize_with = "Secret::serialize_exposed")]
     token: Secret,
     key: Option<PopKey>,
 }
 
-impl Grant {
+impl AccessToken {
     pub(crate) fn bearer(token: Secret) -> Self {
         Self { token, key: None }
     }
 }
 
-/// A good answer from the token endpoint.
-pub(crate) struct Issued {
-    pub(crate) grant: Expiring<Grant>,
-    pub(crate) refresh_token: Option<Secret>,
-    pub(crate) id_token: Option<Secret>,
+/// A token response that has been checked.
+pub(crate) struct Tokens {
+    pub(crate) access: Expiring<AccessToken>,
+    pub(crate) refresh: Option<Secret>,
+    pub(crate) id: Option<Secret>,
 }
 
-/// Who a request is made for. Only people get a refresh token and an id token.
+/// Who the token will stand for. Only a person gets a refresh token and an ID token.
 #[derive(Clone, Copy)]
-pub(crate) enum For {
+pub(crate) enum Subject {
     Application,
     Person,
 }
 
 impl Target {
-    /// The cluster is left out: one bound token serves them all.
-    pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
-        key.with("server", self.server.resource())
+    /// Starts a cache key. It has no cluster: one proof-of-possession token serves them all.
+    pub(crate) fn key(&self, kind: &str) -> KeyBuilder {
+        Key::of(PROVIDER, kind)
+            .with("authority", self.authority.as_str())
+            .with("tenant", self.tenant.as_str())
+            .with("client", &self.client_id)
+            .with("server", self.server.resource())
             .with("format", [self.is_legacy(), self.is_pop()].map(u8::from))
     }
 
@@ -100,79 +109,74 @@ impl Target {
     }
 
     /// The address of an endpoint such as `token`.
-    pub(crate) fn url(&self, client: &Client, endpoint: &str) -> http::Url {
-        let mut url = client.authority.clone();
+    pub(crate) fn url(&self, endpoint: &str) -> Url {
+        let mut url = self.authority.clone();
         if self.is_legacy() {
-            url.set_path(&format!("{}/oauth2/{endpoint}", client.tenant));
+            url.set_path(&format!("{}/oauth2/{endpoint}", self.tenant));
             url.set_query(Some("api-version=1.0"));
         } else {
-            url.set_path(&format!("{}/oauth2/v2.0/{endpoint}", client.tenant));
+            url.set_path(&format!("{}/oauth2/v2.0/{endpoint}", self.tenant));
         }
         url
     }
 
-    /// The field that names the server.
-    pub(crate) fn scope(&self, who: For) -> (&'static str, String) {
-        match who {
-            _ if self.is_legacy() => ("resource", self.server.resource().to_owned()),
-            For::Application => ("scope", self.server.scope()),
-            For::Person => (
-                "scope",
-                format!("{} openid offline_access profile", self.server.scope()),
-            ),
+    pub(crate) fn oauth_client(&self, subject: Subject) -> Client {
+        let scope = self.server.scope();
+        Client {
+            service: ENTRA,
+            id: self.client_id.clone(),
+            token_url: self.url("token"),
+            parameters: vec![match subject {
+                _ if self.is_legacy() => ("resource", self.server.resource().to_owned()),
+                Subject::Application => ("scope", scope),
+                Subject::Person => ("scope", scope + " openid offline_access profile"),
+            }],
         }
     }
 
-    /// Asks the token endpoint with a grant's own `fields`, and retries what is transient.
-    pub(crate) fn ask(
-        &self,
-        cx: &Context,
-        client: &Client,
-        who: For,
-        fields: &[(&str, &str)],
-    ) -> Result<Result<Issued, Refusal>> {
+    /// Exchanges `grant` at the token endpoint, and retries transient failures.
+    pub(crate) fn request_token(&self, cx: &Context, grant: &Grant) -> Outcome<Tokens> {
+        let mut client = self.oauth_client(match grant {
+            Grant::ClientCredentials(_) => Subject::Application,
+            _ => Subject::Person,
+        });
         let key = self.is_pop().then(PopKey::generate).transpose()?;
-        let binding = key.as_ref().map(PopKey::confirmation).transpose()?;
-        let (scope_field, scope) = self.scope(who);
-        let mut common = vec![("client_id", client.id.as_str()), (scope_field, &scope)];
-        if let Some(binding) = &binding {
-            common.extend([("token_type", "pop"), ("req_cnf", binding)]);
+        if let Some(key) = &key {
+            client.parameters.push(("token_type", "pop".to_owned()));
+            client.parameters.push(("req_cnf", key.confirmation()?));
         }
-        let request = http::form(&self.url(client, "token"), &[], &[&common, fields].concat())?;
-
-        cx.retry(|| {
-            let asked_at = cx.now();
-            let reply = cx.send(&ENTRA, request.clone())?;
-            if !reply.status().is_success() {
-                return Refusal::parse(&reply).map(Err);
-            }
-            let reply = TokenReply::parse(&ENTRA, reply.body())?;
-            Ok(Ok(Issued {
-                grant: reply.token(&ENTRA, asked_at)?.map(|token| Grant {
-                    token,
-                    key: key.clone(),
-                }),
-                refresh_token: reply.refresh_token,
-                id_token: reply.id_token,
-            }))
-        })
+        let (asked_at, response) = cx.retry(|| Ok((cx.now(), client.request_token(cx, grant)?)))?;
+        let response = match response {
+            Ok(response) => response,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let token = token_in(&response, &ENTRA, asked_at)?;
+        Ok(Ok(Tokens {
+            access: token.map(|token| AccessToken { token, key }),
+            refresh: response.refresh_token,
+            id: response.id_token,
+        }))
     }
 
-    /// The last, offline step.
-    pub(crate) fn finish(&self, cx: &Context, grant: Expiring<Grant>) -> Result<Token> {
-        let Expiring {
-            value: Grant { token, key },
-            expires_at,
-        } = grant.with_safety_margin(cx.now());
+    /// Turns what was cached into the token to print. This needs no network.
+    pub(crate) fn finish(&self, cx: &Context, cached: Expiring<AccessToken>) -> Result<Token> {
+        let Expiring { value, expires_at } = cached.with_safety_margin(cx.now());
         let token = Token {
-            value: token,
+            value: value.token,
             expires_at,
         };
-        match (&self.format, key) {
+        match (&self.format, value.key) {
             (Format::ProofOfPossession { cluster }, Some(key)) => {
                 key.wrap(&token, cluster, cx.now())
             }
             _ => Ok(token),
         }
+    }
+}
+
+/// The end of a description, such as "user ada@example.com in tenant T, for AKS".
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "in tenant {}, for {}", self.tenant, self.server)
     }
 }

@@ -3,7 +3,6 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::http::Url;
 use kubecred_core::jwt::base64url;
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, random, text};
 use p12_keystore::{KeyStore, KeyStoreEntry, Pkcs12ImportPolicy};
@@ -12,6 +11,7 @@ use serde_json::json;
 
 use crate::Certificate;
 use crate::rsa_key::RsaKey;
+use crate::target::Target;
 
 /// The file as it stands. Only a fetch opens it, which for PKCS#12 is slow by design.
 pub(crate) struct CertificateFile {
@@ -71,12 +71,7 @@ impl CertificateFile {
         )
     }
 
-    pub(super) fn assertion(
-        &self,
-        client_id: &str,
-        token_url: &Url,
-        now: Timestamp,
-    ) -> Result<Secret> {
+    pub(super) fn assertion(&self, target: &Target, now: Timestamp) -> Result<Secret> {
         let (key, certificate) = (self.key_and_certificate()).map_err(|(problem, hint)| {
             Error::unusable(format!("{} {problem}", self.origin), hint)
         })?;
@@ -88,9 +83,9 @@ impl CertificateFile {
             "x5c": [STANDARD.encode(&certificate)],
         });
         let claims = json!({
-            "aud": token_url.as_str(),
-            "iss": client_id,
-            "sub": client_id,
+            "aud": target.url("token").as_str(),
+            "iss": target.client_id,
+            "sub": target.client_id,
             "jti": random::uuid()?,
             "nbf": now.timestamp(),
             "exp": now.timestamp() + 600,

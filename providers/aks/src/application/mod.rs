@@ -6,17 +6,17 @@ mod sdk;
 
 use std::fmt;
 
-use kubecred_core::cache::{Fetched, Key, KeyBuilder, Renewal};
+use kubecred_core::cache::{Fetched, KeyBuilder, Renewal};
 use kubecred_core::{Context, Error, Expiring, Identity, Result, Secret, Token, jwt};
 
 use self::certificate::CertificateFile;
 pub(crate) use self::issuer::Issuer;
-use crate::entra::{Client, Refusal};
-use crate::target::{For, Grant, Target};
-use crate::{Credentials, Format, PROVIDER};
+use crate::entra::refused;
+use crate::oauth::{ClientCredential, Grant};
+use crate::target::{AccessToken, Target};
+use crate::{Credentials, Format};
 
 pub(crate) struct Application {
-    pub(crate) client: Client,
     pub(crate) target: Target,
     pub(crate) proof: Proof,
 }
@@ -29,12 +29,6 @@ pub(crate) enum Proof {
     Federated(Secret),
     /// Another issuer's token, to be asked for each time, as it lasts only minutes.
     Issued(Box<Issuer>),
-}
-
-/// A proof, ready to send.
-enum Presented {
-    Secret(Secret),
-    Assertion(Secret),
 }
 
 impl Proof {
@@ -82,48 +76,25 @@ impl Proof {
 }
 
 impl Application {
-    fn fetch(&self, cx: &Context) -> Result<Expiring<Grant>> {
-        let Self {
-            client,
-            target,
-            proof,
-        } = self;
-        let presented = match proof {
-            Proof::Secret(secret) => Presented::Secret(secret.clone()),
-            Proof::Certificate(file) => Presented::Assertion(file.assertion(
-                &client.id,
-                &target.url(client, "token"),
-                cx.now(),
-            )?),
-            Proof::Federated(token) => Presented::Assertion(token.clone()),
-            Proof::Issued(issuer) => Presented::Assertion(issuer.ask(cx)?),
+    fn fetch(&self, cx: &Context) -> Result<Expiring<AccessToken>> {
+        let target = &self.target;
+        let credential = match &self.proof {
+            Proof::Secret(secret) => ClientCredential::Secret(secret.clone()),
+            Proof::Certificate(file) => {
+                ClientCredential::Assertion(file.assertion(target, cx.now())?)
+            }
+            Proof::Federated(token) => ClientCredential::Assertion(token.clone()),
+            Proof::Issued(issuer) => ClientCredential::Assertion(issuer.ask(cx)?),
         };
-        let grant = if target.format == Format::Bearer {
-            sdk::token(cx, client, &target.server, &presented).map(|token| token.map(Grant::bearer))
+        // azure_identity supports neither the v1 endpoint nor proof of possession.
+        let token = if target.format == Format::Bearer {
+            sdk::token(cx, target, &credential).map(|token| token.map(AccessToken::bearer))
         } else {
-            self.ask_without_the_sdk(cx, &presented)
+            let outcome = target.request_token(cx, &Grant::ClientCredentials(&credential));
+            outcome.and_then(|tokens| Ok(tokens.map_err(|it| refused(&it))?.access))
         };
-        let (Presented::Secret(secret) | Presented::Assertion(secret)) = &presented;
-        grant.map_err(|error| error.masking(secret))
-    }
-
-    /// azure_identity knows neither the v1 endpoint nor proof of possession.
-    fn ask_without_the_sdk(&self, cx: &Context, presented: &Presented) -> Result<Expiring<Grant>> {
-        let mut fields = vec![("grant_type", "client_credentials")];
-        match presented {
-            Presented::Secret(secret) => fields.push(("client_secret", secret.expose())),
-            Presented::Assertion(assertion) => fields.extend([
-                (
-                    "client_assertion_type",
-                    "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
-                ),
-                ("client_assertion", assertion.expose()),
-            ]),
-        }
-        let issued = self
-            .target
-            .ask(cx, &self.client, For::Application, &fields)?;
-        Ok(issued.map_err(Refusal::into_error)?.grant)
+        let (ClientCredential::Secret(secret) | ClientCredential::Assertion(secret)) = &credential;
+        token.map_err(|error| error.masking(secret))
     }
 }
 
@@ -136,22 +107,15 @@ impl Identity for Application {
             }
             _ => Renewal::AlsoWhenRejected,
         };
-        let key = self
-            .target
-            .add_to(self.client.add_to(Key::of(PROVIDER, "application")));
-        let key = self.proof.add_to(key).describing(self).renewal(renewal);
-        let grant = cx.cached(&key, |cx| self.fetch(cx).map(Fetched::Store))?;
-        self.target.finish(cx, grant)
+        let key = self.proof.add_to(self.target.key("application"));
+        let key = key.describing(self).renewal(renewal);
+        let token = cx.cached(&key, |cx| self.fetch(cx).map(Fetched::Store))?;
+        self.target.finish(cx, token)
     }
 }
 
 impl fmt::Display for Application {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Client { tenant, id, .. } = &self.client;
-        write!(
-            f,
-            "application {id} in tenant {tenant}, for {}",
-            self.target.server
-        )
+        write!(f, "application {} {}", self.target.client_id, self.target)
     }
 }

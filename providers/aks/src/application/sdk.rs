@@ -18,24 +18,19 @@ use azure_identity::{
 use kubecred_core::http::{Response, Transport};
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
 
-use super::Presented;
-use crate::ServerId;
-use crate::entra::{Client, ENTRA, Refusal, TokenReply};
+use crate::entra::{ENTRA, refused, token_in};
+use crate::oauth::{ClientCredential, parse};
+use crate::target::Target;
 
 /// Gets a bearer token, and retries what is transient.
-pub(super) fn token(
-    cx: &Context,
-    client: &Client,
-    server: &ServerId,
-    presented: &Presented,
-) -> Result<Token> {
+pub(super) fn token(cx: &Context, target: &Target, presented: &ClientCredential) -> Result<Token> {
     cx.retry(|| {
         let asked_at = cx.now();
         cx.with_transport(&ENTRA, async |transport| {
-            let credential = credential(client, presented, options(client, transport, asked_at))
+            let credential = credential(target, presented, options(target, transport, asked_at))
                 .map_err(ours)?;
             let token = credential
-                .get_token(&[&server.scope()], None)
+                .get_token(&[&target.server.scope()], None)
                 .await
                 .map_err(ours)?;
             // The crate counts the lifetime from the reply, but it began when we asked.
@@ -49,13 +44,13 @@ pub(super) fn token(
 }
 
 fn credential(
-    client: &Client,
-    presented: &Presented,
+    target: &Target,
+    presented: &ClientCredential,
     client_options: ClientOptions,
 ) -> azure_core::Result<Arc<dyn TokenCredential>> {
-    let (tenant, id) = (client.tenant.to_string(), client.id.clone());
+    let (tenant, id) = (target.tenant.to_string(), target.client_id.clone());
     Ok(match presented {
-        Presented::Secret(secret) => {
+        ClientCredential::Secret(secret) => {
             let options = ClientSecretCredentialOptions { client_options };
             ClientSecretCredential::new(
                 &tenant,
@@ -64,7 +59,7 @@ fn credential(
                 Some(options),
             )?
         }
-        Presented::Assertion(assertion) => {
+        ClientCredential::Assertion(assertion) => {
             let options = ClientAssertionCredentialOptions { client_options };
             ClientAssertionCredential::new(tenant, id, Assertion(assertion.clone()), Some(options))?
         }
@@ -81,9 +76,9 @@ impl ClientAssertion for Assertion {
     }
 }
 
-fn options(client: &Client, transport: Transport, asked_at: Timestamp) -> ClientOptions {
+fn options(target: &Target, transport: Transport, asked_at: Timestamp) -> ClientOptions {
     let mut cloud = CustomConfiguration::default();
-    cloud.authority_host = client.authority.to_string();
+    cloud.authority_host = target.authority.to_string();
     ClientOptions {
         cloud: Some(Arc::new(CloudConfiguration::Custom(cloud))),
         retry: RetryOptions::none(),
@@ -149,10 +144,8 @@ impl Adapter {
     /// Judges the reply before the crate sees it. The crate loses an error whose description
     /// holds a JSON escape, takes `{}` for a token, and panics on a huge lifetime.
     fn checked(&self, reply: &Response) -> Result<Vec<u8>> {
-        if !reply.status().is_success() {
-            return Err(Refusal::parse(reply)?.into_error());
-        }
-        let token = TokenReply::parse(&ENTRA, reply.body())?.token(&ENTRA, self.asked_at)?;
+        let response = parse(&ENTRA, reply)?.map_err(|refusal| refused(&refusal))?;
+        let token = token_in(&response, &ENTRA, self.asked_at)?;
         let life = token
             .expires_at
             .signed_duration_since(self.asked_at)

@@ -12,8 +12,9 @@ use kubecred_core::{
 use serde::Deserialize;
 
 pub(crate) use self::profile::Profile;
-use crate::entra::{Number, bearer_token};
+use crate::entra::{bearer_token, timestamp};
 use crate::names::is_guid;
+use crate::oauth::Number;
 use crate::tool::Tool;
 use crate::{PROVIDER, ServerId, Tenant, managed_identity};
 
@@ -137,7 +138,7 @@ impl AzureCli {
             return Err(AZ.failure(&output.stderr, &tenant.unwrap_or_default()));
         }
         let output: Output = AZ.parse(output.stdout)?;
-        let end = output.expires_on.as_ref().and_then(Number::as_time);
+        let end = output.expires_on.as_ref().and_then(timestamp);
         let end = end.or_else(|| local_time(output.expires_on_local.as_ref()?));
         Ok((AZ.token(cx, &output.access_token, end)?, output.tenant))
     }

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
 use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode};
-use kubecred_core::{Context, Env, Error, Identity, Result, Secret, Token, host};
+use kubecred_core::{Context, Env, Error, Identity, Result, Secret, Token, host, text};
 use serde_json::Value;
 
 pub(crate) use self::endpoint::is_announced;
 use self::endpoint::{Endpoint, Kind};
-use crate::entra::{TokenReply, bearer_token};
+use crate::entra::{bearer_token, token_in};
 use crate::{PROVIDER, ServerId, aadsts};
 
 const SERVICE: Service = Service::new("the managed identity endpoint", Reach::Local);
@@ -61,7 +61,8 @@ impl ManagedIdentity {
                 (_, secret) => self.refusal(&reply).masking(secret),
             });
         }
-        TokenReply::parse(&SERVICE, reply.body())?.token(&SERVICE, asked_at)
+        let response = text::parse_json(reply.body()).map_err(|it| SERVICE.bad_reply(&it))?;
+        token_in(&response, &SERVICE, asked_at)
     }
 
     fn send(&self, cx: &Context, authorization: Option<&Secret>) -> Result<Response> {

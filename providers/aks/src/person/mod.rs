@@ -1,25 +1,30 @@
 //! A person, who signs in once and is then kept signed in by a refresh token.
 
-mod browser;
-mod device_code;
+mod flow;
+mod logout;
 mod password;
-mod sign_ins;
 
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, KeyBuilder, Owner, Renewal, Reuse};
 use kubecred_core::{
     Context, Error, ErrorKind, Expiring, Identity, Person, Prompt, Result, Token, after, jwt,
+    random,
 };
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::flow::Flow;
+pub use self::logout::{Forgotten, Logout};
 pub(crate) use self::password::PasswordUser;
-use self::sign_ins::{Book, SignIn};
-pub use self::sign_ins::{Forgotten, Logout};
-use crate::PROVIDER;
-use crate::entra::{Client, ENTRA};
-use crate::target::{For, Grant, Issued, Target};
+use crate::entra::{ENTRA, ends_the_sign_in, needs_a_sign_in, refused};
+use crate::oauth::{Grant, SignIn, SignInStore};
+use crate::target::{AccessToken, Target, Tokens};
+use crate::{PROVIDER, Settings};
+
+/// Where sign-ins are stored, in the data directory.
+const FOLDER: &str = "entra";
 
 /// Clients retry a failed plugin at once, and each retry would open another tab.
 const PAUSE_AFTER_SILENCE: Duration = Duration::from_secs(15);
@@ -39,45 +44,53 @@ const SELECTING_VARIABLES: [&str; 11] = [
     "KUBECACHEDIR",
 ];
 
-#[derive(Clone, Copy)]
-pub(crate) enum Flow {
-    DeviceCode,
-    Browser { port: Option<u16> },
-}
+/// The claims of an ID token that can name the account, best first.
+const NAME_CLAIMS: [&str; 6] = [
+    "preferred_username",
+    "upn",
+    "unique_name",
+    "email",
+    "oid",
+    "sub",
+];
 
 pub(crate) struct User {
-    client: Client,
     target: Target,
     flow: Flow,
     hint: Option<String>,
-    book: Book,
+    store: SignInStore,
     sign_in: Option<SignIn>,
 }
 
 /// How an attempt to have a person sign in ended. Only a failure is ever stored.
 #[derive(Clone, Serialize, Deserialize)]
 enum Attempt {
-    Succeeded(Grant),
+    Succeeded(AccessToken),
     Failed(Error),
 }
 
 impl User {
     pub(crate) fn resolve(
         cx: &Context,
-        client: Client,
         target: Target,
         flow: Flow,
-        hint: Option<String>,
-        group: Option<String>,
+        settings: &Settings,
     ) -> Result<Self> {
-        let book = Book::of(&client, target.is_legacy(), group);
+        // This file name is part of the stored format. Changing it would sign everyone out.
+        let name = Key::of(PROVIDER, "sign-ins")
+            .with("authority", target.authority.as_str())
+            .with("tenant", target.tenant.as_str())
+            .with("client", target.client_id.to_lowercase())
+            .with_optional("legacy", target.is_legacy().then_some(""))
+            .with_optional("group", settings.sign_in_group.as_ref());
+        let file = Path::new(FOLDER).join(format!("{}.json", name.describing("").id()));
+        let store = SignInStore { file };
         Ok(Self {
-            sign_in: book.find(cx, hint.as_deref())?,
-            client,
+            sign_in: store.find(cx, settings.login_hint.as_deref())?,
+            hint: settings.login_hint.clone(),
             target,
             flow,
-            hint,
-            book,
+            store,
         })
     }
 
@@ -86,65 +99,56 @@ impl User {
     }
 
     fn key(&self, sign_in: &SignIn) -> Key {
-        let key = Key::of(PROVIDER, "person").with("sign-in", &sign_in.id);
-        token_key(key, &sign_in.account, &self.client, &self.target)
+        let key = self.target.key("person").with("sign-in", &sign_in.id);
+        token_key(key, &sign_in.account, &self.target)
     }
 
-    fn grant_from(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<Grant>> {
+    fn access_token(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<AccessToken>> {
         cx.cached(&self.key(sign_in), |cx| {
             self.refresh(cx, sign_in).map(Fetched::Store)
         })
     }
 
-    /// Spends the refresh token and keeps its replacement, under the account's lock.
-    /// A disk that cannot be written costs no token: Entra still honours the old one.
-    fn refresh(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<Grant>> {
-        let _lock = match self.book.lock(cx, sign_in) {
+    /// Uses the refresh token and stores its replacement, under the account's lock.
+    /// If the disk cannot be written, this goes ahead: Entra still accepts the old token.
+    fn refresh(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<AccessToken>> {
+        let _lock = match self.store.lock(cx, sign_in) {
             Err(error) if error.kind() == ErrorKind::Unavailable => return Err(error),
             lock => lock.ok(),
         };
-        let current = self
-            .book
-            .find(cx, Some(&sign_in.account))?
-            .filter(|it| it.id == sign_in.id);
-        let ended = || {
-            Error::new(
-                ErrorKind::SignedOut,
-                "the sign-in has ended",
-                "sign in again",
-            )
+        let token = match self.store.find(cx, Some(&sign_in.account))? {
+            Some(current) if current.id == sign_in.id => current.refresh_token,
+            _ => {
+                let message = "the sign-in has ended";
+                return Err(Error::new(ErrorKind::SignedOut, message, "sign in again"));
+            }
         };
-        let token = current.ok_or_else(ended)?.refresh_token;
-        let store = |token| {
-            if let Err(error) = self.book.replace_token(cx, sign_in, token) {
+        let save = |token| {
+            if let Err(error) = self.store.replace_token(cx, &sign_in.id, token) {
                 cx.note(format_args!("{error}"));
             }
         };
-        let fields = [
-            ("grant_type", "refresh_token"),
-            ("refresh_token", token.expose()),
-        ];
-        match self.target.ask(cx, &self.client, For::Person, &fields)? {
-            Ok(issued) => {
-                store(issued.refresh_token.or(Some(token)));
-                Ok(issued.grant)
+        let grant = Grant::RefreshToken(&token);
+        match self.target.request_token(cx, &grant)? {
+            Ok(tokens) => {
+                save(tokens.refresh.or(Some(token)));
+                Ok(tokens.access)
             }
             Err(refusal) => {
-                if refusal.kills_the_refresh_token() {
-                    store(None);
+                if ends_the_sign_in(&refusal) {
+                    save(None);
                 }
-                let kind = if refusal.wants_a_sign_in() {
-                    ErrorKind::SignedOut
-                } else {
-                    ErrorKind::Refused
-                };
-                Err(refusal.into_error().masking(&token).with_kind(kind))
+                let error = refused(&refusal).masking(&token);
+                if needs_a_sign_in(&refusal) {
+                    return Err(error.with_kind(ErrorKind::SignedOut));
+                }
+                Err(error)
             }
         }
     }
 
     /// Of all callers that need this sign-in, for whichever server, one asks.
-    fn sign_in_once(&self, cx: &Context, need: &str) -> Result<Expiring<Grant>> {
+    fn sign_in_once(&self, cx: &Context, need: &str) -> Result<Expiring<AccessToken>> {
         let is_in_a_browser = matches!(self.flow, Flow::Browser { .. });
         let reach_a_person = |cx: &Context| {
             if is_in_a_browser && cx.has_a_browser() {
@@ -156,12 +160,12 @@ impl User {
         if cx.prompt == Prompt::Never {
             reach_a_person(cx)?;
         }
-        let key = (self.book.add_to(Key::of(PROVIDER, "sign-in")))
+        let key = (self.store.add_to(Key::of(PROVIDER, "sign-in")))
             .with_optional("hint", self.hint.as_deref().map(str::to_lowercase))
             .with("browser", [is_in_a_browser.into()])
             .describing(format_args!(
                 "someone in tenant {}, not signed in",
-                self.client.tenant
+                self.target.tenant
             ))
             .renewal(Renewal::AsksAPerson)
             .reuse(Reuse::AtMost(PAUSE_AFTER_SILENCE));
@@ -171,15 +175,15 @@ impl User {
                     .as_ref()
                     .is_none_or(|refused| refused.id != found.id)
             };
-            if let Some(sign_in) = self.book.find(cx, self.hint.as_deref())?.filter(is_new) {
+            if let Some(sign_in) = self.store.find(cx, self.hint.as_deref())?.filter(is_new) {
                 return Ok(Fetched::DoNotStore(
-                    self.grant_from(cx, &sign_in)?.map(Attempt::Succeeded),
+                    self.access_token(cx, &sign_in)?.map(Attempt::Succeeded),
                 ));
             }
             let person = reach_a_person(cx)?;
-            match cx.awaiting_a_person(|cx| self.ask(cx, person.as_ref())) {
-                Ok(issued) => Ok(Fetched::DoNotStore(
-                    self.keep(cx, issued, person.as_ref())?
+            match cx.awaiting_a_person(|cx| self.prompt(cx, person.as_ref())) {
+                Ok(tokens) => Ok(Fetched::DoNotStore(
+                    self.save(cx, tokens, person.as_ref())?
                         .map(Attempt::Succeeded),
                 )),
                 Err(error) if is_in_a_browser && error.is_silence() => {
@@ -204,73 +208,52 @@ impl User {
         }
     }
 
-    fn ask(&self, cx: &Context, person: Option<&Person>) -> Result<Issued> {
-        match self.flow {
-            Flow::DeviceCode => device_code::sign_in(cx, self, person),
-            Flow::Browser { port } => browser::sign_in(cx, self, person, port),
-        }
-    }
-
     /// Checks who signed in, and stores their sign-in and their token.
-    fn keep(
+    fn save(
         &self,
         cx: &Context,
-        issued: Issued,
+        tokens: Tokens,
         person: Option<&Person>,
-    ) -> Result<Expiring<Grant>> {
-        let claims = issued
-            .id_token
-            .as_ref()
-            .and_then(jwt::claims)
-            .unwrap_or_default();
-        let names: Vec<_> = [
-            "preferred_username",
-            "upn",
-            "unique_name",
-            "email",
-            "oid",
-            "sub",
-        ]
-        .iter()
-        .filter_map(|claim| claims.get(claim)?.as_str())
-        .collect();
-        let account = *names
-            .first()
-            .ok_or_else(|| ENTRA.bad_reply("it does not say who signed in"))?;
-        if let Some(hint) = self
-            .hint
-            .as_ref()
-            .filter(|hint| !names.iter().any(|name| name.eq_ignore_ascii_case(hint)))
+    ) -> Result<Expiring<AccessToken>> {
+        let claims = tokens.id.as_ref().and_then(jwt::claims);
+        let names: Vec<_> = (NAME_CLAIMS.iter())
+            .filter_map(|claim| Some(claims.as_ref()?.get(claim)?.as_str()?.to_owned()))
+            .collect();
+        let [account, aliases @ ..] = names.as_slice() else {
+            return Err(ENTRA.bad_reply("it does not say who signed in"));
+        };
+        if let Some(hint) = &self.hint
+            && !names.iter().any(|name| name.eq_ignore_ascii_case(hint))
         {
             return Err(Error::refused(
                 format!("{account} signed in, but --login-hint asks for {hint}"),
                 "choose that account in the browser, or correct --login-hint",
             ));
         }
-        let Some(refresh_token) = issued.refresh_token else {
-            return Ok(issued.grant);
+        let Some(refresh_token) = tokens.refresh else {
+            return Ok(tokens.access);
         };
-        match self
-            .book
-            .add(cx, &names, refresh_token, self.hint.is_none())
-        {
-            Ok(sign_in) => cx.cached(&self.key(&sign_in), |_| Ok(Fetched::Store(issued.grant))),
-            Err(error) => {
-                person.inspect(|person| {
-                    person.tell(&format!("this sign-in will not be remembered: {error}"));
-                });
-                Ok(issued.grant)
-            }
+        let sign_in = SignIn {
+            id: random::uuid()?,
+            account: account.clone(),
+            realm: self.target.tenant.to_string(),
+            aliases: aliases.to_vec(),
+            refresh_token,
+        };
+        if let Err(error) = self.store.add(cx, &sign_in, self.hint.is_none()) {
+            person.inspect(|it| it.tell(&format!("this sign-in will not be remembered: {error}")));
+            return Ok(tokens.access);
         }
+        cx.cached(&self.key(&sign_in), |_| Ok(Fetched::Store(tokens.access)))
     }
 }
 
 impl Identity for User {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let grant = match self
+        let token = match self
             .sign_in
             .as_ref()
-            .map(|sign_in| self.grant_from(cx, sign_in))
+            .map(|sign_in| self.access_token(cx, sign_in))
         {
             None => self.sign_in_once(cx, "a sign-in to Entra is needed"),
             Some(Err(error)) if error.kind() == ErrorKind::SignedOut => {
@@ -278,40 +261,25 @@ impl Identity for User {
             }
             Some(outcome) => outcome,
         };
-        self.target.finish(cx, grant?)
+        self.target.finish(cx, token?)
     }
 }
 
 /// Completes the cache key of a person's token.
-fn token_key(key: KeyBuilder, account: &str, client: &Client, target: &Target) -> Key {
-    target
-        .add_to(client.add_to(key))
-        .describing(describe(account, client, target))
+fn token_key(key: KeyBuilder, account: &str, target: &Target) -> Key {
+    key.describing(format_args!("user {account} {target}"))
         .renewal(Renewal::AlsoWhenRejected)
         .owned_by(Owner {
-            realm: client.tenant.to_string(),
+            realm: target.tenant.to_string(),
             account: account.to_owned(),
         })
 }
 
-fn describe(account: &str, client: &Client, target: &Target) -> String {
-    format!(
-        "user {account} in tenant {}, for {}",
-        client.tenant, target.server
-    )
-}
-
 impl fmt::Display for User {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let account = self
-            .sign_in
-            .as_ref()
-            .map(|it| it.account.as_str())
-            .or(self.hint.as_deref());
-        f.write_str(&describe(
-            account.unwrap_or("(yet to sign in)"),
-            &self.client,
-            &self.target,
-        ))
+        let signed_in = self.sign_in.as_ref().map(|it| it.account.as_str());
+        let account = signed_in.or(self.hint.as_deref());
+        let account = account.unwrap_or("(yet to sign in)");
+        write!(f, "user {account} {}", self.target)
     }
 }

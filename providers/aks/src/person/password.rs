@@ -2,15 +2,15 @@
 
 use std::fmt;
 
-use kubecred_core::cache::{Fetched, Key};
+use kubecred_core::cache::Fetched;
 use kubecred_core::{Context, Identity, Result, Secret, Token};
 
-use crate::PROVIDER;
-use crate::entra::Client;
-use crate::target::{For, Target};
+use super::token_key;
+use crate::entra::refused;
+use crate::oauth::Grant;
+use crate::target::Target;
 
 pub(crate) struct PasswordUser {
-    pub(crate) client: Client,
     pub(crate) target: Target,
     pub(crate) name: String,
     pub(crate) password: Secret,
@@ -18,27 +18,23 @@ pub(crate) struct PasswordUser {
 
 impl Identity for PasswordUser {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let key = Key::of(PROVIDER, "password")
-            .with("user", &self.name)
-            .with_password(cx, &self.password);
-        let key = super::token_key(key, &self.name, &self.client, &self.target);
-        let fields = [
-            ("grant_type", "password"),
-            ("username", &self.name),
-            ("password", self.password.expose()),
-        ];
-        let grant = cx.cached(&key, |cx| {
-            match self.target.ask(cx, &self.client, For::Person, &fields)? {
-                Ok(issued) => Ok(Fetched::Store(issued.grant)),
-                Err(refusal) => Err(refusal.into_error().masking(&self.password)),
-            }
+        let key = self.target.key("password").with("user", &self.name);
+        let key = token_key(
+            key.with_password(cx, &self.password),
+            &self.name,
+            &self.target,
+        );
+        let grant = Grant::Password(&self.name, &self.password);
+        let token = cx.cached(&key, |cx| match self.target.request_token(cx, &grant)? {
+            Ok(tokens) => Ok(Fetched::Store(tokens.access)),
+            Err(refusal) => Err(refused(&refusal).masking(&self.password)),
         })?;
-        self.target.finish(cx, grant)
+        self.target.finish(cx, token)
     }
 }
 
 impl fmt::Display for PasswordUser {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&super::describe(&self.name, &self.client, &self.target))
+        write!(f, "user {} {}", self.name, self.target)
     }
 }

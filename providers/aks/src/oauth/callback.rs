@@ -1,104 +1,23 @@
-//! Signing in through the browser: an authorization code with PKCE, returned to loopback.
+//! The loopback server that the browser is redirected to after a sign-in (RFC 8252).
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 use std::time::Duration;
 
-use kubecred_core::jwt::base64url;
-use kubecred_core::{Context, Error, ErrorKind, Person, Result, Secret, random};
-use ring::digest::{SHA256, digest};
-
-use super::User;
-use crate::entra::Refusal;
-use crate::target::{For, Issued};
+use kubecred_core::{Context, Result};
 
 const LONGEST_REQUEST: usize = 64 << 10;
 
-pub(super) fn sign_in(
-    cx: &Context,
-    user: &User,
-    person: Option<&Person>,
-    port: Option<u16>,
-) -> Result<Issued> {
-    let User {
-        client,
-        target,
-        hint,
-        ..
-    } = user;
-    let mut listener = Listener::bind(port.unwrap_or(0)).map_err(|error| {
-        Error::unusable(
-            format!("cannot listen on loopback for the browser: {error}"),
-            "free the port of --redirect-url, or use --login devicecode",
-        )
-    })?;
-    let redirect = format!("http://localhost:{}", listener.port);
-    let (state, verifier) = (
-        base64url(random::bytes::<16>()?),
-        base64url(random::bytes::<32>()?),
-    );
-
-    let mut url = target.url(client, "authorize");
-    url.query_pairs_mut()
-        .extend_pairs([
-            ("client_id", client.id.as_str()),
-            ("response_type", "code"),
-            ("redirect_uri", &redirect),
-            ("scope", &target.scope(For::Person).1),
-            ("state", &state),
-            (
-                "code_challenge",
-                &base64url(digest(&SHA256, verifier.as_bytes())),
-            ),
-            ("code_challenge_method", "S256"),
-        ])
-        // Entra ignores a hint when it is told to offer a choice.
-        .extend_pairs([hint
-            .as_ref()
-            .map_or(("prompt", "select_account"), |hint| ("login_hint", hint))]);
-    match (cx.open_in_browser(&url), person) {
-        (_, Some(person)) => person.tell(&format!("sign in with your browser: {url}")),
-        (true, None) => {}
-        (false, None) => {
-            return Err(Error::new(
-                ErrorKind::NeedsPerson,
-                "a sign-in to Entra is needed, and no browser could be opened",
-                "run the command once in a terminal, or install xdg-utils",
-            ));
-        }
-    }
-
-    let mut answer = listener.wait_for(cx, &state)?;
-    let mut take = |name: &str| answer.remove(name).unwrap_or_default();
-    let code = Secret::from(take("code"));
-    if code.expose().is_empty() {
-        return Err(Refusal::from_redirect(take("error"), take("error_description")).into_error());
-    }
-    let fields = [
-        ("grant_type", "authorization_code"),
-        ("code", code.expose()),
-        ("code_verifier", &verifier),
-        ("redirect_uri", &redirect),
-    ];
-    let issued = target.ask(
-        &cx.within(Duration::from_secs(30)),
-        client,
-        For::Person,
-        &fields,
-    )?;
-    issued.map_err(|refusal| refusal.into_error().masking(&code))
-}
-
 /// Never blocks on one connection: browsers open some that they do not use.
-struct Listener {
-    port: u16,
+pub(crate) struct Callback {
+    pub(super) port: u16,
     sockets: Vec<TcpListener>,
     visitors: Vec<(TcpStream, Vec<u8>)>,
 }
 
-impl Listener {
-    fn bind(port: u16) -> io::Result<Self> {
+impl Callback {
+    pub(crate) fn bind(port: u16) -> io::Result<Self> {
         let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         let port = v4.local_addr()?.port();
         // `localhost` may mean either.
@@ -117,7 +36,7 @@ impl Listener {
     }
 
     /// The parameters of the first request that has our `state`. Any web page can send others.
-    fn wait_for(&mut self, cx: &Context, state: &str) -> Result<HashMap<String, String>> {
+    pub(super) fn wait(mut self, cx: &Context, state: &str) -> Result<HashMap<String, String>> {
         loop {
             let arrivals = self
                 .sockets

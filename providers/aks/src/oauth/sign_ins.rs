@@ -1,0 +1,122 @@
+//! Refresh tokens in the data directory: one file for each client, with an entry for each account.
+
+use std::path::{Path, PathBuf};
+
+use kubecred_core::cache::KeyBuilder;
+use kubecred_core::{Context, LockedFile, Result, Secret, Stored, sha256_hex};
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+struct SignInFile {
+    /// The account for calls without `--login-hint`: the last one that signed in without it.
+    /// A sign-in with `--login-hint` never changes it.
+    default_account: Option<String>,
+    sign_ins: Vec<SignIn>,
+}
+
+impl Stored for SignInFile {
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SignIn {
+    /// Random for each sign-in, and kept when it is refreshed. Cache keys include it, so a
+    /// cached token is not used after its sign-in is removed or replaced.
+    pub(crate) id: String,
+    pub(crate) account: String,
+    /// Where the account exists, such as its tenant.
+    #[serde(rename = "tenant")]
+    pub(crate) realm: String,
+    /// Other names for the account, such as its e-mail address and its object id.
+    pub(crate) aliases: Vec<String>,
+    #[serde(serialize_with = "Secret::serialize_exposed")]
+    pub(crate) refresh_token: Secret,
+}
+
+impl SignIn {
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        self.aliases
+            .iter()
+            .chain([&self.account])
+            .any(|own| own.eq_ignore_ascii_case(name))
+    }
+}
+
+/// The sign-ins of one client.
+pub(crate) struct SignInStore {
+    /// Relative to the data directory.
+    pub(crate) file: PathBuf,
+}
+
+impl SignInStore {
+    /// Every store in one folder of the data directory.
+    pub(crate) fn all_in(cx: &Context, folder: &str) -> Vec<Self> {
+        let entries = cx
+            .data_path(folder)
+            .into_iter()
+            .flat_map(|it| it.read_dir());
+        (entries.flatten().flatten())
+            .map(|entry| Path::new(folder).join(entry.file_name()))
+            .filter(|file| file.extension().is_some_and(|it| it == "json"))
+            .map(|file| Self { file })
+            .collect()
+    }
+
+    pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
+        key.with("store", self.file.as_os_str().as_encoded_bytes())
+    }
+
+    pub(crate) fn find(&self, cx: &Context, hint: Option<&str>) -> Result<Option<SignIn>> {
+        let file: SignInFile = cx.load(&self.file)?;
+        let name = hint.or(file.default_account.as_deref());
+        Ok(name.and_then(|name| file.sign_ins.into_iter().find(|it| it.is_called(name))))
+    }
+
+    /// The lock to hold while a refresh token is used. Each account has its own.
+    pub(crate) fn lock(&self, cx: &Context, sign_in: &SignIn) -> Result<LockedFile> {
+        let name = self
+            .file
+            .with_extension(sha256_hex(sign_in.account.as_bytes()));
+        cx.lock_file(&cx.data_path(name)?)
+    }
+
+    /// Without a token, the sign-in is removed, but its account stays the default.
+    pub(crate) fn replace_token(
+        &self,
+        cx: &Context,
+        id: &str,
+        token: Option<Secret>,
+    ) -> Result<()> {
+        let mut file = cx.edit::<SignInFile>(&self.file)?;
+        match (file.sign_ins.iter_mut().find(|it| it.id == id), token) {
+            (Some(sign_in), Some(token)) => sign_in.refresh_token = token,
+            _ => file.sign_ins.retain(|it| it.id != id),
+        }
+        file.save()
+    }
+
+    /// Replaces the earlier sign-in of the same account, if there is one.
+    pub(crate) fn add(&self, cx: &Context, sign_in: &SignIn, is_default: bool) -> Result<()> {
+        let mut file = cx.edit::<SignInFile>(&self.file)?;
+        file.sign_ins.retain(|it| !it.is_called(&sign_in.account));
+        file.sign_ins.push(sign_in.clone());
+        if is_default {
+            file.default_account = Some(sign_in.account.clone());
+        }
+        file.save()
+    }
+
+    /// Removes and returns the sign-ins that match.
+    pub(crate) fn remove(
+        &self,
+        cx: &Context,
+        matches: impl Fn(&SignIn) -> bool,
+    ) -> Result<Vec<SignIn>> {
+        let mut file = cx.edit::<SignInFile>(&self.file)?;
+        let removed: Vec<_> = file.sign_ins.extract_if(.., |it| matches(it)).collect();
+        file.default_account
+            .take_if(|name| removed.iter().any(|it| it.account == *name));
+        file.save()?;
+        Ok(removed)
+    }
+}

@@ -1,0 +1,69 @@
+//! The two ways in which a person signs in to Entra.
+
+use std::time::Duration;
+
+use kubecred_core::{Context, Error, Person, Result};
+
+use super::User;
+use crate::entra::refused;
+use crate::oauth::{Callback, Grant};
+use crate::target::{Subject, Tokens};
+
+/// One request gets no more than this of the minutes that a person is given.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Flow {
+    DeviceCode,
+    Browser { port: Option<u16> },
+}
+
+impl User {
+    pub(super) fn prompt(&self, cx: &Context, person: Option<&Person>) -> Result<Tokens> {
+        match self.flow {
+            Flow::DeviceCode => self.with_device_code(cx, person),
+            Flow::Browser { port } => self.in_browser(cx, person, port.unwrap_or(0)),
+        }
+    }
+
+    fn with_device_code(&self, cx: &Context, person: Option<&Person>) -> Result<Tokens> {
+        let target = &self.target;
+        let device = (target.oauth_client(Subject::Person))
+            .authorize_device(&cx.within(REQUEST_TIMEOUT), &target.url("devicecode"))?
+            .map_err(|refusal| refused(&refusal))?;
+        person.inspect(|person| device.show(person, self.hint.as_deref()));
+
+        let code = &device.device_code;
+        let grant = if target.is_legacy() {
+            Grant::Custom(&[("grant_type", "device_code"), ("code", code.expose())])
+        } else {
+            Grant::DeviceCode(code)
+        };
+        let tokens = device.poll(cx, || target.request_token(cx, &grant))?;
+        tokens.map_err(|refusal| refused(&refusal).masking(code))
+    }
+
+    fn in_browser(&self, cx: &Context, person: Option<&Person>, port: u16) -> Result<Tokens> {
+        let callback = Callback::bind(port).map_err(|error| {
+            Error::unusable(
+                format!("cannot listen on loopback for the browser: {error}"),
+                "free the port of --redirect-url, or use --login devicecode",
+            )
+        })?;
+        let mut url = self.target.url("authorize");
+        // Entra ignores a hint when it is told to offer a choice.
+        url.query_pairs_mut().extend_pairs([match &self.hint {
+            Some(hint) => ("login_hint", hint.as_str()),
+            None => ("prompt", "select_account"),
+        }]);
+        let code = (self.target.oauth_client(Subject::Person))
+            .authorize(cx, url, callback, person)?
+            .map_err(|refusal| refused(&refusal))?;
+
+        let grant = Grant::AuthorizationCode(&code);
+        let tokens = self
+            .target
+            .request_token(&cx.within(REQUEST_TIMEOUT), &grant)?;
+        tokens.map_err(|refusal| refused(&refusal).masking(&code.code))
+    }
+}
