@@ -8,12 +8,10 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use kubecred_core::cache::{Fetched, Key, KeyBuilder, Owner, Renewal, Reuse};
+use kubecred_core::cache::{Fetched, Key, KeyBuilder, Owner, Renewal};
 use kubecred_core::{
-    Context, Error, ErrorKind, Expiring, Identity, Person, Prompt, Result, Token, after, jwt,
-    random,
+    Context, Error, ErrorKind, Expiring, Identity, Person, Prompt, Result, Token, jwt, random,
 };
-use serde::{Deserialize, Serialize};
 
 pub(crate) use self::flow::Flow;
 pub use self::logout::{Forgotten, Logout};
@@ -27,7 +25,7 @@ use crate::{PROVIDER, Settings};
 const FOLDER: &str = "entra";
 
 /// Clients retry a failed plugin at once, and each retry would open another tab.
-const PAUSE_AFTER_SILENCE: Duration = Duration::from_secs(15);
+const BROWSER_COOLDOWN: Duration = Duration::from_secs(15);
 
 /// What decides the identity besides the arguments, for the command that a hint names.
 const SELECTING_VARIABLES: [&str; 11] = [
@@ -60,13 +58,6 @@ pub(crate) struct User {
     hint: Option<String>,
     store: SignInStore,
     sign_in: Option<SignIn>,
-}
-
-/// How an attempt to have a person sign in ended. Only a failure is ever stored.
-#[derive(Clone, Serialize, Deserialize)]
-enum Attempt {
-    Succeeded(AccessToken),
-    Failed(Error),
 }
 
 impl User {
@@ -147,64 +138,44 @@ impl User {
         }
     }
 
-    /// Of all callers that need this sign-in, for whichever server, one asks.
+    /// Of the parallel callers that need this sign-in, for any server, only one prompts.
     fn sign_in_once(&self, cx: &Context, need: &str) -> Result<Expiring<AccessToken>> {
-        let is_in_a_browser = matches!(self.flow, Flow::Browser { .. });
-        let reach_a_person = |cx: &Context| {
-            if is_in_a_browser && cx.has_a_browser() {
+        let uses_browser = matches!(self.flow, Flow::Browser { .. });
+        let find_person = |cx: &Context| {
+            if uses_browser && cx.has_a_browser() {
                 return Ok(cx.person());
             }
             cx.person_for(need, &SELECTING_VARIABLES).map(Some)
         };
-        // Anyone else waits for a prompt that is open elsewhere, as long as a machine may.
+        // `--prompt never` fails at once. Other callers without a terminal first wait, until
+        // their own timeout, for a prompt that is open in another process.
         if cx.prompt == Prompt::Never {
-            reach_a_person(cx)?;
+            find_person(cx)?;
         }
+        let tenant = &self.target.tenant;
         let key = (self.store.add_to(Key::of(PROVIDER, "sign-in")))
             .with_optional("hint", self.hint.as_deref().map(str::to_lowercase))
-            .with("browser", [is_in_a_browser.into()])
-            .describing(format_args!(
-                "someone in tenant {}, not signed in",
-                self.target.tenant
-            ))
-            .renewal(Renewal::AsksAPerson)
-            .reuse(Reuse::AtMost(PAUSE_AFTER_SILENCE));
-        let attempt = cx.cached(&key, |cx| {
-            let is_new = |found: &SignIn| {
-                self.sign_in
-                    .as_ref()
-                    .is_none_or(|refused| refused.id != found.id)
-            };
-            if let Some(sign_in) = self.store.find(cx, self.hint.as_deref())?.filter(is_new) {
-                return Ok(Fetched::DoNotStore(
-                    self.access_token(cx, &sign_in)?.map(Attempt::Succeeded),
-                ));
+            .with("browser", [uses_browser.into()])
+            .describing(format_args!("someone in tenant {tenant}, not signed in"))
+            .renewal(Renewal::AsksAPerson);
+        let refused_id = self.sign_in.as_ref().map(|it| &it.id);
+        let outcome = cx.single_flight(&key, |cx| {
+            let stored = self.store.find(cx, self.hint.as_deref())?;
+            if let Some(sign_in) = stored.filter(|it| Some(&it.id) != refused_id) {
+                return self.access_token(cx, &sign_in);
             }
-            let person = reach_a_person(cx)?;
+            let person = find_person(cx)?;
             match cx.awaiting_a_person(|cx| self.prompt(cx, person.as_ref())) {
-                Ok(tokens) => Ok(Fetched::DoNotStore(
-                    self.save(cx, tokens, person.as_ref())?
-                        .map(Attempt::Succeeded),
-                )),
-                Err(error) if is_in_a_browser && error.is_silence() => {
-                    Ok(Fetched::Store(Expiring {
-                        value: Attempt::Failed(
-                            error.with_hint("wait 15 seconds, run the command again, and sign in"),
-                        ),
-                        // Far enough off that the limit on reuse ends it, and not a renewal.
-                        expires_at: after(cx.now(), Duration::from_hours(1)),
-                    }))
-                }
-                Err(error) => Err(error),
+                Err(error) if uses_browser && error.is_silence() => Err(error
+                    .with_hint("wait 15 seconds, run the command again, and sign in")
+                    .with_cooldown(BROWSER_COOLDOWN)),
+                tokens => self.save(cx, tokens?, person.as_ref()),
             }
         });
-        let Expiring { value, expires_at } = match attempt {
-            Err(error) if error.is_silence() => reach_a_person(cx).and(Err(error)),
+        match outcome {
+            // After waiting in vain, "nobody can be asked here" says more than a timeout.
+            Err(error) if error.is_silence() => find_person(cx).and(Err(error)),
             other => other,
-        }?;
-        match value {
-            Attempt::Succeeded(value) => Ok(Expiring { value, expires_at }),
-            Attempt::Failed(error) => Err(error),
         }
     }
 
