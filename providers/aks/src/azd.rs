@@ -4,11 +4,11 @@ use std::fmt;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
 use kubecred_core::{Child, Context, Identity, Result, Secret, TerminalAccess, Token, host};
+use kubecred_oauth::Number;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::entra::{bearer_token, timestamp};
-use crate::oauth::Number;
 use crate::tool::Tool;
 use crate::{PROVIDER, ServerId, Tenant};
 

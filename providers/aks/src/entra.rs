@@ -6,10 +6,10 @@ use chrono::{DateTime, NaiveDateTime};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::http::{Reach, Service};
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
+use kubecred_oauth::{ErrorResponse, Number, TokenResponse};
 use serde_json::Value;
 
 use crate::aadsts::{self, Cause};
-use crate::oauth::{ErrorResponse, Number, TokenResponse};
 
 pub(crate) const ENTRA: Service = Service::new("Microsoft Entra", Reach::Remote);
 

@@ -11,7 +11,6 @@ mod entra;
 mod managed_identity;
 mod names;
 mod native;
-mod oauth;
 mod person;
 mod pop;
 mod request;

@@ -5,10 +5,10 @@ use std::fmt;
 use kubecred_core::cache::{Key, KeyBuilder};
 use kubecred_core::http::Url;
 use kubecred_core::{Context, Error, Expiring, Result, Secret, Token};
+use kubecred_oauth::{Client, Grant, Outcome};
 use serde::{Deserialize, Serialize};
 
 use crate::entra::{ENTRA, token_in};
-use crate::oauth::{Client, Grant, Outcome};
 use crate::pop::PopKey;
 use crate::{PROVIDER, ServerId, Tenant};
 

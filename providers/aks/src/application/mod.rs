@@ -8,11 +8,11 @@ use std::fmt;
 
 use kubecred_core::cache::{Fetched, KeyBuilder, Renewal};
 use kubecred_core::{Context, Error, Expiring, Identity, Result, Secret, Token, jwt};
+use kubecred_oauth::{ClientCredential, Grant};
 
 use self::certificate::CertificateFile;
 pub(crate) use self::issuer::Issuer;
 use crate::entra::refused;
-use crate::oauth::{ClientCredential, Grant};
 use crate::target::{AccessToken, Target};
 use crate::{Credentials, Format};
 

@@ -17,9 +17,9 @@ use azure_identity::{
 };
 use kubecred_core::http::{Response, Transport};
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
+use kubecred_oauth::{ClientCredential, parse};
 
 use crate::entra::{ENTRA, refused, token_in};
-use crate::oauth::{ClientCredential, parse};
 use crate::target::Target;
 
 /// Gets a bearer token, and retries what is transient.

@@ -9,12 +9,12 @@ use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
     Child, Context, Error, Identity, Result, Secret, TerminalAccess, Timestamp, Token, host, text,
 };
+use kubecred_oauth::Number;
 use serde::Deserialize;
 
 pub(crate) use self::profile::Profile;
 use crate::entra::{bearer_token, timestamp};
 use crate::names::is_guid;
-use crate::oauth::Number;
 use crate::tool::Tool;
 use crate::{PROVIDER, ServerId, Tenant, managed_identity};
 

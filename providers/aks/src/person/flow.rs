@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use kubecred_core::{Context, Error, Person, Result};
+use kubecred_oauth::{Callback, Grant};
 
 use super::User;
 use crate::entra::refused;
-use crate::oauth::{Callback, Grant};
 use crate::target::{Subject, Tokens};
 
 /// One request gets no more than this of the minutes that a person is given.

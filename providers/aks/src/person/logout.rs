@@ -2,9 +2,9 @@
 
 use kubecred_core::cache::{Owner, Summary};
 use kubecred_core::{Context, Result};
+use kubecred_oauth::{SignIn, SignInStore};
 
 use super::FOLDER;
-use crate::oauth::{SignIn, SignInStore};
 use crate::{PROVIDER, Tenant};
 
 /// A request to forget sign-ins. A field that is `None` matches every sign-in.

@@ -12,12 +12,12 @@ use kubecred_core::cache::{Fetched, Key, KeyBuilder, Owner, Renewal};
 use kubecred_core::{
     Context, Error, ErrorKind, Expiring, Identity, Person, Prompt, Result, Token, jwt, random,
 };
+use kubecred_oauth::{Grant, SignIn, SignInStore};
 
 pub(crate) use self::flow::Flow;
 pub use self::logout::{Forgotten, Logout};
 pub(crate) use self::password::PasswordUser;
 use crate::entra::{ENTRA, ends_the_sign_in, needs_a_sign_in, refused};
-use crate::oauth::{Grant, SignIn, SignInStore};
 use crate::target::{AccessToken, Target, Tokens};
 use crate::{PROVIDER, Settings};
 

@@ -4,10 +4,10 @@ use std::fmt;
 
 use kubecred_core::cache::Fetched;
 use kubecred_core::{Context, Identity, Result, Secret, Token};
+use kubecred_oauth::Grant;
 
 use super::token_key;
 use crate::entra::refused;
-use crate::oauth::Grant;
 use crate::target::Target;
 
 pub(crate) struct PasswordUser {

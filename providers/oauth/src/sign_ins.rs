@@ -19,22 +19,22 @@ impl Stored for SignInFile {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct SignIn {
+pub struct SignIn {
     /// Random for each sign-in, and kept when it is refreshed. Cache keys include it, so a
     /// cached token is not used after its sign-in is removed or replaced.
-    pub(crate) id: String,
-    pub(crate) account: String,
+    pub id: String,
+    pub account: String,
     /// Where the account exists, such as its tenant.
     #[serde(rename = "tenant")]
-    pub(crate) realm: String,
+    pub realm: String,
     /// Other names for the account, such as its e-mail address and its object id.
-    pub(crate) aliases: Vec<String>,
+    pub aliases: Vec<String>,
     #[serde(serialize_with = "Secret::serialize_exposed")]
-    pub(crate) refresh_token: Secret,
+    pub refresh_token: Secret,
 }
 
 impl SignIn {
-    pub(crate) fn is_called(&self, name: &str) -> bool {
+    pub fn is_called(&self, name: &str) -> bool {
         self.aliases
             .iter()
             .chain([&self.account])
@@ -43,14 +43,14 @@ impl SignIn {
 }
 
 /// The sign-ins of one client.
-pub(crate) struct SignInStore {
+pub struct SignInStore {
     /// Relative to the data directory.
-    pub(crate) file: PathBuf,
+    pub file: PathBuf,
 }
 
 impl SignInStore {
     /// Every store in one folder of the data directory.
-    pub(crate) fn all_in(cx: &Context, folder: &str) -> Vec<Self> {
+    pub fn all_in(cx: &Context, folder: &str) -> Vec<Self> {
         let entries = cx
             .data_path(folder)
             .into_iter()
@@ -62,18 +62,18 @@ impl SignInStore {
             .collect()
     }
 
-    pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
+    pub fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
         key.with("store", self.file.as_os_str().as_encoded_bytes())
     }
 
-    pub(crate) fn find(&self, cx: &Context, hint: Option<&str>) -> Result<Option<SignIn>> {
+    pub fn find(&self, cx: &Context, hint: Option<&str>) -> Result<Option<SignIn>> {
         let file: SignInFile = cx.load(&self.file)?;
         let name = hint.or(file.default_account.as_deref());
         Ok(name.and_then(|name| file.sign_ins.into_iter().find(|it| it.is_called(name))))
     }
 
     /// The lock to hold while a refresh token is used. Each account has its own.
-    pub(crate) fn lock(&self, cx: &Context, sign_in: &SignIn) -> Result<LockedFile> {
+    pub fn lock(&self, cx: &Context, sign_in: &SignIn) -> Result<LockedFile> {
         let name = self
             .file
             .with_extension(sha256_hex(sign_in.account.as_bytes()));
@@ -81,12 +81,7 @@ impl SignInStore {
     }
 
     /// Without a token, the sign-in is removed, but its account stays the default.
-    pub(crate) fn replace_token(
-        &self,
-        cx: &Context,
-        id: &str,
-        token: Option<Secret>,
-    ) -> Result<()> {
+    pub fn replace_token(&self, cx: &Context, id: &str, token: Option<Secret>) -> Result<()> {
         let mut file = cx.edit::<SignInFile>(&self.file)?;
         match (file.sign_ins.iter_mut().find(|it| it.id == id), token) {
             (Some(sign_in), Some(token)) => sign_in.refresh_token = token,
@@ -96,7 +91,7 @@ impl SignInStore {
     }
 
     /// Replaces the earlier sign-in of the same account, if there is one.
-    pub(crate) fn add(&self, cx: &Context, sign_in: &SignIn, is_default: bool) -> Result<()> {
+    pub fn add(&self, cx: &Context, sign_in: &SignIn, is_default: bool) -> Result<()> {
         let mut file = cx.edit::<SignInFile>(&self.file)?;
         file.sign_ins.retain(|it| !it.is_called(&sign_in.account));
         file.sign_ins.push(sign_in.clone());
@@ -107,11 +102,7 @@ impl SignInStore {
     }
 
     /// Removes and returns the sign-ins that match.
-    pub(crate) fn remove(
-        &self,
-        cx: &Context,
-        matches: impl Fn(&SignIn) -> bool,
-    ) -> Result<Vec<SignIn>> {
+    pub fn remove(&self, cx: &Context, matches: impl Fn(&SignIn) -> bool) -> Result<Vec<SignIn>> {
         let mut file = cx.edit::<SignInFile>(&self.file)?;
         let removed: Vec<_> = file.sign_ins.extract_if(.., |it| matches(it)).collect();
         file.default_account

@@ -5,18 +5,18 @@ use kubecred_core::jwt::base64url;
 use kubecred_core::{Context, Error, ErrorKind, Person, Secret, random};
 use ring::digest::{SHA256, digest};
 
-use super::{Callback, Client, ErrorResponse, Outcome};
+use crate::{Callback, Client, ErrorResponse, Outcome, browser};
 
 /// A code from the browser, with the values that the token request must repeat.
-pub(crate) struct AuthorizationCode {
-    pub(crate) code: Secret,
-    pub(super) verifier: Secret,
-    pub(super) redirect_uri: String,
+pub struct AuthorizationCode {
+    pub code: Secret,
+    pub(crate) verifier: Secret,
+    pub(crate) redirect_uri: String,
 }
 
 impl Client {
     /// Opens the authorization endpoint in a browser, and waits for the redirect to `callback`.
-    pub(crate) fn authorize(
+    pub fn authorize(
         &self,
         cx: &Context,
         mut url: Url,
@@ -38,7 +38,7 @@ impl Client {
                 ("code_challenge_method", "S256"),
             ]);
 
-        let is_open = cx.open_in_browser(&url);
+        let is_open = browser::open(cx, &url);
         if let Some(person) = person {
             person.tell(&format!("sign in with your browser: {url}"));
         } else if !is_open {

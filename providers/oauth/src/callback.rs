@@ -10,14 +10,14 @@ use kubecred_core::{Context, Result};
 const LONGEST_REQUEST: usize = 64 << 10;
 
 /// Never blocks on one connection: browsers open some that they do not use.
-pub(crate) struct Callback {
-    pub(super) port: u16,
+pub struct Callback {
+    pub(crate) port: u16,
     sockets: Vec<TcpListener>,
     visitors: Vec<(TcpStream, Vec<u8>)>,
 }
 
 impl Callback {
-    pub(crate) fn bind(port: u16) -> io::Result<Self> {
+    pub fn bind(port: u16) -> io::Result<Self> {
         let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         let port = v4.local_addr()?.port();
         // `localhost` may mean either.
@@ -36,7 +36,7 @@ impl Callback {
     }
 
     /// The parameters of the first request that has our `state`. Any web page can send others.
-    pub(super) fn wait(mut self, cx: &Context, state: &str) -> Result<HashMap<String, String>> {
+    pub(crate) fn wait(mut self, cx: &Context, state: &str) -> Result<HashMap<String, String>> {
         loop {
             let arrivals = self
                 .sockets

@@ -4,23 +4,23 @@ use kubecred_core::http::{self, Service, Url};
 use kubecred_core::{Context, Secret};
 use serde::de::DeserializeOwned;
 
-use super::authorization_code::AuthorizationCode;
-use super::{Outcome, TokenResponse, parse};
+use crate::authorization_code::AuthorizationCode;
+use crate::{Outcome, TokenResponse, parse};
 
 const DEVICE_CODE: &str = "urn:ietf:params:oauth:grant-type:device_code";
 const JWT_ASSERTION: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 
 /// An application that is registered with an authorization server.
-pub(crate) struct Client {
-    pub(crate) service: Service,
-    pub(crate) id: String,
-    pub(crate) token_url: Url,
+pub struct Client {
+    pub service: Service,
+    pub id: String,
+    pub token_url: Url,
     /// Sent with every request, such as `scope`.
-    pub(crate) parameters: Vec<(&'static str, String)>,
+    pub parameters: Vec<(&'static str, String)>,
 }
 
 /// What a client exchanges for a token.
-pub(crate) enum Grant<'a> {
+pub enum Grant<'a> {
     AuthorizationCode(&'a AuthorizationCode),
     ClientCredentials(&'a ClientCredential),
     DeviceCode(&'a Secret),
@@ -31,7 +31,7 @@ pub(crate) enum Grant<'a> {
 }
 
 /// How a confidential client authenticates.
-pub(crate) enum ClientCredential {
+pub enum ClientCredential {
     Secret(Secret),
     /// A signed JWT (RFC 7523).
     Assertion(Secret),
@@ -39,7 +39,7 @@ pub(crate) enum ClientCredential {
 
 impl Client {
     /// Sends one request. The caller decides whether its grant is safe to send again.
-    pub(crate) fn request_token(&self, cx: &Context, grant: &Grant) -> Outcome<TokenResponse> {
+    pub fn request_token(&self, cx: &Context, grant: &Grant) -> Outcome<TokenResponse> {
         let fields: &[_] = match grant {
             Grant::AuthorizationCode(code) => &[
                 ("grant_type", "authorization_code"),
@@ -73,7 +73,7 @@ impl Client {
         self.post(cx, &self.token_url, fields)
     }
 
-    pub(super) fn post<T: DeserializeOwned>(
+    pub(crate) fn post<T: DeserializeOwned>(
         &self,
         cx: &Context,
         url: &Url,

@@ -6,13 +6,13 @@ use kubecred_core::http::Url;
 use kubecred_core::{Context, ErrorKind, Person, Secret};
 use serde::Deserialize;
 
-use super::{Client, Number, Outcome};
+use crate::{Client, Number, Outcome};
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
-pub(crate) struct DeviceAuthorization {
-    pub(crate) device_code: Secret,
+pub struct DeviceAuthorization {
+    pub device_code: Secret,
     user_code: String,
     #[serde(alias = "verification_url")]
     verification_uri: String,
@@ -20,13 +20,13 @@ pub(crate) struct DeviceAuthorization {
 }
 
 impl Client {
-    pub(crate) fn authorize_device(&self, cx: &Context, url: &Url) -> Outcome<DeviceAuthorization> {
+    pub fn authorize_device(&self, cx: &Context, url: &Url) -> Outcome<DeviceAuthorization> {
         cx.retry(|| self.post(cx, url, &[]))
     }
 }
 
 impl DeviceAuthorization {
-    pub(crate) fn show(&self, person: &Person, account: Option<&str>) {
+    pub fn show(&self, person: &Person, account: Option<&str>) {
         let who = account.map_or(String::new(), |name| format!(" as {name}"));
         let (uri, code) = (&self.verification_uri, &self.user_code);
         person.tell(&format!(
@@ -35,11 +35,7 @@ impl DeviceAuthorization {
     }
 
     /// Repeats `request_token` until the person has answered, or time runs out.
-    pub(crate) fn poll<T>(
-        &self,
-        cx: &Context,
-        request_token: impl Fn() -> Outcome<T>,
-    ) -> Outcome<T> {
+    pub fn poll<T>(&self, cx: &Context, request_token: impl Fn() -> Outcome<T>) -> Outcome<T> {
         let asked = self.interval.as_ref().and_then(Number::as_duration);
         let mut interval = asked
             .unwrap_or(DEFAULT_INTERVAL)

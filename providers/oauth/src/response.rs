@@ -9,53 +9,53 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// The outer error is a request that failed. The inner one is the server's refusal.
-pub(crate) type Outcome<T> = Result<Result<T, ErrorResponse>>;
+pub type Outcome<T> = Result<Result<T, ErrorResponse>>;
 
 /// A number, which some servers send as a string.
 #[derive(Deserialize)]
 #[serde(untagged)]
-pub(crate) enum Number {
+pub enum Number {
     Plain(i64),
     Quoted(String),
 }
 
 impl Number {
-    pub(crate) fn as_i64(&self) -> Option<i64> {
+    pub fn as_i64(&self) -> Option<i64> {
         match self {
             Self::Plain(number) => Some(*number),
             Self::Quoted(text) => text.trim().parse().ok(),
         }
     }
 
-    pub(crate) fn as_duration(&self) -> Option<Duration> {
+    pub fn as_duration(&self) -> Option<Duration> {
         self.as_i64()?.try_into().ok().map(Duration::from_secs)
     }
 }
 
 #[derive(Deserialize)]
-pub(crate) struct TokenResponse {
-    pub(crate) access_token: Secret,
-    pub(crate) expires_in: Option<Number>,
+pub struct TokenResponse {
+    pub access_token: Secret,
+    pub expires_in: Option<Number>,
     /// The time of expiry. It is not in the RFC, but some servers send it.
-    pub(crate) expires_on: Option<Number>,
-    pub(crate) refresh_token: Option<Secret>,
-    pub(crate) id_token: Option<Secret>,
+    pub expires_on: Option<Number>,
+    pub refresh_token: Option<Secret>,
+    pub id_token: Option<Secret>,
 }
 
 #[derive(Deserialize)]
-pub(crate) struct ErrorResponse {
-    pub(crate) error: String,
+pub struct ErrorResponse {
+    pub error: String,
     #[serde(default)]
-    pub(crate) error_description: String,
+    pub error_description: String,
     /// The fields that this server adds to the RFC's.
     #[serde(flatten)]
-    pub(crate) extensions: Map<String, Value>,
+    pub extensions: Map<String, Value>,
 }
 
 impl ErrorResponse {
     /// Fails for a reply that is not a refusal: one in another format, which a proxy may have
     /// written, or one that says to try again later.
-    pub(super) fn parse(service: &Service, reply: &Response) -> Result<Self> {
+    pub(crate) fn parse(service: &Service, reply: &Response) -> Result<Self> {
         let refusal: Self = text::parse_json(reply.body()).map_err(|problem| {
             service.bad_reply(&format!("HTTP {}, and {problem}", reply.status()))
         })?;
@@ -68,7 +68,7 @@ impl ErrorResponse {
 }
 
 /// Reads a reply as a `T`, or as a refusal if its status is not a success.
-pub(crate) fn parse<T: DeserializeOwned>(service: &Service, reply: &Response) -> Outcome<T> {
+pub fn parse<T: DeserializeOwned>(service: &Service, reply: &Response) -> Outcome<T> {
     if !reply.status().is_success() {
         return ErrorResponse::parse(service, reply).map(Err);
     }
