@@ -48,7 +48,7 @@ pub(crate) fn token_in(
     let relative = lifetime.map(|lifetime| after(asked_at, lifetime));
     let absolute = reply.expires_on.as_ref().and_then(timestamp);
     let expiry = relative.into_iter().chain(absolute).min();
-    usable_token(&reply.access_token, expiry, asked_at).map_err(|problem| from.bad_reply(problem))
+    usable_token(&reply.access(), expiry, asked_at).map_err(|problem| from.bad_reply(problem))
 }
 
 /// Checks a token from any source before it is stored or printed.

@@ -153,7 +153,7 @@ impl Target {
         let token = token_in(&response, &ENTRA, asked_at)?;
         Ok(Ok(Tokens {
             access: token.map(|token| AccessToken { token, key }),
-            refresh: response.refresh_token,
+            refresh: response.refresh(),
             id: response.id_token,
         }))
     }

@@ -3,7 +3,8 @@
 use kubecred_core::http::Url;
 use kubecred_core::jwt::base64url;
 use kubecred_core::{Context, Error, ErrorKind, Person, Secret, random};
-use ring::digest::{SHA256, digest};
+use oauth2::basic::BasicClient;
+use oauth2::{AuthUrl, ClientId, CsrfToken, PkceCodeChallenge, PkceCodeVerifier};
 
 use crate::{Callback, Client, ErrorResponse, Outcome, browser};
 
@@ -24,19 +25,16 @@ impl Client {
         person: Option<&Person>,
     ) -> Outcome<AuthorizationCode> {
         let redirect_uri = format!("http://localhost:{}", callback.port);
-        let state = base64url(random::bytes::<16>()?);
-        let verifier = base64url(random::bytes::<32>()?);
-        let challenge = base64url(digest(&SHA256, verifier.as_bytes()));
-        url.query_pairs_mut()
-            .extend_pairs(&self.parameters)
-            .extend_pairs([
-                ("client_id", self.id.as_str()),
-                ("response_type", "code"),
-                ("redirect_uri", &redirect_uri),
-                ("state", &state),
-                ("code_challenge", &challenge),
-                ("code_challenge_method", "S256"),
-            ]);
+        // oauth2's own generators panic if the system gives no random numbers.
+        let state = CsrfToken::new(base64url(random::bytes::<16>()?));
+        let verifier = PkceCodeVerifier::new(base64url(random::bytes::<32>()?));
+        url.query_pairs_mut().extend_pairs(&self.parameters);
+        let (url, state) = BasicClient::new(ClientId::new(self.id.clone()))
+            .set_auth_uri(AuthUrl::from_url(url))
+            .authorize_url(|| state)
+            .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&verifier))
+            .add_extra_param("redirect_uri", &redirect_uri)
+            .url();
 
         let is_open = browser::open(cx, &url);
         if let Some(person) = person {
@@ -50,7 +48,7 @@ impl Client {
             ));
         }
 
-        let mut query = callback.wait(cx, &state)?;
+        let mut query = callback.wait(cx, state.secret())?;
         let mut take = |name: &str| query.remove(name).unwrap_or_default();
         Ok(match take("code") {
             code if code.is_empty() => Err(ErrorResponse {
@@ -60,7 +58,7 @@ impl Client {
             }),
             code => Ok(AuthorizationCode {
                 code: code.into(),
-                verifier: verifier.into(),
+                verifier: verifier.into_secret().into(),
                 redirect_uri,
             }),
         })

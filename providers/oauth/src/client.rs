@@ -1,14 +1,22 @@
 //! Requests to a token endpoint.
 
-use kubecred_core::http::{self, Service, Url};
-use kubecred_core::{Context, Secret};
+use kubecred_core::http::{self, Response, Service, Url};
+use kubecred_core::{Context, Error, Secret};
+use oauth2::basic::BasicTokenIntrospectionResponse as Introspection;
+use oauth2::{
+    ClientId, PkceCodeVerifier, RefreshToken, RequestTokenError, ResourceOwnerPassword,
+    ResourceOwnerUsername, StandardRevocableToken as Revocable, TokenUrl,
+};
 use serde::de::DeserializeOwned;
 
 use crate::authorization_code::AuthorizationCode;
-use crate::{Outcome, TokenResponse, parse};
+use crate::{ErrorResponse, Outcome, TokenResponse, parse};
 
 const DEVICE_CODE: &str = "urn:ietf:params:oauth:grant-type:device_code";
 const JWT_ASSERTION: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+
+type Messages =
+    oauth2::Client<ErrorResponse, TokenResponse, Introspection, Revocable, ErrorResponse>;
 
 /// An application that is registered with an authorization server.
 pub struct Client {
@@ -40,37 +48,64 @@ pub enum ClientCredential {
 impl Client {
     /// Sends one request. The caller decides whether its grant is safe to send again.
     pub fn request_token(&self, cx: &Context, grant: &Grant) -> Outcome<TokenResponse> {
-        let fields: &[_] = match grant {
-            Grant::AuthorizationCode(code) => &[
-                ("grant_type", "authorization_code"),
-                ("code", code.code.expose()),
-                ("code_verifier", code.verifier.expose()),
-                ("redirect_uri", &code.redirect_uri),
-            ],
-            Grant::ClientCredentials(ClientCredential::Secret(secret)) => &[
-                ("grant_type", "client_credentials"),
-                ("client_secret", secret.expose()),
-            ],
-            Grant::ClientCredentials(ClientCredential::Assertion(jwt)) => &[
-                ("grant_type", "client_credentials"),
-                ("client_assertion_type", JWT_ASSERTION),
-                ("client_assertion", jwt.expose()),
-            ],
-            Grant::DeviceCode(code) => {
-                &[("grant_type", DEVICE_CODE), ("device_code", code.expose())]
+        let send = |request| {
+            let reply = cx.send(&self.service, request)?;
+            if !reply.status().is_success() {
+                ErrorResponse::parse(&self.service, &reply)?;
             }
-            Grant::Password(name, password) => &[
-                ("grant_type", "password"),
-                ("username", name),
-                ("password", password.expose()),
-            ],
-            Grant::RefreshToken(token) => &[
-                ("grant_type", "refresh_token"),
-                ("refresh_token", token.expose()),
-            ],
-            Grant::Custom(fields) => fields,
+            Ok::<_, Error>(reply)
         };
-        self.post(cx, &self.token_url, fields)
+        // Each grant has its own builder, and they share no trait.
+        macro_rules! send {
+            ($request:expr) => {
+                (self.parameters.iter())
+                    .fold($request, |it, (name, value)| {
+                        it.add_extra_param(*name, value)
+                    })
+                    .request(&send)
+            };
+        }
+        let plain = |secret: &Secret| secret.expose().to_owned();
+        let client = Messages::new(ClientId::new(self.id.clone()))
+            .set_token_uri(TokenUrl::from_url(self.token_url.clone()));
+
+        let outcome = match grant {
+            Grant::AuthorizationCode(code) => send!(
+                (client.exchange_code(oauth2::AuthorizationCode::new(plain(&code.code))))
+                    .set_pkce_verifier(PkceCodeVerifier::new(plain(&code.verifier)))
+                    .add_extra_param("redirect_uri", &code.redirect_uri)
+            ),
+            Grant::ClientCredentials(ClientCredential::Secret(secret)) => send!(
+                (client.exchange_client_credentials())
+                    .add_extra_param("client_secret", secret.expose())
+            ),
+            Grant::ClientCredentials(ClientCredential::Assertion(jwt)) => send!(
+                (client.exchange_client_credentials())
+                    .add_extra_param("client_assertion_type", JWT_ASSERTION)
+                    .add_extra_param("client_assertion", jwt.expose())
+            ),
+            Grant::Password(name, password) => send!(client.exchange_password(
+                &ResourceOwnerUsername::new((*name).to_owned()),
+                &ResourceOwnerPassword::new(plain(password)),
+            )),
+            Grant::RefreshToken(token) => {
+                send!(client.exchange_refresh_token(&RefreshToken::new(plain(token))))
+            }
+            // oauth2 sends this only from its own polling loop, which retries every failure.
+            Grant::DeviceCode(code) => {
+                let fields = [("grant_type", DEVICE_CODE), ("device_code", code.expose())];
+                return self.post(cx, &self.token_url, &fields);
+            }
+            Grant::Custom(fields) => return self.post(cx, &self.token_url, fields),
+        };
+        match outcome {
+            Ok(tokens) => Ok(Ok(tokens)),
+            Err(RequestTokenError::ServerResponse(refusal)) => Ok(Err(refusal)),
+            Err(RequestTokenError::Request(error)) => Err(error),
+            // oauth2's message could quote a token, so the body is parsed again for one of ours.
+            Err(RequestTokenError::Parse(_, body)) => parse(&self.service, &Response::new(body)),
+            Err(RequestTokenError::Other(problem)) => Err(self.service.bad_reply(&problem)),
+        }
     }
 
     pub(crate) fn post<T: DeserializeOwned>(

@@ -1,18 +1,21 @@
 //! What an authorization server answers (RFC 6749, section 5).
 
+use std::fmt;
 use std::time::Duration;
 
 use kubecred_core::http::{Response, Service};
 use kubecred_core::{Error, Result, Secret, text};
-use serde::Deserialize;
+use oauth2::basic::BasicTokenType;
+use oauth2::{AccessToken, RefreshToken, Scope};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// The outer error is a request that failed. The inner one is the server's refusal.
 pub type Outcome<T> = Result<Result<T, ErrorResponse>>;
 
 /// A number, which some servers send as a string.
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(untagged)]
 pub enum Number {
     Plain(i64),
@@ -32,17 +35,52 @@ impl Number {
     }
 }
 
-#[derive(Deserialize)]
+/// Used in place of oauth2's own type, which rejects a quoted `expires_in`.
+#[derive(Debug, Deserialize, Serialize)]
 pub struct TokenResponse {
-    pub access_token: Secret,
+    #[serde(skip_serializing)]
+    access_token: AccessToken,
+    #[serde(skip_serializing)]
+    refresh_token: Option<RefreshToken>,
+    #[serde(skip_serializing)]
+    pub id_token: Option<Secret>,
+    token_type: Option<BasicTokenType>,
     pub expires_in: Option<Number>,
     /// The time of expiry. It is not in the RFC, but some servers send it.
     pub expires_on: Option<Number>,
-    pub refresh_token: Option<Secret>,
-    pub id_token: Option<Secret>,
 }
 
-#[derive(Deserialize)]
+impl TokenResponse {
+    pub fn access(&self) -> Secret {
+        self.access_token.secret().as_str().into()
+    }
+
+    pub fn refresh(&self) -> Option<Secret> {
+        Some(self.refresh_token.as_ref()?.secret().as_str().into())
+    }
+}
+
+impl oauth2::TokenResponse for TokenResponse {
+    type TokenType = BasicTokenType;
+
+    fn access_token(&self) -> &AccessToken {
+        &self.access_token
+    }
+    fn token_type(&self) -> &BasicTokenType {
+        self.token_type.as_ref().unwrap_or(&BasicTokenType::Bearer)
+    }
+    fn expires_in(&self) -> Option<Duration> {
+        self.expires_in.as_ref()?.as_duration()
+    }
+    fn refresh_token(&self) -> Option<&RefreshToken> {
+        self.refresh_token.as_ref()
+    }
+    fn scopes(&self) -> Option<&Vec<Scope>> {
+        None
+    }
+}
+
+#[derive(Debug, Deserialize, Serialize)]
 pub struct ErrorResponse {
     pub error: String,
     #[serde(default)]
@@ -50,6 +88,14 @@ pub struct ErrorResponse {
     /// The fields that this server adds to the RFC's.
     #[serde(flatten)]
     pub extensions: Map<String, Value>,
+}
+
+impl oauth2::ErrorResponse for ErrorResponse {}
+
+impl fmt::Display for ErrorResponse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.error)
+    }
 }
 
 impl ErrorResponse {
