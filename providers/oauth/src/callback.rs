@@ -1,101 +1,98 @@
 //! The loopback server that the browser is redirected to after a sign-in (RFC 8252).
 
 use std::collections::HashMap;
-use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Response};
+use hyper_util::rt::TokioIo;
 use kubecred_core::{Context, Result};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::{self, Runtime};
+use tokio::sync::mpsc::{self, Sender};
+use tokio::time::{sleep, timeout};
+use url::form_urlencoded;
 
-const LONGEST_REQUEST: usize = 64 << 10;
+type Query = HashMap<String, String>;
 
-/// Never blocks on one connection: browsers open some that they do not use.
 pub struct Callback {
     pub(crate) port: u16,
-    sockets: Vec<TcpListener>,
-    visitors: Vec<(TcpStream, Vec<u8>)>,
+    listeners: Vec<TcpListener>,
+    runtime: Runtime,
 }
 
 impl Callback {
+    /// Port 0 means any free port.
     pub fn bind(port: u16) -> io::Result<Self> {
-        let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        let runtime = runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        let v4 = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port)))?;
         let port = v4.local_addr()?.port();
-        // `localhost` may mean either.
-        let sockets: Vec<_> = [v4]
-            .into_iter()
-            .chain(TcpListener::bind((Ipv6Addr::LOCALHOST, port)))
-            .collect();
-        sockets
-            .iter()
-            .try_for_each(|socket| socket.set_nonblocking(true))?;
+        // The browser may resolve `localhost` to either address.
+        let v6 = runtime.block_on(TcpListener::bind((Ipv6Addr::LOCALHOST, port)));
+        let listeners = [v4].into_iter().chain(v6).collect();
         Ok(Self {
             port,
-            sockets,
-            visitors: Vec::new(),
+            listeners,
+            runtime,
         })
     }
 
-    /// The parameters of the first request that has our `state`. Any web page can send others.
-    pub(crate) fn wait(mut self, cx: &Context, state: &str) -> Result<HashMap<String, String>> {
+    /// The query of the first request that has our `state`. Any web page can send others.
+    pub(crate) fn wait(self, cx: &Context, state: &str) -> Result<Query> {
+        let (sender, mut receiver) = mpsc::channel(1);
+        for listener in self.listeners {
+            self.runtime
+                .spawn(accept(listener, state.to_owned(), sender.clone()));
+        }
         loop {
-            let arrivals = self
-                .sockets
-                .iter()
-                .filter_map(|socket| socket.accept().ok());
-            let arrivals = arrivals.filter(|(stream, _)| stream.set_nonblocking(true).is_ok());
-            self.visitors
-                .extend(arrivals.map(|(stream, _)| (stream, Vec::new())));
-
-            for (mut stream, request) in self
-                .visitors
-                .extract_if(.., |(stream, request)| is_whole(stream, request))
-            {
-                let parameters = parameters_of(&request);
-                let is_ours = parameters.get("state").is_some_and(|it| it == state);
-                let (status, text) = match is_ours {
-                    true if parameters.contains_key("code") => {
-                        ("200 OK", "Signed in. You can close this tab.")
-                    }
-                    true => ("200 OK", "The sign-in failed. kubecred shows why."),
-                    false => (
-                        "400 Bad Request",
-                        "This is not the sign-in that kubecred is waiting for.",
-                    ),
-                };
-                let head =
-                    format!("HTTP/1.1 {status}\r\ncontent-type: text/plain\r\nconnection: close");
-                let _ = stream.write_all(
-                    format!("{head}\r\ncontent-length: {}\r\n\r\n{text}", text.len()).as_bytes(),
-                );
-                if is_ours {
-                    return Ok(parameters);
-                }
+            let next = async { timeout(cx.deadline.remaining(), receiver.recv()).await };
+            if let Ok(Some(query)) = self.runtime.block_on(next) {
+                return Ok(query);
             }
-            cx.pause(Duration::from_millis(20), "the sign-in in the browser")?;
+            cx.pause(Duration::ZERO, "the sign-in in the browser")?;
         }
     }
 }
 
-/// Reads what has come, and says whether there is no more to wait for.
-fn is_whole(stream: &mut TcpStream, request: &mut Vec<u8>) -> bool {
-    let room = LONGEST_REQUEST.saturating_sub(request.len());
-    match stream.take(room as u64).read_to_end(request) {
-        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-            request.windows(4).any(|it| it == b"\r\n\r\n")
+/// Each connection gets a task, because browsers open some that they never use.
+async fn accept(listener: TcpListener, state: String, sender: Sender<Query>) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(tokio::spawn(serve(stream, state.clone(), sender.clone()))),
+            Err(_) => sleep(Duration::from_millis(20)).await,
         }
-        _ => true,
     }
 }
 
-fn parameters_of(request: &[u8]) -> HashMap<String, String> {
-    let request = String::from_utf8_lossy(request);
-    let target = request
-        .strip_prefix("GET ")
-        .and_then(|rest| rest.split(' ').next());
-    let (_, query) = target
-        .and_then(|target| target.split_once('?'))
-        .unwrap_or_default();
-    url::form_urlencoded::parse(query.as_bytes())
-        .into_owned()
-        .collect()
+async fn serve(stream: TcpStream, state: String, sender: Sender<Query>) {
+    let ours = OnceLock::new();
+    let service = service_fn(|request| {
+        let query = request.uri().query().unwrap_or_default();
+        let query: Query = form_urlencoded::parse(query.as_bytes())
+            .into_owned()
+            .collect();
+        let (status, text) =
+            if request.method() != Method::GET || query.get("state") != Some(&state) {
+                (400, "This is not the sign-in that kubecred is waiting for.")
+            } else if ours.get_or_init(|| query).contains_key("code") {
+                (200, "Signed in. You can close this tab.")
+            } else {
+                (200, "The sign-in failed. kubecred shows why.")
+            };
+        let response = Response::builder().header("content-type", "text/plain");
+        std::future::ready(response.status(status).body(text.to_owned()))
+    });
+    let mut server = http1::Builder::new();
+    server.keep_alive(false).half_close(true);
+    // The page is sent first, because the server stops as soon as it has the query.
+    let _ = server.serve_connection(TokioIo::new(stream), service).await;
+    if let Some(query) = ours.into_inner() {
+        let _ = sender.try_send(query);
+    }
 }
