@@ -296,6 +296,39 @@ fn a_browser_that_fails_to_open_is_not_waited_for() {
 }
 
 #[test]
+fn the_first_graphical_program_in_the_browser_variable_is_used_and_not_waited_for() {
+    let world = world();
+    world.entra.approve_as(ADA);
+    let command = browser(&world);
+    for passed_over in ["lynx", "xdg-open", "open"] {
+        world.script(passed_over, r#"touch "$HOME/wrong""#);
+    }
+    world.script("broken", "exit 1");
+    // It keeps running until the test's home directory is removed.
+    let chosen = world.script(
+        "my browser",
+        r#"echo noise; echo "$*" >> "$HOME/tabs"; while [ -d "$HOME" ]; do sleep 0.1; done"#,
+    );
+    let list = format!("lynx:absent:touch wrong:broken:{} %s", chosen.display());
+    let running = command.env("BROWSER", list).start();
+    assert_eq!(get(&visit_last_tab(&world, 1)).status, 200);
+    assert_eq!(azure::verify(&running.finish().token()).unwrap(), ADA);
+    assert!(!world.path("wrong").exists());
+}
+
+#[test]
+fn without_a_display_the_browser_variable_needs_a_terminal() {
+    let world = world();
+    world.entra.approve_as(ADA);
+    let command = browser(&world).env("DISPLAY", "").env("CI", "true");
+    let command = command.env("BROWSER", "open");
+    command.run().fails(5, &["nobody can be asked"]);
+    let mut running = command.in_a_terminal();
+    get(&visit_last_tab(&world, 1));
+    assert_eq!(azure::verify(&running.finish().token()).unwrap(), ADA);
+}
+
+#[test]
 fn a_device_code_poll_slows_down_when_told_to() {
     let world = world();
     world

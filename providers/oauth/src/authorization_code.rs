@@ -44,7 +44,7 @@ impl Client {
             return Err(Error::new(
                 ErrorKind::NeedsPerson,
                 format!("a sign-in to {name} is needed, and no browser could be opened"),
-                "run the command once in a terminal, or install xdg-utils",
+                "run the command once in a terminal, set BROWSER, or install xdg-utils",
             ));
         }
 
