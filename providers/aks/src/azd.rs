@@ -1,4 +1,4 @@
-//! Whoever is signed in to the Azure Developer CLI. Its files do not show who that is.
+//! The Azure Developer CLI's account. Its files do not show which account that is.
 
 use std::fmt;
 
@@ -15,7 +15,7 @@ use crate::{PROVIDER, ServerId, Tenant};
 const AZD: Tool = Tool {
     name: "azd",
     login: "azd auth login",
-    by_hand: "azd auth token",
+    debug_command: "azd auth token",
 };
 
 pub(crate) struct Azd {

@@ -1,4 +1,4 @@
-//! Azure's clouds, and where each signs in.
+//! Azure's clouds, and their sign-in hosts.
 
 use std::str::FromStr;
 

@@ -54,21 +54,21 @@ pub(crate) fn token_in(
 /// Checks a token from any source before it is stored or printed.
 pub(crate) fn usable_token(
     value: &Secret,
-    end: Option<Timestamp>,
+    expiry: Option<Timestamp>,
     now: Timestamp,
 ) -> Result<Token, &'static str> {
-    // No Entra token lasts as long, so a later end is a fault and must not pin the cache.
+    // No Entra token lasts this long. A wrong expiry must not keep a token cached for ever.
     const LONGEST_LIFE: Duration = Duration::from_hours(48);
     if value.expose().is_empty() || !value.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err("its token is empty, or cannot be sent in a header");
     }
-    let end = end.ok_or("it does not say when the token ends")?;
-    if end <= now {
+    let expiry = expiry.ok_or("it does not say when the token expires")?;
+    if expiry <= now {
         return Err("its token has already expired by this machine's clock");
     }
     Ok(Token {
         value: value.clone(),
-        expires_at: end.min(after(now, LONGEST_LIFE)),
+        expires_at: expiry.min(after(now, LONGEST_LIFE)),
     })
 }
 
@@ -116,7 +116,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ends_read_alike_in_every_form() {
+    fn every_format_of_an_expiry_gives_the_same_time() {
         for json in [
             "1735830245",
             r#""1735830245""#,

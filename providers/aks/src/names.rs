@@ -1,4 +1,4 @@
-//! Names that go into URLs and command lines, checked once.
+//! Names that go into URLs and command lines, validated when they are parsed.
 
 use std::fmt;
 use std::str::FromStr;

@@ -14,10 +14,10 @@ use serde_json::{Value, json};
 
 use crate::rsa_key::RsaKey;
 
-/// The verifier takes a wrapper for 15 minutes, however long the token inside lives.
+/// The cluster accepts a signed wrapper for 15 minutes, even if the token inside lasts longer.
 const WRAPPER_LIFE: Duration = Duration::from_mins(14);
 
-/// A key made for one token, and worth no more than that token. PKCS#8, in base64url.
+/// A key in PKCS#8 and base64url. It is made for one token, so it can be cached with that token.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct PopKey(#[serde(serialize_with = "Secret::serialize_exposed")] Secret);
 

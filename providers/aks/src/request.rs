@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use kubecred_core::{Context, Error, Identity, Provider, Result, Secret};
 
-use crate::application::{Application, Issuer, Proof};
+use crate::application::{Application, CredentialSource, Issuer};
 use crate::azd::Azd;
 use crate::azure_cli::{self, AzureCli};
 use crate::managed_identity::{self, ManagedIdentity};
@@ -14,7 +14,7 @@ use crate::person::{Flow, PasswordUser, User};
 use crate::target::Target;
 use crate::{AKS_CLIENT, Cloud, Format, ServerId, Tenant};
 
-/// A request for an AKS token, with flags and variables already weighed against each other.
+/// A request for an AKS token, after precedence between flags and variables has been applied.
 #[derive(Clone, Debug)]
 pub struct Aks {
     pub mode: Mode,
@@ -62,8 +62,8 @@ impl Mode {
         }
     }
 
-    /// Whether a person, and not a workload, is who signs in.
-    pub(crate) fn is_a_persons(self) -> bool {
+    /// Whether a person signs in, and not a workload.
+    pub(crate) fn is_for_a_person(self) -> bool {
         matches!(
             self,
             Self::AzureCli | Self::Azd | Self::DeviceCode | Self::Interactive | Self::Password
@@ -104,7 +104,7 @@ impl fmt::Display for Mode {
     }
 }
 
-/// All that a command line can say. Each mode takes what it needs, here and nowhere else.
+/// Every setting of every mode. `Aks::resolve` is the only place that hands them out to the modes.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub server: ServerId,
@@ -120,11 +120,11 @@ pub struct Settings {
     pub password: Option<Secret>,
     pub login_hint: Option<String>,
     pub redirect_port: Option<u16>,
-    /// Keeps sign-ins apart from others, as kubelogin's `--cache-dir` does.
+    /// Gives these calls their own stored sign-ins, as kubelogin's `--cache-dir` does.
     pub sign_in_group: Option<String>,
 }
 
-/// What an application might prove itself with.
+/// The credentials that an application may have been given.
 #[derive(Clone, Debug, Default)]
 pub struct Credentials {
     pub secret: Option<Secret>,
@@ -155,11 +155,10 @@ impl Provider for Aks {
             ));
         }
         let (server, tenant) = (settings.server.clone(), settings.tenant.clone());
-        let application = |proof| {
-            Ok::<_, Error>(Box::new(Application {
-                target: self.target()?,
-                proof,
-            }))
+        let application = |source: Option<CredentialSource>, what, how| {
+            let source = source.ok_or_else(|| self.missing(what, how))?;
+            let target = self.target()?;
+            Ok::<_, Error>(Box::new(Application { target, source }))
         };
         let credentials = &settings.credentials;
         Ok(match mode {
@@ -178,38 +177,25 @@ impl Provider for Aks {
                     server,
                 )?)
             }
-            Mode::ServicePrincipal => {
-                application(Proof::own(cx, credentials)?.ok_or_else(|| {
-                    self.missing(
-                        "a secret or a certificate",
-                        "AZURE_CLIENT_SECRET or AZURE_CLIENT_CERTIFICATE_PATH",
-                    )
-                })?)?
-            }
-            Mode::WorkloadIdentity => {
-                application(Proof::federated(cx, credentials)?.ok_or_else(|| {
-                    let how = "AZURE_FEDERATED_TOKEN_FILE, or in GitHub Actions the permission \
-                               `id-token: write`";
-                    self.missing("a federated token", how)
-                })?)?
-            }
-            Mode::AzurePipelines => application(Proof::Issued(
+            Mode::ServicePrincipal => application(
+                CredentialSource::secret_or_certificate(cx, credentials)?,
+                "a secret or a certificate",
+                "AZURE_CLIENT_SECRET or AZURE_CLIENT_CERTIFICATE_PATH",
+            )?,
+            Mode::WorkloadIdentity => application(
+                CredentialSource::federated(cx, credentials)?,
+                "a federated token",
+                "AZURE_FEDERATED_TOKEN_FILE, or in GitHub Actions the permission `id-token: write`",
+            )?,
+            Mode::AzurePipelines => application(
                 Issuer::pipelines(cx.env, credentials)?
-                    .map(Box::new)
-                    .ok_or_else(|| {
-                        let how = "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID and \
-                                   SYSTEM_OIDCREQUESTURI, and map $(System.AccessToken) to \
-                                   SYSTEM_ACCESSTOKEN";
-                        self.missing("a service connection and the job's token", how)
-                    })?,
-            ))?,
+                    .map(|it| CredentialSource::Issued(it.into())),
+                "a service connection and the job's token",
+                "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID and SYSTEM_OIDCREQUESTURI, and map \
+                 $(System.AccessToken) to SYSTEM_ACCESSTOKEN",
+            )?,
             Mode::DeviceCode => Box::new(self.user(cx, Flow::DeviceCode)?),
-            Mode::Interactive => Box::new(self.user(
-                cx,
-                Flow::Browser {
-                    port: settings.redirect_port,
-                },
-            )?),
+            Mode::Interactive => Box::new(self.user(cx, Flow::Browser(settings.redirect_port))?),
             Mode::Password => Box::new(PasswordUser {
                 target: self.target()?,
                 name: (settings.username.clone())
@@ -228,7 +214,7 @@ impl Aks {
 
     fn target(&self) -> Result<Target> {
         let settings = self.settings.clone();
-        let aks_client = self.mode.is_a_persons().then(|| AKS_CLIENT.to_owned());
+        let aks_client = self.mode.is_for_a_person().then(|| AKS_CLIENT.to_owned());
         Ok(Target {
             authority: settings
                 .cloud

@@ -21,7 +21,7 @@ impl RsaKey {
         self.0.public().into()
     }
 
-    /// Whether this is the key of a certificate in DER, which holds the public half as it stands.
+    /// Whether a certificate is for this key. Its DER contains the public key byte for byte.
     pub(crate) fn belongs_to(&self, certificate: &[u8]) -> bool {
         let public = self.0.public().as_ref();
         certificate

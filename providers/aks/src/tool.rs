@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use crate::aadsts::{self, Cause};
 use crate::entra::usable_token;
 
+/// The tools report a network failure only as text on stderr.
 const OUTAGE_SIGNS: [&str; 9] = [
     "Max retries exceeded",
     "ConnectionError",
@@ -20,10 +21,10 @@ const OUTAGE_SIGNS: [&str; 9] = [
 
 pub(crate) struct Tool {
     pub(crate) name: &'static str,
-    /// The command that signs in, which the tool also names when it wants that.
+    /// The command that signs in. The tool's own error names it when nobody is signed in.
     pub(crate) login: &'static str,
     /// The command that shows what went wrong.
-    pub(crate) by_hand: &'static str,
+    pub(crate) debug_command: &'static str,
 }
 
 impl Tool {
@@ -57,7 +58,7 @@ impl Tool {
             self.name,
             said.unwrap_or("it gave no reason")
         );
-        let see_more = format!("run `{}` to see the whole error", self.by_hand);
+        let see_more = format!("run `{}` to see the whole error", self.debug_command);
 
         let code = aadsts::code_in(stderr);
         let cause = code.and_then(aadsts::cause);
@@ -84,7 +85,7 @@ impl Tool {
     fn unusable(&self, problem: &str) -> Error {
         Error::unusable(
             format!("the output of {} is not usable: {problem}", self.name),
-            format!("run `{}` to see what it prints", self.by_hand),
+            format!("run `{}` to see what it prints", self.debug_command),
         )
     }
 }

@@ -13,14 +13,14 @@ use crate::Certificate;
 use crate::rsa_key::RsaKey;
 use crate::target::Target;
 
-/// The file as it stands. Only a fetch opens it, which for PKCS#12 is slow by design.
+/// The file's bytes. They are parsed only on a cache miss, as PKCS#12 is slow to decrypt.
 pub(crate) struct CertificateFile {
     origin: String,
     bytes: Vec<u8>,
     password: Option<Secret>,
 }
 
-/// Each in DER.
+/// Keys and certificates, in DER.
 #[derive(Default)]
 struct Contents {
     keys: Vec<Vec<u8>>,
@@ -63,7 +63,8 @@ impl CertificateFile {
         })
     }
 
-    /// Without the file, which a copy of the cache lacks, this is no help in guessing the password.
+    /// The hash covers the file too, so a copy of the cache alone cannot be used to guess the
+    /// password.
     pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
         key.with("certificate", &self.bytes).with_optional(
             "certificate password",
@@ -79,7 +80,7 @@ impl CertificateFile {
             "alg": "RS256",
             "typ": "JWT",
             "x5t": base64url(digest(&SHA1_FOR_LEGACY_USE_ONLY, &certificate)),
-            // For applications that trust a subject and an issuer, and not one certificate.
+            // For applications that trust a subject and an issuer, instead of one certificate.
             "x5c": [STANDARD.encode(&certificate)],
         });
         let claims = json!({

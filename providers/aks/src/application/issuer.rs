@@ -1,4 +1,4 @@
-//! The CI services that vouch for a job with a short-lived token.
+//! The CI services that give a job a short-lived OIDC token.
 
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::{self, Method, Reach, Service, Url};

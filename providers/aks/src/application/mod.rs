@@ -1,4 +1,4 @@
-//! A service principal, which signs in as itself.
+//! A service principal, which signs in with the client credentials grant.
 
 mod certificate;
 mod issuer;
@@ -18,22 +18,25 @@ use crate::{Credentials, Format};
 
 pub(crate) struct Application {
     pub(crate) target: Target,
-    pub(crate) proof: Proof,
+    pub(crate) source: CredentialSource,
 }
 
-/// How an application shows that it is itself.
-pub(crate) enum Proof {
+/// Where an application's secret or assertion comes from.
+pub(crate) enum CredentialSource {
     Secret(Secret),
     Certificate(CertificateFile),
-    /// Another issuer's token, in hand.
+    /// Another issuer's token, from a file or a variable.
     Federated(Secret),
-    /// Another issuer's token, to be asked for each time, as it lasts only minutes.
+    /// Another issuer's token, requested for each exchange because it lasts only minutes.
     Issued(Box<Issuer>),
 }
 
-impl Proof {
+impl CredentialSource {
     /// A certificate, or else a secret.
-    pub(crate) fn own(cx: &Context, credentials: &Credentials) -> Result<Option<Self>> {
+    pub(crate) fn secret_or_certificate(
+        cx: &Context,
+        credentials: &Credentials,
+    ) -> Result<Option<Self>> {
         Ok(match &credentials.certificate {
             Some(source) => {
                 let password = credentials.certificate_password.clone();
@@ -78,13 +81,13 @@ impl Proof {
 impl Application {
     fn fetch(&self, cx: &Context) -> Result<Expiring<AccessToken>> {
         let target = &self.target;
-        let credential = match &self.proof {
-            Proof::Secret(secret) => ClientCredential::Secret(secret.clone()),
-            Proof::Certificate(file) => {
+        let credential = match &self.source {
+            CredentialSource::Secret(secret) => ClientCredential::Secret(secret.clone()),
+            CredentialSource::Certificate(file) => {
                 ClientCredential::Assertion(file.assertion(target, cx.now())?)
             }
-            Proof::Federated(token) => ClientCredential::Assertion(token.clone()),
-            Proof::Issued(issuer) => ClientCredential::Assertion(issuer.ask(cx)?),
+            CredentialSource::Federated(token) => ClientCredential::Assertion(token.clone()),
+            CredentialSource::Issued(issuer) => ClientCredential::Assertion(issuer.ask(cx)?),
         };
         // azure_identity supports neither the v1 endpoint nor proof of possession.
         let token = if target.format == Format::Bearer {
@@ -100,14 +103,16 @@ impl Application {
 
 impl Identity for Application {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let renewal = match &self.proof {
-            // A CI job's token lasts minutes, and the access token that it earned an hour.
-            Proof::Federated(token) if jwt::expiry(token).is_some_and(|end| end <= cx.now()) => {
+        let renewal = match &self.source {
+            // A CI job's token expires in minutes, so the cached access token must outlive it.
+            CredentialSource::Federated(token)
+                if jwt::expiry(token).is_some_and(|end| end <= cx.now()) =>
+            {
                 Renewal::Impossible
             }
             _ => Renewal::AlsoWhenRejected,
         };
-        let key = self.proof.add_to(self.target.key("application"));
+        let key = self.source.add_to(self.target.key("application"));
         let key = key.describing(self).renewal(renewal);
         let token = cx.cached(&key, |cx| self.fetch(cx).map(Fetched::Store))?;
         self.target.finish(cx, token)

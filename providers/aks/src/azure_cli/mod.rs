@@ -1,4 +1,4 @@
-//! Whoever is signed in to `az`.
+//! The account that `az` is signed in to.
 
 mod profile;
 
@@ -21,7 +21,7 @@ use crate::{PROVIDER, ServerId, Tenant, managed_identity};
 const AZ: Tool = Tool {
     name: "az",
     login: "az login",
-    by_hand: "az account get-access-token",
+    debug_command: "az account get-access-token",
 };
 
 /// `az` refuses a tenant and a subscription together.
@@ -35,7 +35,7 @@ pub(crate) enum Selector {
 impl Selector {
     pub(crate) fn new(tenant: Option<Tenant>, subscription: Option<&str>) -> Result<Self> {
         match subscription {
-            // `az` would read the one as a flag, and put a file's contents in place of the other.
+            // `az` reads `-x` as a flag, and replaces `@x` with the contents of a file.
             Some(name) if name.starts_with(['-', '@']) || name.contains("=@") => Err(Error::usage(
                 format!("az cannot be given the subscription {name:?}"),
                 "use the subscription's id",
@@ -49,7 +49,7 @@ impl Selector {
 pub(crate) struct AzureCli {
     selector: Selector,
     server: ServerId,
-    /// `None` if the files do not show who `az` is; then nothing is cached.
+    /// `None` if the files do not show which account `az` uses. Then nothing is cached.
     profile: Option<Profile>,
 }
 
@@ -92,7 +92,7 @@ impl AzureCli {
         })
     }
 
-    /// The tenant that the token will be from, if that can be seen.
+    /// The tenant that the token will be from, if it is known.
     fn tenant(&self) -> Option<&str> {
         match &self.selector {
             Selector::Tenant(tenant) => Some(tenant.as_str()),
@@ -103,8 +103,8 @@ impl AzureCli {
     fn args(&self) -> Vec<String> {
         let mut args = vec!["account", "get-access-token", "-o", "json"];
         args.extend(["--resource", self.server.resource()]);
-        // For a machine's identity, older versions refuse even its own tenant.
-        let is_the_machines = |tenant: &Tenant| {
+        // With a managed identity, older versions refuse --tenant even for its own tenant.
+        let is_machines_tenant = |tenant: &Tenant| {
             self.profile
                 .as_ref()
                 .is_some_and(|Profile { account, .. }| {
@@ -113,7 +113,7 @@ impl AzureCli {
                 })
         };
         match &self.selector {
-            Selector::Tenant(tenant) if !is_the_machines(tenant) => {
+            Selector::Tenant(tenant) if !is_machines_tenant(tenant) => {
                 args.extend(["--tenant", tenant.as_str()]);
             }
             Selector::Subscription(name) => args.extend(["--subscription", name]),
@@ -169,7 +169,7 @@ impl Identity for AzureCli {
     }
 }
 
-/// In the hour that a clock change repeats, the earlier reading is the safe one.
+/// When daylight saving ends, one hour occurs twice. The earlier time is the safe expiry.
 fn local_time(text: &str) -> Option<Timestamp> {
     let time = NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f").ok()?;
     let readings = Local.from_local_datetime(&time);

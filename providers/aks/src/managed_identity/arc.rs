@@ -1,4 +1,4 @@
-//! Azure Arc's agent, which has a caller prove that it can read a file.
+//! Azure Arc's agent, which makes a caller prove that it can read a key file.
 
 use std::path::{Path, PathBuf};
 
@@ -30,7 +30,7 @@ pub(super) fn key_directory(env: &Env) -> PathBuf {
 }
 
 /// The `Authorization` header that a challenge asks for.
-/// Without these checks, the endpoint could have us send it any file.
+/// Without these checks, the endpoint could make kubecred send it any file.
 pub(super) fn answer(cx: &Context, challenge: &Response, directory: &Path) -> Result<Secret> {
     let header = challenge
         .headers()

@@ -1,4 +1,4 @@
-//! Which kind of managed identity endpoint a machine has, and how it wants to be asked.
+//! Which kind of managed identity endpoint a machine has, and the request that it expects.
 
 use kubecred_core::http::{self, Trust, Url};
 use kubecred_core::{Env, Error, Result, Secret};
@@ -24,8 +24,8 @@ pub(super) struct Endpoint {
     pub(super) trust: Trust,
 }
 
-/// Whether variables say that there is an endpoint. An instance's own gives no such sign.
-pub(crate) fn is_announced(env: &Env) -> bool {
+/// Whether an environment variable names an endpoint. A plain VM has one but sets no variable.
+pub(crate) fn is_configured(env: &Env) -> bool {
     ["IDENTITY_ENDPOINT", "MSI_ENDPOINT"]
         .iter()
         .any(|name| env.path(name).is_some())
@@ -90,8 +90,8 @@ impl Endpoint {
         }
     }
 
-    /// All parameters but the resource. An endpoint would ignore a selector that it does not
-    /// know and answer as another identity, so that is an error here.
+    /// All parameters except the resource. An endpoint ignores a selector that it does not support
+    /// and answers as another identity, so such a selector is an error here.
     pub(super) fn parameters(
         &self,
         env: &Env,

@@ -11,13 +11,13 @@ use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode};
 use kubecred_core::{Context, Env, Error, Identity, Result, Secret, Token, host, text};
 use serde_json::Value;
 
-pub(crate) use self::endpoint::is_announced;
+pub(crate) use self::endpoint::is_configured;
 use self::endpoint::{Endpoint, Kind};
 use crate::entra::{bearer_token, token_in};
 use crate::{PROVIDER, ServerId, aadsts};
 
 const SERVICE: Service = Service::new("the managed identity endpoint", Reach::Local);
-/// Who a machine is cannot be seen from here, but its endpoint throttles.
+/// A machine's identity can change without any local sign, but its endpoint throttles requests.
 pub(crate) const REUSE: Reuse = Reuse::AtMost(Duration::from_mins(5));
 
 /// Which of a machine's identities to use.
@@ -114,9 +114,9 @@ impl ManagedIdentity {
             SERVICE.name,
             reply.status()
         );
-        // The instance's service gives these while it starts or is being updated.
-        let passing = [StatusCode::NOT_FOUND, StatusCode::GONE];
-        if self.endpoint.kind == Kind::Instance && passing.contains(&reply.status()) {
+        // The instance metadata service returns these while it starts or is being updated.
+        let transient = [StatusCode::NOT_FOUND, StatusCode::GONE];
+        if self.endpoint.kind == Kind::Instance && transient.contains(&reply.status()) {
             return Error::unavailable(message, "try again in a minute").transient();
         }
         let hint = aadsts::code_in(said).and_then(aadsts::cause).map_or(

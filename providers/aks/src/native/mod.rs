@@ -1,10 +1,10 @@
-//! `kubecred aks`: variables fill in what flags leave open, and local evidence picks the mode.
+//! `kubecred aks`: reads the variables behind the flags, and chooses the mode for `--login auto`.
 
-mod family;
+mod variables;
 
 use kubecred_core::{Context, Error, Identity, Provider, Result};
 
-use self::family::{Family, tenant_in};
+use self::variables::{Variables, tenant_in};
 use crate::application::Issuer;
 use crate::azure_cli::Profile;
 use crate::person::Flow;
@@ -29,14 +29,14 @@ impl Provider for NativeAks {
             },
             Ok,
         )?;
-        self.refuse_idle_flags(mode)?;
+        self.refuse_unused_flags(mode)?;
         self.request(cx, mode)?.resolve(cx)
     }
 }
 
 impl NativeAks {
-    /// A flag that names an identity must not be passed over while another identity is used.
-    fn refuse_idle_flags(&self, mode: Mode) -> Result<()> {
+    /// Ignoring a flag that names an identity would sign in as someone else.
+    fn refuse_unused_flags(&self, mode: Mode) -> Result<()> {
         use Mode::{
             Azd, AzureCli, DeviceCode, Interactive, ManagedIdentity, Password, ServicePrincipal,
             WorkloadIdentity,
@@ -48,8 +48,8 @@ impl NativeAks {
             .as_ref()
             .is_some_and(|id| id != AKS_CLIENT);
         #[rustfmt::skip]
-        let idle = [
-            // `auto` has checked that `az` is that client.
+        let unused = [
+            // `--login auto` has already checked that `az` is signed in as that client.
             ("--client-id", names_a_client && self.mode.is_some() && matches!(mode, AzureCli | Azd)),
             ("--subscription", self.flags.subscription.is_some() && mode != AzureCli),
             ("--identity-resource-id", self.flags.identity_resource_id.is_some() && mode != ManagedIdentity),
@@ -59,7 +59,7 @@ impl NativeAks {
             ("--username", self.flags.username.is_some() && mode != Password),
             ("--login-hint", self.flags.login_hint.is_some() && !matches!(mode, DeviceCode | Interactive)),
         ];
-        match idle.into_iter().find(|(_, is_idle)| *is_idle) {
+        match unused.into_iter().find(|(_, is_unused)| *is_unused) {
             None => Ok(()),
             Some((flag, _)) => Err(Error::usage(
                 format!("{flag} names an identity, but the login mode {mode} cannot use it"),
@@ -68,15 +68,15 @@ impl NativeAks {
         }
     }
 
-    /// The request for `mode`, with variables in the gaps that the flags leave.
+    /// The request for `mode`, with environment variables for the flags that were not given.
     pub fn request(&self, cx: &Context, mode: Mode) -> Result<Aks> {
         let env = cx.env;
-        let family = if mode.is_a_persons() {
-            Family::for_a_person(cx, &self.flags)?
+        let variables = if mode.is_for_a_person() {
+            Variables::for_a_person(cx, &self.flags)?
         } else {
-            Family::for_a_workload(cx, &self.flags, mode)?
+            Variables::for_a_workload(cx, &self.flags, mode)?
         };
-        let mut settings = family.under(&self.flags);
+        let mut settings = variables.fill_in(&self.flags);
         settings.cloud = match self.cloud {
             Some(cloud) => cloud,
             None => env
@@ -109,21 +109,21 @@ impl NativeAks {
         Ok(Aks { mode, settings })
     }
 
-    /// The first mode for which there is evidence, and what that is. Nothing is probed.
+    /// The first mode whose variables or files are present, and the reason. No request is sent.
     fn choose(&self, cx: &Context) -> Result<(Mode, &'static str)> {
         let env = cx.env;
         if self
             .request(cx, Mode::ServicePrincipal)?
             .settings
             .credentials
-            .has_its_own()
+            .has_a_secret_or_certificate()
         {
             return Ok((Mode::ServicePrincipal, "a secret or a certificate is set"));
         }
         let workload = self.request(cx, Mode::WorkloadIdentity)?.settings;
         let pipeline = self.request(cx, Mode::AzurePipelines)?.settings;
         let is_named = |it: &Settings| it.client_id.is_some() && it.tenant.is_some();
-        // AKS's own public client is what any person signs in with; it names nobody.
+        // Every person signs in with AKS's public client, so its id selects no identity.
         let client_id = (workload
             .client_id
             .as_deref()
@@ -172,7 +172,7 @@ impl NativeAks {
                 "choose one with `az account set`, or choose a mode with --login",
             ));
         }
-        if managed_identity::is_announced(env) {
+        if managed_identity::is_configured(env) {
             return Ok((Mode::ManagedIdentity, "a managed identity endpoint is set"));
         }
         if client_id.is_none() && workload.tenant.is_some() {

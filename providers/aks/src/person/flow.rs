@@ -9,20 +9,21 @@ use super::User;
 use crate::entra::refused;
 use crate::target::{Subject, Tokens};
 
-/// One request gets no more than this of the minutes that a person is given.
+/// A person gets minutes to sign in, but a single request to Entra does not.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Flow {
     DeviceCode,
-    Browser { port: Option<u16> },
+    /// With the port of `--redirect-url`, if it was given.
+    Browser(Option<u16>),
 }
 
 impl User {
     pub(super) fn prompt(&self, cx: &Context, person: Option<&Person>) -> Result<Tokens> {
         match self.flow {
             Flow::DeviceCode => self.with_device_code(cx, person),
-            Flow::Browser { port } => self.in_browser(cx, person, port.unwrap_or(0)),
+            Flow::Browser(port) => self.in_browser(cx, person, port.unwrap_or(0)),
         }
     }
 

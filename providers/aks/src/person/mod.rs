@@ -27,7 +27,7 @@ const FOLDER: &str = "entra";
 /// Clients retry a failed plugin at once, and each retry would open another tab.
 const BROWSER_COOLDOWN: Duration = Duration::from_secs(15);
 
-/// What decides the identity besides the arguments, for the command that a hint names.
+/// Variables that affect the identity. The hint "run this once in a terminal" repeats them.
 const SELECTING_VARIABLES: [&str; 11] = [
     "AAD_ENVIRONMENT_NAME",
     "AAD_LOGIN_METHOD",
@@ -140,7 +140,7 @@ impl User {
 
     /// Of the parallel callers that need this sign-in, for any server, only one prompts.
     fn sign_in_once(&self, cx: &Context, need: &str) -> Result<Expiring<AccessToken>> {
-        let uses_browser = matches!(self.flow, Flow::Browser { .. });
+        let uses_browser = matches!(self.flow, Flow::Browser(_));
         let find_person = |cx: &Context| {
             if uses_browser && cx.has_a_browser() {
                 return Ok(cx.person());
@@ -173,7 +173,7 @@ impl User {
             }
         });
         match outcome {
-            // After waiting in vain, "nobody can be asked here" says more than a timeout.
+            // If this caller could not have prompted, that is more useful to report than the timeout.
             Err(error) if error.is_silence() => find_person(cx).and(Err(error)),
             other => other,
         }

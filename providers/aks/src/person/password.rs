@@ -1,4 +1,4 @@
-//! A person's name and password (ROPC). The password is at hand, so no refresh token is kept.
+//! A person's name and password (ROPC). Every call has the password, so no refresh token is kept.
 
 use std::fmt;
 

@@ -1,5 +1,5 @@
-//! The two families of variables that can describe an identity: the Azure SDKs' and Terraform's.
-//! One identity is never made from both.
+//! The two sets of environment variables that can describe an identity: the Azure SDKs' `AZURE_*`
+//! and Terraform's `ARM_*`. kubecred reads one set or the other, and never mixes them.
 
 use std::path::Path;
 
@@ -8,13 +8,13 @@ use kubecred_core::{Context, Error, Result, Secret};
 use crate::{Certificate, Credentials, Mode, Settings, Tenant};
 
 #[derive(Default)]
-pub(super) struct Family {
+pub(super) struct Variables {
     pub(super) client_id: Option<String>,
     pub(super) tenant: Option<Tenant>,
     pub(super) credentials: Credentials,
 }
 
-impl Family {
+impl Variables {
     fn azure(cx: &Context) -> Result<Self> {
         let env = cx.env;
         Ok(Self {
@@ -73,7 +73,8 @@ impl Family {
         })
     }
 
-    /// The family that describes the workload, unless the two disagree on what `flags` leave open.
+    /// The set that describes the workload. It is an error if the two sets name different clients
+    /// or tenants, unless `flags` settle it.
     pub(super) fn for_a_workload(cx: &Context, flags: &Settings, mode: Mode) -> Result<Self> {
         let [azure, arm] = [Self::azure(cx)?, Self::arm(cx)?];
         if flags.client_id.is_none() {
@@ -83,8 +84,8 @@ impl Family {
                 arm.client_id.as_deref(),
             )?;
         }
-        let names_the_client = |family: &Self| {
-            let own = family.client_id.as_ref();
+        let names_the_client = |set: &Self| {
+            let own = set.client_id.as_ref();
             own.is_some_and(|own| {
                 flags
                     .client_id
@@ -98,36 +99,33 @@ impl Family {
             check_tenants(azure.tenant.as_ref(), arm.tenant.as_ref())?;
         }
 
-        // The first question on which they differ decides.
-        let questions: [&dyn Fn(&Self) -> bool; 5] = [
+        // The first test that only one set passes chooses that set. `AZURE_*` wins a tie.
+        let tests: [&dyn Fn(&Self) -> bool; 5] = [
             &names_the_client,
-            &|family| family.credentials.prove(mode),
-            &|family| {
-                family.credentials.issuer.is_some()
-                    || family.credentials.service_connection.is_some()
-            },
-            &|family| family.tenant.is_some(),
-            &|family| family.credentials.certificate_password.is_some(),
+            &|set| set.credentials.suffice_for(mode),
+            &|set| set.credentials.issuer.is_some() || set.credentials.service_connection.is_some(),
+            &|set| set.tenant.is_some(),
+            &|set| set.credentials.certificate_password.is_some(),
         ];
-        let is_arm = questions
+        let is_arm = tests
             .iter()
-            .find(|ask| ask(&azure) != ask(&arm))
-            .is_some_and(|ask| ask(&arm));
+            .find(|test| test(&azure) != test(&arm))
+            .is_some_and(|test| test(&arm));
         let (chosen, other) = if is_arm { (arm, azure) } else { (azure, arm) };
         if other.client_id.is_none()
-            && other.credentials.prove(mode)
-            && !chosen.credentials.prove(mode)
+            && other.credentials.suffice_for(mode)
+            && !chosen.credentials.suffice_for(mode)
         {
             return Err(Error::unusable(
-                "one family of variables has the client id and the other the credential, and they \
-                 are never mixed",
+                "the client id and the credential are split between AZURE_* and ARM_* variables, \
+                 which are never mixed",
                 "set them all as AZURE_*, or all as ARM_*",
             ));
         }
         Ok(chosen)
     }
 
-    /// Only the tenant: a service principal's variables must not leak into a person's sign-in.
+    /// Reads only the tenant: a service principal's variables must not affect a person's sign-in.
     pub(super) fn for_a_person(cx: &Context, flags: &Settings) -> Result<Self> {
         if flags.tenant.is_some() {
             return Ok(Self::default());
@@ -143,8 +141,8 @@ impl Family {
         })
     }
 
-    /// `flags`, with this family in the gaps.
-    pub(super) fn under(self, flags: &Settings) -> Settings {
+    /// Fills in the settings that `flags` do not give.
+    pub(super) fn fill_in(self, flags: &Settings) -> Settings {
         let flags = flags.clone();
         let (given, found) = (flags.credentials, self.credentials);
         let credentials = Credentials {
@@ -153,7 +151,7 @@ impl Family {
                 .service_connection
                 .clone()
                 .or(found.service_connection.clone()),
-            ..if given.has_its_own() || given.has_a_federated_token() {
+            ..if given.has_a_secret_or_certificate() || given.has_a_federated_token() {
                 given
             } else {
                 found
@@ -161,7 +159,7 @@ impl Family {
         };
         Settings {
             tenant: flags.tenant.or(self.tenant),
-            // A flag that names the identity one way is not overruled by a variable in the other.
+            // A client id from a variable must not override --identity-resource-id.
             client_id: flags.client_id.or(self
                 .client_id
                 .filter(|_| flags.identity_resource_id.is_none())),
@@ -172,16 +170,16 @@ impl Family {
 }
 
 impl Credentials {
-    /// Whether these hold the proof that `mode` signs in with.
-    fn prove(&self, mode: Mode) -> bool {
+    /// Whether these include the credential that `mode` signs in with.
+    fn suffice_for(&self, mode: Mode) -> bool {
         match mode {
-            Mode::ServicePrincipal => self.has_its_own(),
+            Mode::ServicePrincipal => self.has_a_secret_or_certificate(),
             Mode::WorkloadIdentity => self.has_a_federated_token(),
             _ => false,
         }
     }
 
-    pub(super) fn has_its_own(&self) -> bool {
+    pub(super) fn has_a_secret_or_certificate(&self) -> bool {
         self.secret.is_some() || self.certificate.is_some()
     }
 
@@ -210,7 +208,7 @@ fn check_agreement(name: &str, azure: Option<&str>, arm: Option<&str>) -> Result
                 "AZURE_{name} is {azure} but ARM_{name} is {arm}, so it is unclear who should \
                  sign in"
             ),
-            "unset one family of variables, or choose with --client-id and --tenant-id",
+            "unset the AZURE_* or the ARM_* variables, or choose with --client-id and --tenant-id",
         )),
         _ => Ok(()),
     }
