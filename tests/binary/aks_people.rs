@@ -6,6 +6,7 @@ use kubecred_lab::azure::{self, APP, ARM_ID, OTHER_SERVER, TENANT};
 use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::{Fault, Response, fetch};
 use kubecred_lab::{Cmd, World, claims_of, wait_until};
+use serde_json::json;
 
 use crate::{azure_identity, spn, world};
 
@@ -280,6 +281,25 @@ fn a_refusal_for_one_server_leaves_the_sign_in_for_the_others() {
         ADA,
     );
     assert_eq!(azure_identity(&device(&world)), ADA);
+}
+
+#[test]
+fn an_unreadable_reply_to_a_refresh_is_not_quoted_and_ends_no_sign_in() {
+    let world = world();
+    sign_in(&world, &device(&world), ADA);
+    let renewing = device(&world).line("--refresh");
+    for (reply, words) in [
+        (Response::json(200, json!("marker-a")), "unexpected value"),
+        (Response::json(200, json!({})), "no `access_token`"),
+        (Response::text(200, "<html>marker-a"), "makes no sense"),
+        (Response::text(400, "<html>marker-a"), "HTTP 400"),
+    ] {
+        world.entra.fail_once(Fault::Reply(reply));
+        let run = renewing.run();
+        run.fails(6, &[words]);
+        assert!(!run.stderr.contains("marker"), "{run:#?}");
+    }
+    assert_eq!(azure_identity(&renewing), ADA);
 }
 
 #[test]
