@@ -6,8 +6,9 @@ use kubecred_aks::{Forgotten, Logout};
 use kubecred_core::text::one_line;
 use kubecred_core::{Env, Error, Result};
 
-use crate::cache::{self, DiskStore};
-use crate::{output, places};
+use crate::formats::output;
+use crate::storage::cache::{self, DiskStore};
+use crate::storage::places;
 
 pub(crate) enum AksLogout {
     People {

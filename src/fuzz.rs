@@ -9,7 +9,7 @@ use std::time::Duration;
 use kubecred_core::{Context, Deadline, Env};
 
 use crate::cli::{self, Invocation};
-use crate::convert::Convert;
+use crate::commands::convert::Convert;
 use crate::kubeconfig::{self, Stanza};
 
 #[cfg(fuzzing)]

@@ -3,24 +3,15 @@
 #![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
 mod aks_logout;
-mod cache;
 mod cli;
-mod convert;
+mod commands;
 mod dialect;
-mod doctor;
-mod export;
+mod formats;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
 mod kubeconfig;
-mod last_failure;
-mod output;
-mod places;
-mod program;
-mod protocol;
 mod rancher_keys;
-mod terraform;
-mod token;
-mod yaml;
+mod storage;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -28,6 +19,10 @@ use std::process::ExitCode;
 use kubecred_core::{Env, Error, Result};
 
 use crate::cli::Invocation;
+use crate::commands::{cache, token};
+use crate::formats::output;
+use crate::kubeconfig::program;
+use crate::storage::{last_failure, places};
 
 fn main() -> ExitCode {
     std::panic::set_hook(Box::new(output::exit_on_panic));
@@ -49,7 +44,7 @@ fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
         Invocation::Convert(convert) => places::with_data(env, |cx| convert.run(cx))?,
         Invocation::Export(export) => places::with_data(env, |cx| export.run(cx))?,
         Invocation::Doctor(doctor) => return doctor.run(env),
-        Invocation::Cache(command) => cache::commands::run(env, &command)?,
+        Invocation::Cache(command) => cache::run(env, &command)?,
         Invocation::Man(folder) => cli::write_man_pages(&folder)?,
         Invocation::CopyTo(folder) => program::copy_own_to(&folder)?,
         Invocation::Print(text) => output::print(&text)?,

@@ -7,8 +7,8 @@ use kubecred_rancher::{Login, Logout, Revocation, StoredKey, stored_keys};
 use serde::Serialize;
 
 use crate::cli::{self, Waits};
-use crate::output::{self, Format};
-use crate::places;
+use crate::formats::output::{self, Format};
+use crate::storage::places;
 
 pub(crate) struct RancherKeys {
     pub(crate) action: Action,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use kubecred_aks::Mode;
 
-use crate::convert::Convert;
-use crate::convert::azure::Change;
+use crate::commands::convert::Convert;
+use crate::commands::convert::azure::Change;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

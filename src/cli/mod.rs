@@ -21,12 +21,13 @@ pub(crate) use self::token_flags::{
     TokenFlags, TokenOptions, WaitFlags, Waits, parse_duration, parse_timeout,
 };
 use crate::aks_logout::AksLogout;
-use crate::cache::commands::CacheCommand;
-use crate::convert::Convert;
-use crate::doctor::Doctor;
-use crate::export::Export;
+use crate::commands::cache::CacheCommand;
+use crate::commands::convert::Convert;
+use crate::commands::doctor::Doctor;
+use crate::commands::export::Export;
+use crate::commands::token;
+use crate::dialect;
 use crate::rancher_keys::RancherKeys;
-use crate::{dialect, token};
 
 /// What a command line, native or not, comes down to.
 pub(crate) enum Invocation {

@@ -9,7 +9,7 @@ use kubecred_rancher::{
 };
 
 use super::{Invocation, TokenFlags, WaitFlags};
-use crate::output::Format;
+use crate::formats::output::Format;
 use crate::rancher_keys::{Action, RancherKeys};
 
 #[derive(clap::Args)]

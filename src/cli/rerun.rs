@@ -1,7 +1,6 @@
 //! The command that a hint asks a person to run in a terminal.
 
-use crate::kubeconfig::SECRET_FLAGS;
-use crate::program;
+use crate::kubeconfig::{SECRET_FLAGS, program};
 
 /// The program and `args`, without the flags that would stop a prompt, or show a secret, when run again by hand.
 pub(crate) fn rerun_command(args: &[String]) -> Vec<String> {

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use kubecred_core::{Context, Deadline, Env, Error, Prompt, Result};
 
-use crate::protocol::{ApiVersion, Reply};
-use crate::{output, places};
+use crate::formats::exec_credential::{ApiVersion, Reply};
+use crate::formats::output;
+use crate::storage::places;
 
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Token options (each is also a KUBECRED_* variable)")]

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{as_in_go, non_empty};
 use crate::cli::{Invocation, TokenFlags, parse_with};
-use crate::yaml;
+use crate::formats::yaml;
 
 /// Print an EKS token, with the arguments and the credential order of aws-iam-authenticator
 #[derive(Parser)]

@@ -8,7 +8,7 @@ use kubecred_eks::{Cluster, Dialect, Eks, Region, Role};
 
 use super::non_empty;
 use crate::cli::{Invocation, TokenFlags, WaitFlags, parse_with};
-use crate::protocol::Reply;
+use crate::formats::exec_credential::Reply;
 
 /// Print an EKS token, with the arguments and the credential order of the AWS CLI v2
 #[derive(Parser)]

@@ -5,8 +5,8 @@ use kubecred_core::{Env, Error, Result};
 
 use super::kubelogin;
 use crate::cli::Invocation;
-use crate::convert::Convert;
-use crate::convert::azure::Change;
+use crate::commands::convert::Convert;
+use crate::commands::convert::azure::Change;
 use crate::kubeconfig::{Flag, Stanza};
 
 const HELP: &str = "\

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use kubecred_core::text::Encoding;
 use kubecred_core::{CONFIGURATION_LIMIT, Context, Error, Result};
 
-use crate::yaml::{self, Node};
+use crate::formats::yaml::{self, Node};
 
 pub(crate) struct File {
     /// As it was named, which is what relative paths in it start from.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use kubecred_core::{Context, Error, Result};
 
-use crate::program::look_up;
-use crate::yaml;
+use crate::formats::yaml;
+use crate::kubeconfig::program::look_up;
 
 /// Fails if a kuberc would keep kubectl from running `command`.
 pub(crate) fn check_allowed(cx: &Context, command: &str) -> Result<()> {

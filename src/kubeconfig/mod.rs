@@ -2,6 +2,7 @@
 
 mod file;
 mod kuberc;
+pub(crate) mod program;
 mod stanza;
 
 use std::collections::HashMap;
@@ -16,7 +17,7 @@ use serde_json::Value;
 pub(crate) use self::file::File;
 pub(crate) use self::kuberc::check_allowed;
 pub(crate) use self::stanza::{Flag, SECRET_FLAGS, Stanza, is_secret_variable, masked};
-use crate::yaml::Node;
+use crate::formats::yaml::Node;
 
 /// The files in the order in which they win. Some may not exist.
 pub(crate) fn paths(env: &Env, flag: Option<&Path>) -> Vec<PathBuf> {
@@ -155,7 +156,7 @@ pub(crate) fn beside(file: &Path, path: &str) -> PathBuf {
 
 /// A stanza's `command` as client-go takes it: a name to look for on `PATH`, or an absolute path.
 pub(crate) fn command_in(file: &Path, command: &str) -> String {
-    if crate::program::is_bare(command) {
+    if crate::kubeconfig::program::is_bare(command) {
         return command.to_owned();
     }
     let path = beside(file, command);

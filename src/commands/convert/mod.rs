@@ -1,0 +1,280 @@
+//! `kubecred convert`: moving a kubeconfig's users to kubecred, each as the same identity.
+
+pub(crate) mod azure;
+mod edit;
+mod lock;
+mod undo;
+pub(crate) mod user;
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use kubecred_core::text::one_line;
+use kubecred_core::{Context, Error, Result};
+use kubecred_rancher::Import;
+use serde_json::Value;
+
+use self::edit::Edit;
+use self::lock::Locks;
+use self::undo::Backups;
+use self::user::Recognised;
+use crate::formats::{output, yaml};
+use crate::kubeconfig::{self, Entry, File, Kubeconfig, Stanza, program};
+
+pub(crate) struct Convert {
+    pub(crate) kubeconfig: Option<PathBuf>,
+    /// Only the users of these. Empty means every user.
+    pub(crate) contexts: Vec<String>,
+    pub(crate) change: Option<azure::Change>,
+    /// `convert-kubeconfig` touches no other user.
+    pub(crate) only_aks: bool,
+    pub(crate) dry_run: bool,
+    pub(crate) undo: bool,
+}
+
+/// What a run has decided so far.
+struct Plan<'a> {
+    cx: &'a Context<'a>,
+    config: &'a Kubeconfig,
+    command: String,
+    /// The clusters that each user is used with.
+    clusters: HashMap<&'a str, Vec<&'a Entry>>,
+    keys: Import,
+    report: Vec<String>,
+    /// Why a user cannot have the login mode that was asked for.
+    refusal: Option<String>,
+}
+
+impl Convert {
+    pub(crate) fn run(&self, cx: &Context) -> Result<()> {
+        let report = self.report(cx)?;
+        let lines: String = report.iter().map(|line| one_line(line) + "\n").collect();
+        output::print(&lines)
+    }
+
+    /// Does the work, and returns the lines that tell of it.
+    pub(crate) fn report(&self, cx: &Context) -> Result<Vec<String>> {
+        let paths = kubeconfig::paths(cx.env, self.kubeconfig.as_deref());
+        let _locks = (!self.dry_run)
+            .then(|| Locks::take(cx, &paths))
+            .transpose()?;
+        let config = Kubeconfig::load(cx, &paths)?;
+        if self.undo {
+            self.take_back(cx, &config)
+        } else {
+            self.convert(cx, &config)
+        }
+    }
+
+    fn convert(&self, cx: &Context, config: &Kubeconfig) -> Result<Vec<String>> {
+        let chosen = self
+            .contexts
+            .iter()
+            .map(|name| Ok(config.context(Some(name))?.1.text("user")));
+        let chosen: HashSet<_> = chosen.collect::<Result<_>>()?;
+        let mut plan = Plan::new(cx, config)?;
+        let mut edits = Vec::new();
+        for (index, file) in config.files.iter().enumerate() {
+            let mut edit = Edit::default();
+            for (name, node) in file.named("user")? {
+                if !chosen.is_empty() && !chosen.contains(&Some(name.as_str())) {
+                    continue;
+                }
+                let outcome = if config
+                    .users
+                    .get(&name)
+                    .is_some_and(|winner| winner.file == index)
+                {
+                    plan.user(self, file, &name, &node, &mut edit)
+                } else {
+                    Err(format!(
+                        "its definition in {} is hidden by an earlier file's",
+                        file.path.display()
+                    ))
+                };
+                plan.report.extend(
+                    outcome.unwrap_or_else(|why| Some(format!("left alone {name}: {why}"))),
+                );
+            }
+            edits.extend((!edit.users.is_empty()).then_some((file, edit)));
+        }
+        // A script that asked for a mode must not carry on as the old identity.
+        if let Some(why) = plan.refusal {
+            return Err(Error::usage(
+                why,
+                "nothing was changed; --context limits the change to some users",
+            ));
+        }
+        if edits.is_empty() {
+            plan.report.push("nothing to change".to_owned());
+            return Ok(plan.report);
+        }
+
+        kubeconfig::check_allowed(cx, &plan.command)?;
+        let diffs: String = edits
+            .iter()
+            .filter(|_| self.dry_run)
+            .map(|(file, edit)| edit.diff(file))
+            .collect();
+        let edited: Vec<_> = edits
+            .into_iter()
+            .map(|(file, edit)| Ok((file, edit.finish(file)?)))
+            .collect::<Result<_>>()?;
+        if self.dry_run {
+            output::print(&diffs)?;
+            plan.report
+                .push("this was a dry run; nothing was changed".to_owned());
+            return Ok(plan.report);
+        }
+        // The keys must be safe in the store before they leave the file.
+        plan.keys.save(cx)?;
+        for (before, after) in edited {
+            let backup = Backups::of(cx, before)?.add(cx, before, &after)?;
+            before.replace_with(&after.bytes())?;
+            plan.report.push(format!(
+                "wrote {}; its backup is {}",
+                before.path.display(),
+                backup.display()
+            ));
+        }
+        plan.report
+            .push("`kubecred convert --undo` takes this back".to_owned());
+        plan.report.push(
+            "aws, eksctl and az put their own stanza back when they next write a context; then \
+             convert again"
+                .to_owned(),
+        );
+        Ok(plan.report)
+    }
+
+    fn take_back(&self, cx: &Context, config: &Kubeconfig) -> Result<Vec<String>> {
+        let mut report = Vec::new();
+        for file in &config.files {
+            let backups = Backups::of(cx, file)?;
+            if backups.count() == 0 {
+                continue;
+            }
+            let (restored, stuck) = backups.undo(cx, file)?;
+            report.extend(stuck.iter().map(|name| {
+                format!(
+                    "left alone {name}: it has been changed, renamed or removed since; its old \
+                     form stays in {}",
+                    backups.0.display()
+                )
+            }));
+            if self.dry_run {
+                report.push(format!("would restore {}", file.path.display()));
+                continue;
+            }
+            file.replace_with(&restored.bytes())?;
+            if stuck.is_empty() {
+                backups.remove();
+            }
+            report.push(format!("restored {}", file.path.display()));
+        }
+        if report.is_empty() {
+            return Err(Error::unusable(
+                "there is no conversion to undo",
+                "name the kubeconfig that was converted with --kubeconfig",
+            ));
+        }
+        Ok(report)
+    }
+}
+
+impl<'a> Plan<'a> {
+    fn new(cx: &'a Context<'a>, config: &'a Kubeconfig) -> Result<Self> {
+        let mut clusters: HashMap<_, Vec<_>> = HashMap::new();
+        for context in config.contexts.values() {
+            if let Some((user, cluster)) = context.text("user").zip(config.cluster_of(context)) {
+                clusters.entry(user).or_default().push(cluster);
+            }
+        }
+        Ok(Self {
+            cx,
+            config,
+            command: program::own_command(cx.env)?,
+            clusters,
+            keys: Import::default(),
+            report: Vec::new(),
+            refusal: None,
+        })
+    }
+
+    /// Adds a user's change to `edit`, and returns the line that reports it. The error says why it stays.
+    fn user(
+        &mut self,
+        request: &Convert,
+        file: &File,
+        name: &str,
+        node: &yaml::Node,
+        edit: &mut Edit,
+    ) -> Result<Option<String>, String> {
+        let before = node.to_json();
+        let clusters = self.clusters.get(name).cloned().unwrap_or_default();
+        let servers: Vec<_> = clusters
+            .iter()
+            .filter_map(|cluster| cluster.text("server"))
+            .collect();
+        let recognised = user::recognise(self.cx.env, &before, &servers)?;
+        let is_for_aks = match &recognised {
+            Recognised::Plugin { stanza, .. } | Recognised::AzureProvider(stanza) => {
+                azure::is_for_aks(stanza)
+            }
+            Recognised::RancherToken { .. } => false,
+        };
+        if request.only_aks && !is_for_aks {
+            return Ok(None);
+        }
+        let shares_lines =
+            || "a YAML anchor, alias or merge key shares its lines with others".to_owned();
+        let (from, stanza) = match recognised {
+            Recognised::Plugin { tool, stanza } => (tool, stanza),
+            Recognised::AzureProvider(stanza) => ("the azure auth-provider", stanza),
+            Recognised::RancherToken { token, proxies } => {
+                // A key must not be stored for a user that then stays as it is.
+                yaml::patch(&file.text, node, &Value::Object(serde_json::Map::new()))
+                    .ok_or_else(shares_lines)?;
+                let proxy = clusters.iter().find(|cluster| {
+                    cluster
+                        .text("server")
+                        .is_some_and(|it| it.contains("/k8s/clusters/"))
+                });
+                let ca = proxy.and_then(|cluster| self.config.authority(self.cx, cluster).ok()?);
+                let args = self
+                    .keys
+                    .add(self.cx, &token, &proxies, ca)
+                    .map_err(|error| error.message())?;
+                (
+                    "a Rancher key, which is now in kubecred's store",
+                    Stanza {
+                        args,
+                        env: Vec::new(),
+                    },
+                )
+            }
+        };
+        // Ours may have moved, or be there only under Krew's name.
+        let written = before
+            .pointer("/exec/command")
+            .and_then(Value::as_str)
+            .unwrap_or_default();
+        let is_found = || {
+            program::look_up(self.cx.env, &kubeconfig::command_in(&file.path, written)).is_some()
+        };
+        let command = (from != "kubecred" || !is_found()).then_some(self.command.as_str());
+        let after = user::with_plugin(
+            &before,
+            command,
+            &stanza,
+            request.change.as_ref().filter(|_| is_for_aks),
+        )
+        .inspect_err(|why| self.refusal = Some(format!("cannot change {name}: {why}")))?;
+        if after == before {
+            return Err("it uses kubecred already".to_owned());
+        }
+        let splices = yaml::patch(&file.text, node, &after).ok_or_else(shares_lines)?;
+        edit.add(name, before, after, splices);
+        Ok(Some(format!("converted {name} from {from}")))
+    }
+}

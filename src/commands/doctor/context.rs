@@ -1,0 +1,296 @@
+//! Following the path that a request takes from one context.
+
+use std::io::IsTerminal;
+
+use kubecred_core::{Context, Error, Result, http};
+
+use super::api::{Endpoint, Unverified};
+use super::bearer::Bearer;
+use super::certificate::{self, Advice};
+use super::check::{Check, Id, Severity, note};
+use super::credential::Credential;
+use super::exec_rules;
+use super::plugin::{self, Plugin};
+use super::refusal;
+use super::route::Route;
+use crate::formats::exec_credential::ApiVersion;
+use crate::kubeconfig::{Stanza, is_on, text_in};
+
+pub(super) fn check(cx: &Context, route: &Route, check: &mut Check) {
+    if let Err(error) = follow(cx, route, check) {
+        check.error(Id::KubeconfigInvalid, &error, [note(error.hint())]);
+    }
+}
+
+/// The error is one for which kubectl would send nothing either.
+fn follow(cx: &Context, route: &Route, check: &mut Check) -> Result<()> {
+    let Route { user, cluster, .. } = route;
+    check.step("kubeconfig", route.file.display());
+    let defined = if user.value.is_null() {
+        "which is not defined in"
+    } else {
+        "from"
+    };
+    check.step(
+        "user",
+        format_args!("{:?}, {defined} {}", user.name, user.file.display()),
+    );
+    let server = server_of(cx, route)?;
+
+    let credential = if server.url.scheme() == "https" {
+        credential_of(cx, route, check)?
+    } else {
+        check.step(
+            "credential",
+            "none: clients send nothing to an http:// address",
+        );
+        // `kubectl proxy` adds the credential itself.
+        if !http::is_loopback(&server.url) {
+            let secure = format!(
+                "--server={}",
+                server.url.as_str().replacen("http:", "https:", 1)
+            );
+            let message =
+                "the server's address is not https://, so the client drops the credential";
+            check.error(Id::Anonymous, message, [cluster.set("cluster", [secure])]);
+            return Ok(());
+        }
+        Some(Credential::default())
+    };
+    if let Some(credential) = &credential {
+        credential.describe(cx, check);
+    }
+
+    let advice = Advice {
+        other_authority: vec![
+            note(
+                "get the kubeconfig again; or, with the CA of the cluster at this address in \
+                 ca.pem:",
+            ),
+            cluster.set(
+                "cluster",
+                ["--certificate-authority=ca.pem", "--embed-certs"],
+            ),
+        ],
+        if_unreachable: Severity::Error,
+    };
+    // A plugin that used up the time says nothing about the server.
+    let is_in_time = !cx.deadline.remaining().is_zero();
+    let api = is_in_time.then(|| certificate::verify(cx, server, advice, check));
+    let Some((api, credential)) = api.flatten().zip(credential) else {
+        return Ok(());
+    };
+    match refusal::present(cx, &api.with(credential), &route.namespace, route, check) {
+        // The server takes the signed name, so it is the kubeconfig's label that is off.
+        Ok(true) => check.soften(Id::EksClusterName),
+        Ok(false) => {}
+        Err(error) => certificate::no_answer(&error, Severity::Error, check),
+    }
+    Ok(())
+}
+
+fn server_of(cx: &Context, route: &Route) -> Result<Unverified> {
+    let cluster = &route.cluster;
+    let server = cluster.text("server").ok_or_else(|| {
+        Error::unusable(
+            format!(
+                "no cluster named {:?} has a server, so kubectl would use a pod's own account or \
+                 dial localhost:8080",
+                cluster.name
+            ),
+            "get the kubeconfig again, or add the file that defines the cluster to KUBECONFIG",
+        )
+    })?;
+    if !server.contains("://") {
+        let fix = cluster.set("cluster", [format!("--server=https://{server}")]);
+        return Err(Error::unusable(
+            "the server's address has no https://, so kubectl would use neither TLS nor a \
+             credential",
+            format!("run {fix}"),
+        ));
+    }
+    Endpoint {
+        server,
+        authority: cluster.pem(cx, "certificate-authority")?,
+        is_insecure: is_on(&cluster.value, "insecure-skip-tls-verify"),
+        server_name: cluster.text("tls-server-name"),
+        proxy: cluster.text("proxy-url"),
+    }
+    .parse()
+}
+
+/// `None` if there is one that doctor could not get.
+fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Option<Credential>> {
+    let user = &route.user;
+    check_auth_provider(route)?;
+    let written = Credential::written_in(cx, user)?;
+    let plugin = route.exec().map(|exec| Plugin {
+        route,
+        exec,
+        stanza: Stanza::of(exec),
+        tool: plugin::stand_in_for(cx, exec),
+    });
+    if let Some(plugin) = &plugin {
+        check_version(plugin, check);
+        check_stanza(plugin, check)?;
+    }
+    let can_refresh = user
+        .value
+        .pointer("/auth-provider/config/refresh-token")
+        .is_some();
+    let is_current = |bearer: Bearer| bearer.ends_at.is_none_or(|end| end > cx.now());
+    if can_refresh && !written.bearer().is_some_and(is_current) {
+        check.step(
+            "credential",
+            "an OIDC token that kubectl must first renew, which changes the kubeconfig; run \
+             kubectl once, then doctor",
+        );
+        return Ok(None);
+    }
+    match plugin {
+        None if written.is_empty() => check.step("credential", "none"),
+        None => check.step(
+            "credential",
+            format_args!("{}, from the kubeconfig", written.kinds()),
+        ),
+        Some(plugin) if written.is_empty() => {
+            let credential = run(cx, &plugin, check);
+            let impersonation = written.impersonation;
+            return Ok(credential.map(|credential| Credential {
+                impersonation,
+                ..credential
+            }));
+        }
+        Some(plugin) => {
+            let (kinds, command) = (written.kinds(), plugin.command());
+            check.step(
+                "credential",
+                format_args!("{kinds}, from the kubeconfig; {command} is not run"),
+            );
+
+            check.error(
+                Id::ExecShadowed,
+                format!(
+                    "the user has {kinds} beside exec, so clients send that and never run \
+                     {command}"
+                ),
+                route.unset_static_credentials(),
+            );
+        }
+    }
+    Ok(Some(written))
+}
+
+fn check_auth_provider(route: &Route) -> Result<()> {
+    let provider = route.user.value.get("auth-provider");
+    let (problem, hint) = match provider.and_then(|provider| text_in(provider, "name")) {
+        Some(_) if route.exec().is_some() => (
+            "both exec and auth-provider",
+            route.user.unset("users", "auth-provider"),
+        ),
+        Some("azure") => ("the removed azure auth-provider", route.convert(&[])),
+        Some("gcp") => (
+            "the removed gcp auth-provider",
+            "gcloud container clusters get-credentials".to_owned(),
+        ),
+        _ => return Ok(()),
+    };
+    Err(Error::unusable(
+        format!("the user has {problem}, which kubectl refuses"),
+        format!("run {hint}"),
+    ))
+}
+
+fn check_version(Plugin { route, exec, .. }: &Plugin, check: &mut Check) {
+    let version = text_in(exec, "apiVersion");
+    let (problem, flag) = match exec_rules::version_problem(version) {
+        Some(problem) => (
+            problem,
+            format!("--exec-api-version={}", ApiVersion::V1Beta1.full_name()),
+        ),
+        None if version == Some(&ApiVersion::V1.full_name())
+            && text_in(exec, "interactiveMode").is_none() =>
+        {
+            (
+                "asks for v1 without the interactiveMode that v1 requires".to_owned(),
+                "--exec-interactive-mode=IfAvailable".to_owned(),
+            )
+        }
+        None => return,
+    };
+    check.error(
+        Id::ApiVersion,
+        format!("the exec stanza {problem}"),
+        [route.user.set("credentials", [flag])],
+    );
+}
+
+fn check_stanza(Plugin { route, exec, .. }: &Plugin, check: &mut Check) -> Result<()> {
+    if !route.is_exec_well_typed {
+        return Err(Error::unusable(
+            "kubectl cannot load the exec stanza: args and env must be lists, and their values \
+             text",
+            "put quotes round numbers, true and false; write env as `- {name: NAME, value: VALUE}`",
+        ));
+    }
+    let fix = [route
+        .user
+        .set("credentials", ["--exec-interactive-mode=IfAvailable"])];
+    match text_in(exec, "interactiveMode") {
+        None | Some("Never" | "IfAvailable") => {}
+        Some("Always") if std::io::stdin().is_terminal() => {}
+        Some("Always") => check.error(
+            Id::PluginFailed,
+            "interactiveMode is Always, so without a terminal the client does not start the plugin",
+            fix,
+        ),
+        Some(other) => check.error(
+            Id::KubeconfigInvalid,
+            format!("the interactiveMode {other:?} is none of Never, IfAvailable and Always"),
+            fix,
+        ),
+    }
+    Ok(())
+}
+
+fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
+    let Plugin {
+        route,
+        stanza,
+        exec,
+        tool,
+    } = plugin;
+    let told = Context {
+        cluster_address: route
+            .cluster
+            .text("server")
+            .filter(|_| is_on(exec, "provideClusterInfo")),
+        ..cx.clone()
+    };
+    let source = tool
+        .and_then(|_| exec_rules::source(&told, &stanza.environment_here(cx.env), &stanza.args));
+    let using = source
+        .map(|source| format!(", using {source}"))
+        .unwrap_or_default();
+    check.step(
+        "credential",
+        format_args!("from the plugin {}{using}", plugin.command()),
+    );
+    if tool.is_some() {
+        exec_rules::check_profile(cx, stanza, check);
+        exec_rules::check_cluster_name(route, stanza, check);
+    }
+
+    let credential = plugin.run(cx, check)?;
+    if let Some(tool) = tool.filter(|tool| *tool != "kubecred") {
+        let message =
+            format!("kubecred can stand in for {tool} here, as the same identity and sooner");
+        check.find(
+            Severity::Info,
+            Id::Convertible,
+            message,
+            [route.convert(&[])],
+        );
+    }
+    Some(credential)
+}

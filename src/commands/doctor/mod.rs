@@ -1,0 +1,182 @@
+//! `kubecred doctor`: from "Unauthorized" to the cause and the fix. It changes nothing.
+
+mod api;
+mod argocd;
+mod arrival;
+mod bearer;
+mod certificate;
+mod check;
+mod clock;
+mod consul;
+mod context;
+mod credential;
+mod every_context;
+mod exec_rules;
+mod plugin;
+mod refusal;
+mod remedies;
+mod report;
+mod rights;
+mod route;
+mod terraform;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use kubecred_core::{Context, Env, Prompt, Result};
+
+use self::check::{Check, Id, note};
+use self::route::Route;
+use crate::cli::{WaitFlags, Waits};
+use crate::formats::output::Format;
+use crate::kubeconfig::{self, Kubeconfig};
+use crate::storage::{last_failure, places};
+
+#[derive(clap::Args)]
+#[command(group(
+    clap::ArgGroup::new("files")
+        .args(["terraform", "argocd", "consul"])
+        .multiple(true)
+        .conflicts_with_all(["context", "all"])
+))]
+pub(crate) struct Doctor {
+    /// The kubeconfig to read [default: KUBECONFIG, or ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+
+    /// The context to check; may be repeated [default: the current one]
+    #[arg(long, value_name = "NAME")]
+    context: Vec<String>,
+
+    /// Check every context, in parallel and without prompts
+    #[arg(long, conflicts_with = "context")]
+    all: bool,
+
+    /// Check the provider blocks of this Terraform module, and of those it calls
+    #[arg(long, value_name = "DIR")]
+    terraform: Option<PathBuf>,
+
+    /// Check the Argo CD cluster Secrets in this file
+    #[arg(long, value_name = "FILE")]
+    argocd: Option<PathBuf>,
+
+    /// Check a Consul auth method, given as JSON
+    #[arg(long, value_name = "FILE")]
+    consul: Option<PathBuf>,
+
+    /// Look for the last failure here
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    waits: WaitFlags,
+
+    /// The form of the report
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+}
+
+/// What every check starts from. Unlike a context, it can go to another thread.
+struct Setup<'a> {
+    env: &'a Env,
+    data_dir: Option<PathBuf>,
+    waits: Waits,
+}
+
+impl Setup<'_> {
+    /// With a deadline that starts now.
+    fn context(&self, prompt: Prompt) -> Context<'_> {
+        Waits {
+            prompt,
+            ..self.waits
+        }
+        .context(self.env, self.data_dir.as_deref())
+    }
+}
+
+impl Doctor {
+    pub(crate) fn run(&self, env: &Env) -> Result<ExitCode> {
+        let setup = Setup {
+            env,
+            data_dir: places::data(env),
+            waits: self.waits.resolve(env)?,
+        };
+        let printer = report::Printer::new(env, self.output);
+        let mut checks = self.check_files(&setup)?;
+        if checks.is_empty() {
+            checks = self.check_contexts(&setup, printer)?;
+        }
+        let last_failure = last_failure::read(env, self.cache_dir.as_deref());
+        printer.finish(&checks, last_failure.as_ref(), self.all)?;
+        Ok(u8::from(checks.iter().any(Check::has_error)).into())
+    }
+
+    /// These files may be anybody's. So no command in them is run, and only their own
+    /// credentials are sent.
+    fn check_files(&self, setup: &Setup) -> Result<Vec<Check>> {
+        let expand = |path: &Option<PathBuf>| path.as_deref().map(|it| setup.env.expand_home(it));
+        let mut checks = Vec::new();
+        if let Some(folder) = expand(&self.terraform) {
+            checks.push(terraform::check(&setup.context(Prompt::Never), &folder)?);
+        }
+        if let Some(file) = expand(&self.argocd) {
+            checks.extend(argocd::check(setup, &file)?);
+        }
+        if let Some(file) = expand(&self.consul) {
+            let kubeconfigs = kubeconfig::paths(setup.env, self.kubeconfig.as_deref());
+            checks.push(consul::check(
+                &setup.context(Prompt::Never),
+                &file,
+                &kubeconfigs,
+            )?);
+        }
+        Ok(checks)
+    }
+
+    fn check_contexts(&self, setup: &Setup, printer: report::Printer) -> Result<Vec<Check>> {
+        let cx = setup.context(setup.waits.prompt);
+        let paths = kubeconfig::paths(cx.env, self.kubeconfig.as_deref());
+        let is_named = self.kubeconfig.is_some() || !self.context.is_empty();
+        let config = match Kubeconfig::load(&cx, &paths) {
+            Err(error) if !is_named && !paths.iter().any(|path| path.exists()) => {
+                return Ok(nothing_to_follow(&error.message(), &error.hint()));
+            }
+            config => config?,
+        };
+        if self.all && !config.contexts.is_empty() {
+            return Ok(every_context::check(setup, &Route::all(&config)));
+        }
+        let named = self.context.iter().map(|name| config.context(Some(name)));
+        let mut chosen = named.collect::<Result<Vec<_>>>()?;
+        if chosen.is_empty() {
+            match config.context(None) {
+                Ok(current) => chosen.push(current),
+                Err(error) => return Ok(nothing_to_follow(&error.message(), &error.hint())),
+            }
+        }
+        let checks = chosen.iter().map(|(name, context)| {
+            let mut check = Check::of("context", name);
+            if chosen.len() == 1 {
+                printer.follow(&mut check);
+            }
+            context::check(
+                &setup.context(cx.prompt),
+                &Route::of(&config, name, context),
+                &mut check,
+            );
+            check
+        });
+        Ok(checks.collect())
+    }
+}
+
+/// A finding and not a failure, so that the last failure is shown in a pod with no kubeconfig.
+fn nothing_to_follow(cause: &str, hint: &str) -> Vec<Check> {
+    let mut check = Check::of("context", "(none)");
+    check.error(
+        Id::KubeconfigInvalid,
+        format!("{cause}, so kubectl would use a pod's own account or dial localhost:8080"),
+        [note(hint)],
+    );
+    vec![check]
+}

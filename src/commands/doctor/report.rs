@@ -1,0 +1,177 @@
+//! The report, for people and as JSON.
+
+use std::fmt::Write;
+use std::io::{self, IsTerminal};
+
+use console::Style;
+use kubecred_core::text::one_line;
+use kubecred_core::{Clock, Env, Result, SystemClock};
+use serde::Serialize;
+
+use super::check::{Check, Finding, Severity, Step};
+use crate::formats::output::{self, Format};
+use crate::storage::last_failure::LastFailure;
+
+#[derive(Clone, Copy)]
+pub(super) struct Printer {
+    format: Format,
+    is_coloured: bool,
+    clock: SystemClock,
+}
+
+impl Printer {
+    pub(super) fn new(env: &Env, format: Format) -> Self {
+        let is_unwanted =
+            env.path("NO_COLOR").is_some() || env.raw("TERM").is_some_and(|it| it == "dumb");
+        // Asking is also what turns escapes on in a Windows console.
+        let is_possible = io::stdout().is_terminal() && (cfg!(unix) || console::colors_enabled());
+        Self {
+            format,
+            is_coloured: is_possible && !is_unwanted,
+            clock: *env.clock(),
+        }
+    }
+
+    /// Prints a check's steps from now on, as they are made.
+    pub(super) fn follow(self, check: &mut Check) {
+        if self.format == Format::Text {
+            let _ = output::print(&self.heading(check));
+            check.follower = Some(self);
+        }
+    }
+
+    /// If stdout is gone, `finish` says so.
+    pub(super) fn step(self, step: &Step) {
+        let _ = output::print(&self.step_line(step));
+    }
+
+    pub(super) fn finish(
+        self,
+        checks: &[Check],
+        last_failure: Option<&LastFailure>,
+        as_a_table: bool,
+    ) -> Result<()> {
+        #[derive(Serialize)]
+        struct Report<'a> {
+            findings: Vec<&'a Finding>,
+            checks: &'a [Check],
+            last_failure: Option<&'a LastFailure>,
+        }
+
+        let findings: Vec<_> = checks.iter().flat_map(worst_first).collect();
+        if self.format == Format::Json {
+            return output::print_json(&Report {
+                findings,
+                checks,
+                last_failure,
+            });
+        }
+        let in_full = (checks.iter()).filter(|check| {
+            !as_a_table
+                || check
+                    .findings
+                    .iter()
+                    .any(|it| it.severity != Severity::Info)
+        });
+        let mut parts: Vec<_> = in_full.map(|check| self.check(check)).collect();
+        parts.extend(last_failure.map(|failure| self.last_failure(failure)));
+        parts.extend(as_a_table.then(|| table(checks)));
+        parts.push(tally(&findings));
+        output::print(&parts.join("\n"))
+    }
+
+    fn paint(self, style: Style, text: &str) -> String {
+        (style.force_styling(self.is_coloured).apply_to(text)).to_string()
+    }
+
+    fn heading(self, check: &Check) -> String {
+        self.paint(
+            Style::new().bold(),
+            &format!("{} {}", check.kind, check.subject),
+        ) + "\n"
+    }
+
+    fn step_line(self, Step { name, detail }: &Step) -> String {
+        format!(
+            "  {} {detail}\n",
+            self.paint(Style::new().dim(), &format!("{name:11}"))
+        )
+    }
+
+    fn check(self, check: &Check) -> String {
+        let mut text = String::new();
+        if check.follower.is_none() {
+            text += &self.heading(check);
+            text.extend(check.steps.iter().map(|step| self.step_line(step)));
+        }
+        for finding in worst_first(check) {
+            let colour = match finding.severity {
+                Severity::Error => Style::new().red(),
+                Severity::Warning => Style::new().yellow(),
+                Severity::Info => Style::new().cyan(),
+            };
+            let label = format!("{}[{}]", name_of(finding.severity), name_of(finding.id));
+            let _ = writeln!(
+                text,
+                "\n{}: {}",
+                self.paint(colour.bold(), &label),
+                finding.message
+            );
+            text.extend(finding.fix.lines().map(|line| format!("    {line}\n")));
+        }
+        text
+    }
+
+    fn last_failure(self, failure: &LastFailure) -> String {
+        let age = output::span((self.clock.now() - failure.at).num_seconds());
+        format!(
+            "{} {age} ago, `kubecred {}` exited {}\n  {}\n  hint: {}\n",
+            self.paint(Style::new().bold(), "last failure"),
+            one_line(&failure.command),
+            failure.exit_code,
+            one_line(&failure.message),
+            one_line(&failure.hint),
+        )
+    }
+}
+
+fn worst_first(check: &Check) -> Vec<&Finding> {
+    let mut findings: Vec<_> = check.findings.iter().collect();
+    findings.sort_by_key(|finding| finding.severity);
+    findings
+}
+
+/// As JSON has it.
+fn name_of(variant: impl Serialize) -> String {
+    let json = serde_json::to_value(variant).unwrap_or_default();
+    json.as_str().unwrap_or_default().to_owned()
+}
+
+fn table(checks: &[Check]) -> String {
+    let rows = checks.iter().map(|check| {
+        let findings = worst_first(check);
+        let worst = findings.first().map(|finding| finding.severity);
+        let ids: Vec<_> = findings.iter().map(|finding| name_of(finding.id)).collect();
+        [
+            check.subject.clone(),
+            worst
+                .filter(|it| *it != Severity::Info)
+                .map_or("ok".to_owned(), name_of),
+            check.user.clone().unwrap_or("-".to_owned()),
+            ids.join(", "),
+        ]
+    });
+    let heading = ["CONTEXT", "RESULT", "USER", "FINDINGS"].map(str::to_owned);
+    output::table([heading].into_iter().chain(rows))
+}
+
+fn tally(findings: &[&Finding]) -> String {
+    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| {
+        match findings.iter().filter(|it| it.severity == severity).count() {
+            0 => format!("no {}s", name_of(severity)),
+            1 => format!("1 {}", name_of(severity)),
+            count => format!("{count} {}s", name_of(severity)),
+        }
+    });
+    format!("{errors}, {warnings}\n")
+}

@@ -1,0 +1,184 @@
+//! `kubecred export`: working configuration for a context, converted or not.
+
+mod argocd;
+mod consul;
+mod terraform;
+
+use std::path::PathBuf;
+
+use kubecred_core::{Context, Error, Result};
+use kubecred_rancher::Address;
+
+use crate::commands::convert::user::{Recognised, recognise};
+use crate::formats::output;
+use crate::kubeconfig::{self, Entry, Kubeconfig, Stanza};
+
+#[derive(clap::Args)]
+pub(crate) struct Export {
+    #[command(subcommand)]
+    format: Format,
+
+    /// The kubeconfig to read [default: KUBECONFIG, or ~/.kube/config]
+    #[arg(long, value_name = "FILE", global = true)]
+    kubeconfig: Option<PathBuf>,
+
+    /// The context to export [default: the current one]
+    #[arg(long, value_name = "NAME", global = true)]
+    context: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Format {
+    /// Print matching kubernetes and helm provider blocks
+    #[command(before_help = "Example: kubecred export terraform --context prod > providers.tf")]
+    Terraform(terraform::Options),
+    /// Print a declarative cluster Secret
+    #[command(before_help = "Example: kubecred export argocd --context prod --pod-identity")]
+    Argocd(argocd::Options),
+    /// Print the reviewer's account and the auth method's settings for a client cluster
+    #[command(before_help = "Example: kubecred export consul --context edge")]
+    Consul(consul::Options),
+}
+
+/// A context's cluster and user.
+struct Subject<'a> {
+    name: &'a str,
+    server: &'a str,
+    authority: Option<String>,
+    cluster: &'a Entry,
+    user: Option<&'a Entry>,
+    /// Every address that the user is used with.
+    servers: Vec<&'a str>,
+}
+
+impl Export {
+    pub(crate) fn run(&self, cx: &Context) -> Result<()> {
+        let config = Kubeconfig::load(cx, &kubeconfig::paths(cx.env, self.kubeconfig.as_deref()))?;
+        let (name, context) = config.context(self.context.as_deref())?;
+        let no_cluster = || {
+            Error::unusable(
+                format!("the context {name:?} has no cluster with a server"),
+                "choose another with --context",
+            )
+        };
+        let cluster = config.cluster_of(context).ok_or_else(no_cluster)?;
+        let same_user = config
+            .contexts
+            .values()
+            .filter(|other| other.text("user") == context.text("user"));
+        let subject = Subject {
+            name,
+            server: cluster.text("server").ok_or_else(no_cluster)?,
+            authority: config.authority(cx, cluster)?,
+            cluster,
+            user: context.text("user").and_then(|user| config.users.get(user)),
+            servers: same_user
+                .filter_map(|other| config.cluster_of(other)?.text("server"))
+                .collect(),
+        };
+        output::print(&match &self.format {
+            Format::Terraform(options) => terraform::render(cx, &subject, options)?,
+            Format::Argocd(options) => argocd::render(cx, &subject, options)?,
+            Format::Consul(options) => consul::render(&subject, options)?,
+        })
+    }
+}
+
+impl Subject<'_> {
+    /// The arguments for kubecred, and the key itself if the kubeconfig holds a Rancher key.
+    fn stanza(&self, cx: &Context) -> Result<(Stanza, Option<String>)> {
+        let user = self
+            .user
+            .map(|user| user.node.to_json())
+            .unwrap_or_default();
+        let recognised = recognise(cx.env, &user, &self.servers).map_err(|why| {
+            Error::unusable(
+                format!("the user of {:?} cannot be exported: {why}", self.name),
+                "choose a context for EKS, AKS or Rancher",
+            )
+        })?;
+        let (mut stanza, key) = match recognised {
+            Recognised::Plugin { stanza, .. } | Recognised::AzureProvider(stanza) => (stanza, None),
+            Recognised::RancherToken { token, proxies } => {
+                let server = proxies
+                    .first()
+                    .map(|proxy| proxy.server.to_string())
+                    .unwrap_or_default();
+                let args = [
+                    "rancher",
+                    "--server",
+                    &server,
+                    "--token-env",
+                    &variable_for(&server),
+                ]
+                .map(str::to_owned);
+                (
+                    Stanza {
+                        args: args.into(),
+                        env: Vec::new(),
+                    },
+                    Some(token),
+                )
+            }
+        };
+        // Neither Terraform nor most versions of Argo CD tell a plugin the cluster's address.
+        let was_told = self
+            .user
+            .and_then(|user| user.node.get("exec"))
+            .is_some_and(|exec| kubeconfig::is_on(&exec.to_json(), "provideClusterInfo"));
+        let is_rancher = stanza.args.first().is_some_and(|word| word == "rancher");
+        if is_rancher && self.is_behind_rancher() && stanza.flag("--server").is_none() {
+            stanza
+                .args
+                .extend(["--server".to_owned(), self.server.to_owned()]);
+        } else if was_told && stanza.variable("AWS_DEFAULT_REGION").is_none() {
+            let region = kubecred_eks::Region::of_cluster_address(self.server);
+            stanza
+                .env
+                .extend(region.map(|region| ("AWS_DEFAULT_REGION".to_owned(), region.to_string())));
+        }
+        Ok((stanza, key))
+    }
+
+    fn is_behind_rancher(&self) -> bool {
+        self.server
+            .parse::<Address>()
+            .is_ok_and(|address| address.cluster.is_some())
+    }
+
+    fn is_insecure(&self) -> bool {
+        kubeconfig::is_on(&self.cluster.node.to_json(), "insecure-skip-tls-verify")
+    }
+
+    /// Left out if it holds a password that was not asked for.
+    fn proxy_url(&self, include_secrets: bool) -> Option<&str> {
+        let url = self.cluster.text("proxy-url")?;
+        if url.contains('@') && !include_secrets {
+            note_left_out(&["proxy-url".to_owned()]);
+            return None;
+        }
+        Some(url)
+    }
+}
+
+/// The variable that holds a Rancher server's key, like `RANCHER_TOKEN_RANCHER_EXAMPLE_COM`.
+pub(crate) fn variable_for(server: &str) -> String {
+    let host = server
+        .rsplit("://")
+        .next()
+        .unwrap_or(server)
+        .to_ascii_uppercase();
+    format!(
+        "RANCHER_TOKEN_{}",
+        host.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+    )
+}
+
+fn note_left_out(secrets: &[String]) {
+    if !secrets.is_empty() {
+        let names = secrets.join(", ");
+        output::remark(format_args!(
+            "left out the secret in {names}; set it in the environment, or pass --include-secrets"
+        ));
+    }
+}

@@ -1,0 +1,143 @@
+//! Provider blocks that all sign in the same way, with no static credential beside the plugin.
+
+use clap::ValueEnum;
+use kubecred_core::{Context, Error, Result};
+
+use super::{Subject, note_left_out};
+use crate::formats::exec_credential::ApiVersion;
+use crate::formats::output;
+use crate::formats::terraform::{block, quote};
+use crate::kubeconfig::program;
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// The providers to configure
+    #[arg(long, value_delimiter = ',', default_values = ["kubernetes", "helm"])]
+    provider: Vec<Provider>,
+
+    /// The helm provider's major version, whose syntax differs
+    #[arg(long, value_name = "VERSION", default_value = "3", value_parser = ["2", "3"])]
+    helm_version: String,
+
+    /// An alias for each provider, to configure several clusters
+    #[arg(long, value_name = "NAME", value_parser = parse_alias)]
+    alias: Option<String>,
+
+    /// Also copy secrets that the kubeconfig's stanza holds
+    #[arg(long)]
+    include_secrets: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Provider {
+    Kubernetes,
+    Helm,
+    Kubectl,
+}
+
+type Attributes = Vec<(&'static str, String)>;
+
+pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
+    let (mut stanza, key) = subject.stanza(cx)?;
+    if let Some((key, variable)) = key.zip(stanza.value_of("--token-env")) {
+        stanza.env.push((variable, key));
+    }
+    if !options.include_secrets {
+        note_left_out(&stanza.remove_secrets());
+    }
+    // A path would not hold on another computer, but Krew's name for it may.
+    let own = program::own_command(cx.env)?;
+    let command = if program::is_bare(&own) {
+        own.as_str()
+    } else {
+        output::remark(format_args!(
+            "kubecred must be on PATH where Terraform runs, and is not here"
+        ));
+        "kubecred"
+    };
+
+    let optional = |name, value: Option<&str>| value.map(|value| (name, quote(value)));
+    let mut connection = vec![("host", quote(subject.server))];
+    connection.extend(optional(
+        "cluster_ca_certificate",
+        subject.authority.as_deref(),
+    ));
+    connection.extend(optional(
+        "tls_server_name",
+        subject.cluster.text("tls-server-name"),
+    ));
+    connection.extend(optional(
+        "proxy_url",
+        subject.proxy_url(options.include_secrets),
+    ));
+    connection.extend(
+        subject
+            .is_insecure()
+            .then(|| ("insecure", "true".to_owned())),
+    );
+
+    let args: Vec<_> = stanza.args.iter().map(|arg| quote(arg)).collect();
+    let env: Vec<_> = stanza
+        .env
+        .iter()
+        .map(|(name, value)| format!("{} = {}", quote(name), quote(value)))
+        .collect();
+    let mut exec = vec![
+        ("api_version", quote(&ApiVersion::V1Beta1.full_name())),
+        ("command", quote(command)),
+        ("args", format!("[{}]", args.join(", "))),
+    ];
+    exec.extend((!env.is_empty()).then(|| ("env", format!("{{ {} }}", env.join(", ")))));
+
+    let own = Attributes::from_iter(optional("alias", options.alias.as_deref()));
+    let blocks = Provider::value_variants()
+        .iter()
+        .filter(|it| options.provider.contains(it))
+        .map(|provider| match provider {
+            Provider::Kubernetes => block(
+                "provider \"kubernetes\"",
+                &[&own[..], &connection].concat(),
+                &block("exec", &exec, ""),
+            ),
+            Provider::Kubectl => {
+                let attributes = [
+                    &own[..],
+                    &connection,
+                    &[("load_config_file", "false".to_owned())],
+                ]
+                .concat();
+                block(
+                    "provider \"kubectl\"",
+                    &attributes,
+                    &block("exec", &exec, ""),
+                )
+            }
+            Provider::Helm => {
+                let equals = if options.helm_version == "2" {
+                    ""
+                } else {
+                    " ="
+                };
+                let kubernetes = block(
+                    &format!("kubernetes{equals}"),
+                    &connection,
+                    &block(&format!("exec{equals}"), &exec, ""),
+                );
+                block("provider \"helm\"", &own, &kubernetes)
+            }
+        });
+    Ok(blocks.collect::<Vec<_>>().join("\n"))
+}
+
+fn parse_alias(text: &str) -> Result<String> {
+    let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    is_name.then(|| text.to_owned()).ok_or_else(|| {
+        Error::usage(
+            "--alias is not a Terraform name",
+            "use letters, digits, _ and -, and start with a letter",
+        )
+    })
+}

@@ -1,0 +1,7 @@
+//! The commands. None uses another, and each learns about a cloud only from its platform.
+
+pub(crate) mod cache;
+pub(crate) mod convert;
+pub(crate) mod doctor;
+pub(crate) mod export;
+pub(crate) mod token;

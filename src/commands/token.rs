@@ -1,0 +1,50 @@
+//! The token flow.
+
+use kubecred_core::cache::{Cache, Caller, Store};
+use kubecred_core::{Context, Env, Provider, Result, host};
+
+use crate::cli::{self, TokenOptions};
+use crate::formats::exec_credential::ExecInfo;
+use crate::formats::output;
+use crate::storage::cache::DiskStore;
+use crate::storage::places;
+
+/// A request for a token. Whatever dialect it came in, it looks like this.
+pub(crate) struct Request {
+    pub(crate) provider: Box<dyn Provider>,
+    pub(crate) options: TokenOptions,
+}
+
+pub(crate) fn run(env: &Env, args: &[String], request: &Request) -> Result<()> {
+    let Request { provider, options } = request;
+    let exec_info = ExecInfo::read(env);
+    let client = client_fingerprint(&exec_info, args);
+    let store = (!options.no_cache).then(|| DiskStore::new(env, options.cache_dir.clone()));
+    let data_dir = places::data(env);
+    let cx = Context {
+        cache: Cache {
+            store: store.as_ref().map(|store| store as &dyn Store),
+            refresh: options.refresh,
+            max_age: options.cache_for,
+            caller: client.as_deref().map_or(Caller::Unknown, Caller::Client),
+        },
+        cluster_address: exec_info.cluster_address.as_deref(),
+        rerun_command: &cli::rerun_command(args),
+        ..options.waits.context(env, data_dir.as_deref())
+    };
+    if options.no_cache {
+        cx.note(format_args!("caching is off: --no-cache was given"));
+    }
+
+    let identity = provider.resolve(&cx)?;
+    cx.note(format_args!("using {identity}"));
+    let token = identity.token(&cx)?;
+    output::print(&options.reply(exec_info.api_version).render(&token))
+}
+
+/// The same bytes exactly when one Kubernetes client asks the same thing again.
+fn client_fingerprint(exec_info: &ExecInfo, args: &[String]) -> Option<Vec<u8>> {
+    let input = exec_info.raw?;
+    let parent = host::parent_process_id()?;
+    Some(format!("{parent}\0{input}\0{}", args.join("\0")).into_bytes())
+}

@@ -1,0 +1,6 @@
+//! What kubecred reads and prints, with no knowledge of any cloud or command.
+
+pub(crate) mod exec_credential;
+pub(crate) mod output;
+pub(crate) mod terraform;
+pub(crate) mod yaml;
