@@ -2,15 +2,13 @@
 
 #![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
-mod aks_logout;
 mod cli;
 mod commands;
-mod dialect;
 mod formats;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
 mod kubeconfig;
-mod rancher_keys;
+mod platforms;
 mod storage;
 
 use std::ffi::OsString;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use kubecred_aks::Mode;
 
 use crate::commands::convert::Convert;
-use crate::commands::convert::azure::Change;
+use crate::platforms::aks::login_change::Change;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -10,7 +10,7 @@ use kubecred_core::{Error, Result};
 use super::Cli;
 
 /// With nothing deferred.
-pub(super) fn definition() -> Command {
+pub(crate) fn definition() -> Command {
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
     command

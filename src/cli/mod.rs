@@ -1,33 +1,26 @@
 //! The native command line.
 
-mod aks;
 mod convert;
-mod eks;
-mod errors;
-mod generated;
-mod rancher;
+pub(crate) mod generated;
 mod rerun;
-mod token_flags;
 
 use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use kubecred_core::{Env, Provider, Result};
 
-pub(crate) use self::errors::{parse_with, shown};
 pub(crate) use self::generated::write_man_pages;
 pub(crate) use self::rerun::rerun_command;
-pub(crate) use self::token_flags::{
-    TokenFlags, TokenOptions, WaitFlags, Waits, parse_duration, parse_timeout,
-};
-use crate::aks_logout::AksLogout;
 use crate::commands::cache::CacheCommand;
 use crate::commands::convert::Convert;
 use crate::commands::doctor::Doctor;
 use crate::commands::export::Export;
 use crate::commands::token;
-use crate::dialect;
-use crate::rancher_keys::RancherKeys;
+use crate::platforms::aks::logout::AksLogout;
+use crate::platforms::rancher::keys::RancherKeys;
+use crate::platforms::token_flags::TokenFlags;
+use crate::platforms::usage::{self, parse_with};
+use crate::platforms::{aks, dialect, eks, rancher};
 
 /// What a command line, native or not, comes down to.
 pub(crate) enum Invocation {
@@ -75,21 +68,21 @@ struct Cli {
 enum Command {
     /// Print a token for an Amazon EKS cluster
     #[command(before_help = "Example: kubecred eks --cluster-name demo --profile dev")]
-    Eks(eks::Args),
+    Eks(eks::native::Args),
 
     /// Print a token for an Azure AKS cluster
     #[command(
         before_help = "Example: kubecred aks",
         args_conflicts_with_subcommands = true
     )]
-    Aks(aks::Args),
+    Aks(aks::native::Args),
 
     /// Print a token for a cluster behind Rancher
     #[command(
         before_help = "Example: kubecred rancher --server rancher.example.com",
         args_conflicts_with_subcommands = true
     )]
-    Rancher(rancher::Args),
+    Rancher(rancher::native::Args),
 
     /// Move a kubeconfig's users to kubecred, each as the same identity
     #[command(before_help = "Example: kubecred convert --dry-run")]
@@ -133,7 +126,7 @@ pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
     if let Some(translate) = dialect::recognise(args)? {
         return translate(env, args);
     }
-    errors::refuse_empty_values(args)?;
+    usage::refuse_empty_values(args)?;
     parse_with(args, |cli: Cli| match cli.command {
         Command::Eks(args) => args.into_invocation(env),
         Command::Aks(args) => args.into_invocation(env),

@@ -6,8 +6,8 @@ use chrono::SubsecRound;
 use kubecred_core::{Clock, Env, Error, Result, Timestamp};
 use serde::Serialize;
 
-use crate::cli::TokenFlags;
 use crate::formats::output::{self, Format};
+use crate::platforms::token_flags::TokenFlags;
 use crate::storage::cache::{DiskStore, Listing, prune};
 
 #[derive(clap::Args)]

@@ -3,9 +3,10 @@
 use kubecred_core::cache::{Cache, Caller, Store};
 use kubecred_core::{Context, Env, Provider, Result, host};
 
-use crate::cli::{self, TokenOptions};
+use crate::cli;
 use crate::formats::exec_credential::ExecInfo;
 use crate::formats::output;
+use crate::platforms::token_flags::TokenOptions;
 use crate::storage::cache::DiskStore;
 use crate::storage::places;
 

@@ -1,7 +1,10 @@
 //! Kubeconfigs, found and merged as kubectl does, but without its fall-backs to a pod or localhost.
 
+pub(crate) mod backups;
+pub(crate) mod edit;
 mod file;
 mod kuberc;
+pub(crate) mod lock;
 pub(crate) mod program;
 mod stanza;
 

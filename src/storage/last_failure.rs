@@ -5,8 +5,8 @@ use std::path::Path;
 use kubecred_core::{Clock, Env, Error, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::cli::{self, TokenOptions};
-use crate::dialect;
+use crate::platforms::dialect;
+use crate::platforms::token_flags::TokenOptions;
 use crate::storage::cache::DiskStore;
 use crate::storage::places;
 
@@ -43,7 +43,7 @@ pub(crate) fn record(env: &Env, options: &TokenOptions, args: &[String], error: 
 
 /// For arguments that did not parse, which are the commonest failure under Terraform.
 pub(crate) fn record_unparsed(env: &Env, args: &[String], error: &Error) {
-    if let Ok(options) = cli::TokenFlags::salvage(args).resolve(env) {
+    if let Ok(options) = crate::platforms::token_flags::TokenFlags::salvage(args).resolve(env) {
         record(env, &options, args, error);
     }
 }

@@ -1,9 +1,5 @@
 //! `kubecred convert`: moving a kubeconfig's users to kubecred, each as the same identity.
 
-pub(crate) mod azure;
-mod edit;
-mod lock;
-mod undo;
 pub(crate) mod user;
 
 use std::collections::{HashMap, HashSet};
@@ -14,12 +10,11 @@ use kubecred_core::{Context, Error, Result};
 use kubecred_rancher::Import;
 use serde_json::Value;
 
-use self::edit::Edit;
-use self::lock::Locks;
-use self::undo::Backups;
 use self::user::Recognised;
 use crate::formats::{output, yaml};
 use crate::kubeconfig::{self, Entry, File, Kubeconfig, Stanza, program};
+use crate::kubeconfig::{backups::Backups, edit::Edit, lock::Locks};
+use crate::platforms::aks::login_change as azure;
 
 pub(crate) struct Convert {
     pub(crate) kubeconfig: Option<PathBuf>,

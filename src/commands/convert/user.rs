@@ -4,11 +4,11 @@ use kubecred_core::Env;
 use kubecred_rancher::{Address, is_api_key};
 use serde_json::{Value, json};
 
-use super::azure::{self, Change};
 use crate::cli::{self, Invocation};
-use crate::dialect;
 use crate::formats::exec_credential::ApiVersion;
 use crate::kubeconfig::{Stanza, text_in};
+use crate::platforms::aks::login_change::{self as azure, Change};
+use crate::platforms::dialect;
 
 /// Beside any of these, client-go never runs a plugin.
 const STATIC_CREDENTIALS: [&str; 5] = [
@@ -125,7 +125,7 @@ fn recognise_token(token: &str, servers: &[&str]) -> Result<Recognised, String> 
 }
 
 /// `user`, running `command` with what `change` makes of `stanza`.
-pub(super) fn with_plugin(
+pub(crate) fn with_plugin(
     user: &Value,
     command: Option<&str>,
     stanza: &Stanza,

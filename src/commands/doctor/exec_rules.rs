@@ -7,9 +7,9 @@ use kubecred_eks::Cluster;
 use super::check::{Check, Fix, Id, Severity, command, note};
 use super::route::Route;
 use crate::cli::{self, Invocation};
-use crate::dialect;
 use crate::formats::exec_credential::ApiVersion;
 use crate::kubeconfig::{Flag, Stanza};
+use crate::platforms::dialect;
 
 const AWS_KEYS: [&str; 3] = [
     "AWS_ACCESS_KEY_ID",

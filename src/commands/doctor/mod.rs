@@ -27,9 +27,9 @@ use kubecred_core::{Context, Env, Prompt, Result};
 
 use self::check::{Check, Id, note};
 use self::route::Route;
-use crate::cli::{WaitFlags, Waits};
 use crate::formats::output::Format;
 use crate::kubeconfig::{self, Kubeconfig};
+use crate::platforms::token_flags::{WaitFlags, Waits};
 use crate::storage::{last_failure, places};
 
 #[derive(clap::Args)]

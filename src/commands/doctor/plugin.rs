@@ -269,7 +269,7 @@ impl Plugin<'_> {
 
     /// A pipeline often has an `az` login where its stanza wants a secret or a person.
     fn az_could_stand_in(&self, cx: &Context) -> Option<String> {
-        let is_another_mode = convert::azure::is_for_aks(&self.stanza)
+        let is_another_mode = crate::platforms::aks::login_change::is_for_aks(&self.stanza)
             && self.stanza.value_of("--login").as_deref() != Some("azurecli");
         self.tool.filter(|_| is_another_mode)?;
         let args = ["aks", "--login", "azurecli"].map(str::to_owned);

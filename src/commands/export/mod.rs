@@ -1,6 +1,6 @@
 //! `kubecred export`: working configuration for a context, converted or not.
 
-mod argocd;
+pub(crate) mod argocd;
 mod consul;
 mod terraform;
 
@@ -41,9 +41,9 @@ enum Format {
 }
 
 /// A context's cluster and user.
-struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     name: &'a str,
-    server: &'a str,
+    pub(crate) server: &'a str,
     authority: Option<String>,
     cluster: &'a Entry,
     user: Option<&'a Entry>,
@@ -140,7 +140,7 @@ impl Subject<'_> {
         Ok((stanza, key))
     }
 
-    fn is_behind_rancher(&self) -> bool {
+    pub(crate) fn is_behind_rancher(&self) -> bool {
         self.server
             .parse::<Address>()
             .is_ok_and(|address| address.cluster.is_some())

@@ -4,7 +4,7 @@ use clap::Parser;
 use clap::error::{ContextKind, ErrorKind};
 use kubecred_core::{Error, Result};
 
-use super::Invocation;
+use crate::cli::Invocation;
 
 /// Parses `args` as `P` and hands the result on, unless they ask for help or the version.
 pub(crate) fn parse_with<P: Parser>(
@@ -30,7 +30,7 @@ pub(crate) fn parse_with<P: Parser>(
 }
 
 /// An empty value must not mean "the default": that could be another identity or cluster.
-pub(super) fn refuse_empty_values(args: &[String]) -> Result<()> {
+pub(crate) fn refuse_empty_values(args: &[String]) -> Result<()> {
     let apart = args
         .array_windows()
         .find(|[_, value]| value.trim().is_empty());
@@ -113,7 +113,7 @@ fn explain(error: &clap::Error, args: &[String]) -> Error {
 
 /// Like `kubecred export argocd`: as far as the first arguments name one of our commands.
 fn command_path(args: &[String]) -> String {
-    let root = super::generated::definition();
+    let root = crate::cli::generated::definition();
     let mut words = args.iter();
     let path = std::iter::successors(Some(&root), |command| {
         command.find_subcommand(words.next()?)

@@ -3,8 +3,8 @@
 use kubecred_aks::{Cloud, Mode};
 use serde_json::Value;
 
-use crate::dialect;
 use crate::kubeconfig::{Flag, Stanza, text_in};
+use crate::platforms::dialect;
 
 /// The flags that belong to some modes and not to others. All other flags always stay.
 const MODE_FLAGS: [&str; 18] = [
@@ -42,7 +42,7 @@ pub(crate) fn is_for_aks(stanza: &Stanza) -> bool {
     )
 }
 
-pub(super) fn from_auth_provider(provider: &Value) -> Result<Stanza, String> {
+pub(crate) fn from_auth_provider(provider: &Value) -> Result<Stanza, String> {
     let setting = |key| text_in(provider.get("config")?, key);
     let mut args = vec!["get-token", "--login", Mode::DeviceCode.name()];
     for (key, flag) in [
@@ -102,7 +102,7 @@ fn outranked_by(flag: &str) -> (&'static [&'static str], &'static [&'static str]
 }
 
 impl Change {
-    pub(super) fn apply(&self, stanza: &Stanza) -> Result<Stanza, String> {
+    pub(crate) fn apply(&self, stanza: &Stanza) -> Result<Stanza, String> {
         let [inherited, if_given] = flags_of(self.mode);
         let is_general = |flag: &Flag| !MODE_FLAGS.contains(&flag.name.as_str());
         let applies = |flag: &Flag| {

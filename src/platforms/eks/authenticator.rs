@@ -7,9 +7,11 @@ use kubecred_core::{Context, Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
 use serde_json::{Map, Value};
 
-use super::{as_in_go, non_empty};
-use crate::cli::{Invocation, TokenFlags, parse_with};
+use crate::cli::Invocation;
 use crate::formats::yaml;
+use crate::platforms::dialect::{as_in_go, non_empty};
+use crate::platforms::token_flags::TokenFlags;
+use crate::platforms::usage::parse_with;
 
 /// Print an EKS token, with the arguments and the credential order of aws-iam-authenticator
 #[derive(Parser)]
@@ -52,7 +54,7 @@ struct Args {
     _feature_gates: Option<String>,
 }
 
-pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     parse_with(args, |args: Args| {
         let file = ConfigFile::read(env, args.config.as_deref())?;
         let setting = |flag: Option<String>, variable: Option<&str>, key| {

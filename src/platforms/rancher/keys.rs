@@ -6,8 +6,9 @@ use kubecred_core::{Context, Env, Result, Timestamp};
 use kubecred_rancher::{Login, Logout, Revocation, StoredKey, stored_keys};
 use serde::Serialize;
 
-use crate::cli::{self, Waits};
+use crate::cli;
 use crate::formats::output::{self, Format};
+use crate::platforms::token_flags::Waits;
 use crate::storage::places;
 
 pub(crate) struct RancherKeys {

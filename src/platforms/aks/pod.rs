@@ -5,10 +5,10 @@ use std::any::Any;
 use kubecred_aks::{AKS_CLIENT, Aks, Cloud, Format, Mode, NativeAks};
 use kubecred_core::{Context, Error, Result};
 
-use super::{Options, command, only_here, request_of};
-use crate::dialect::Explained;
+use crate::commands::export::argocd::{Options, command, only_here, request_of};
 use crate::formats::output;
 use crate::kubeconfig::Stanza;
+use crate::platforms::aks::overrides::Explained;
 
 /// The stanza's request, with its flags and its own variables weighed as a run would weigh them.
 fn aks_request_of(cx: &Context, local: &Stanza) -> Result<Aks> {
@@ -28,7 +28,7 @@ fn aks_request_of(cx: &Context, local: &Stanza) -> Result<Aks> {
         .ok_or_else(|| Error::internal("an Azure stanza is not for AKS"))
 }
 
-pub(super) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<Stanza> {
+pub(crate) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<Stanza> {
     let Aks {
         mode: own_mode,
         settings,

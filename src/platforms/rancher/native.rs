@@ -8,12 +8,13 @@ use kubecred_rancher::{
     Rancher, Source,
 };
 
-use super::{Invocation, TokenFlags, WaitFlags};
+use crate::cli::Invocation;
 use crate::formats::output::Format;
-use crate::rancher_keys::{Action, RancherKeys};
+use crate::platforms::rancher::keys::{Action, RancherKeys};
+use crate::platforms::token_flags::{TokenFlags, WaitFlags};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
 
@@ -130,7 +131,7 @@ enum Command {
 }
 
 impl Args {
-    pub(super) fn into_invocation(self, env: &Env) -> Result<Invocation> {
+    pub(crate) fn into_invocation(self, env: &Env) -> Result<Invocation> {
         let (action, waits) = match self.command {
             None => {
                 let source = (self.token_file.map(Source::File))

@@ -1,9 +1,5 @@
 //! A declarative cluster Secret in which nothing depends on this computer.
 
-mod aks;
-mod eks;
-mod rancher;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubecred_aks::Mode;
@@ -13,32 +9,32 @@ use serde_json::{Map, Value, json};
 use super::{Subject, note_left_out};
 use crate::cli::{self, Invocation};
 use crate::commands::token;
-use crate::dialect;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::yaml;
 use crate::kubeconfig::Stanza;
+use crate::platforms::{aks, dialect, eks, rancher};
 
 #[derive(clap::Args)]
-pub(super) struct Options {
+pub(crate) struct Options {
     /// For EKS: the role that Argo CD's pods assume
     #[arg(long, value_name = "ARN")]
-    role_arn: Option<String>,
+    pub(crate) role_arn: Option<String>,
 
     /// For AKS: how the pods sign in: workloadidentity, msi or spn
     #[arg(long, value_name = "MODE", conflicts_with = "role_arn")]
-    login: Option<Mode>,
+    pub(crate) login: Option<Mode>,
 
     /// For AKS: the application or managed identity [default: the pod's AZURE_CLIENT_ID]
     #[arg(long, value_name = "ID")]
-    client_id: Option<String>,
+    pub(crate) client_id: Option<String>,
 
     /// Use the pods' own AWS role or Azure workload identity
     #[arg(long, conflicts_with_all = ["role_arn", "login"])]
-    pod_identity: bool,
+    pub(crate) pod_identity: bool,
 
     /// For Rancher: read the key from this file in the pods, and not from a variable
     #[arg(long, value_name = "FILE")]
-    token_file: Option<String>,
+    pub(crate) token_file: Option<String>,
 
     /// Argo CD's namespace
     #[arg(long, default_value = "argocd")]
@@ -46,16 +42,16 @@ pub(super) struct Options {
 
     /// Also print secrets: a Rancher key as a Secret of its own, others in the cluster's
     #[arg(long)]
-    include_secrets: bool,
+    pub(crate) include_secrets: bool,
 }
 
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
     let (local, key) = subject.stanza(cx)?;
     let mut documents = Vec::new();
     let mut stanza = match dialect::token_command_name(&local.args) {
-        Some("rancher") => rancher::stanza(cx, subject, &local, key, options, &mut documents)?,
-        Some("aks" | "get-token" | "azure") => aks::stanza(cx, &local, options)?,
-        _ => eks::stanza(cx, subject, &local, options)?,
+        Some("rancher") => rancher::pod::stanza(cx, subject, &local, key, options, &mut documents)?,
+        Some("aks" | "get-token" | "azure") => aks::pod::stanza(cx, &local, options)?,
+        _ => eks::pod::stanza(cx, subject, &local, options)?,
     };
     if !options.include_secrets {
         note_left_out(&stanza.remove_secrets());
@@ -104,7 +100,7 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     Ok(documents.join("---\n"))
 }
 
-fn secret(name: &str, options: &Options, labels: &Value, data: &Value) -> String {
+pub(crate) fn secret(name: &str, options: &Options, labels: &Value, data: &Value) -> String {
     let metadata = json!({"name": name, "namespace": options.namespace, "labels": labels});
     yaml::document(
         &json!({"apiVersion": "v1", "kind": "Secret", "type": "Opaque", "metadata": metadata, "stringData": data}),
@@ -131,14 +127,14 @@ fn object_name(prefix: &str, text: &str) -> String {
     }
 }
 
-fn only_here(what: &str, flags: &str) -> Error {
+pub(crate) fn only_here(what: &str, flags: &str) -> Error {
     Error::usage(
         format!("this context signs in with {what}, which Argo CD's pods do not have"),
         format!("say who they should be, with {flags}"),
     )
 }
 
-fn request_of(cx: &Context, stanza: &Stanza) -> Result<token::Request> {
+pub(crate) fn request_of(cx: &Context, stanza: &Stanza) -> Result<token::Request> {
     match cli::parse(&stanza.environment(cx.env), &stanza.args)? {
         Invocation::Token(request) => Ok(request),
         _ => Err(Error::unusable(
@@ -148,7 +144,7 @@ fn request_of(cx: &Context, stanza: &Stanza) -> Result<token::Request> {
     }
 }
 
-fn command(
+pub(crate) fn command(
     name: &str,
     flags: impl IntoIterator<Item = (&'static str, Option<String>)>,
 ) -> Vec<String> {

@@ -10,15 +10,15 @@ use std::path::PathBuf;
 use kubecred_core::{Context, Error, Result, sha256_hex};
 use serde_json::Value;
 
-use super::edit::{Edit, without_nulls};
-use crate::dialect::token_command_name;
 use crate::formats::yaml::{self, Splice};
+use crate::kubeconfig::edit::{Edit, without_nulls};
 use crate::kubeconfig::{File, Stanza};
+use crate::platforms::dialect::token_command_name;
 
-pub(super) struct Backups(pub(super) PathBuf);
+pub(crate) struct Backups(pub(crate) PathBuf);
 
 impl Backups {
-    pub(super) fn of(cx: &Context, file: &File) -> Result<Self> {
+    pub(crate) fn of(cx: &Context, file: &File) -> Result<Self> {
         let name = sha256_hex(file.real_path.as_os_str().as_encoded_bytes());
         Ok(Self(cx.data_path("kubeconfig-backups-1")?.join(name)))
     }
@@ -27,14 +27,14 @@ impl Backups {
         self.0.join(format!("{step}.{side}"))
     }
 
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         (1..usize::MAX)
             .take_while(|step| self.path(*step, "after").exists())
             .count()
     }
 
     /// Returns where the original went.
-    pub(super) fn add(&self, cx: &Context, before: &File, after: &File) -> Result<PathBuf> {
+    pub(crate) fn add(&self, cx: &Context, before: &File, after: &File) -> Result<PathBuf> {
         let step = self.count() + 1;
         // `after` comes last, since it is what makes the step count.
         for (side, file) in [("before", before), ("after", after)] {
@@ -44,13 +44,13 @@ impl Backups {
         Ok(self.path(step, "before"))
     }
 
-    pub(super) fn remove(&self) {
+    pub(crate) fn remove(&self) {
         let _ = fs::remove_dir_all(&self.0);
     }
 
     /// `file` as it was before every conversion, but with the edits made since; and the users
     /// that could not be restored without losing such an edit.
-    pub(super) fn undo(&self, cx: &Context, file: &File) -> Result<(File, BTreeSet<String>)> {
+    pub(crate) fn undo(&self, cx: &Context, file: &File) -> Result<(File, BTreeSet<String>)> {
         let mut stuck = BTreeSet::new();
         let mut current = file.with_text(file.text.clone())?;
         for step in (1..=self.count()).rev() {

@@ -5,11 +5,11 @@ use std::any::Any;
 use kubecred_core::{Context, Error, Result};
 use kubecred_eks::{Dialect, Eks, Region, Role, SessionName};
 
-use super::{Options, command, only_here, request_of};
 use crate::commands::export::Subject;
+use crate::commands::export::argocd::{Options, command, only_here, request_of};
 use crate::kubeconfig::Stanza;
 
-pub(super) fn stanza(
+pub(crate) fn stanza(
     cx: &Context,
     subject: &Subject,
     local: &Stanza,

@@ -10,20 +10,20 @@ use crate::formats::yaml::{self, Splice};
 use crate::kubeconfig::{File, masked, text_in};
 
 #[derive(Default)]
-pub(super) struct Edit {
+pub(crate) struct Edit {
     splices: Vec<Splice>,
     /// Each user's name, and its meaning before and after.
-    pub(super) users: Vec<(String, Value, Value)>,
+    pub(crate) users: Vec<(String, Value, Value)>,
 }
 
 impl Edit {
-    pub(super) fn add(&mut self, name: &str, before: Value, after: Value, splices: Vec<Splice>) {
+    pub(crate) fn add(&mut self, name: &str, before: Value, after: Value, splices: Vec<Splice>) {
         self.splices.extend(splices);
         self.users.push((name.to_owned(), before, after));
     }
 
     /// The new file, which is read again to see that it means exactly what was intended.
-    pub(super) fn finish(self, file: &File) -> Result<File> {
+    pub(crate) fn finish(self, file: &File) -> Result<File> {
         let wanted: HashMap<_, _> = self
             .users
             .iter()
@@ -60,7 +60,7 @@ impl Edit {
     }
 
     /// Of each user as kubectl would write it, since a line of the file can hold others' secrets.
-    pub(super) fn diff(&self, file: &File) -> String {
+    pub(crate) fn diff(&self, file: &File) -> String {
         let mut diff = format!("--- {0}\n+++ {0}\n", file.path.display());
         for (name, before, after) in &self.users {
             let [before, after] = [before, after].map(|user| yaml::document(&masked(user)));
@@ -74,7 +74,7 @@ impl Edit {
 }
 
 /// To kubectl, a key that is null is a key that is missing.
-pub(super) fn without_nulls(value: Value) -> Value {
+pub(crate) fn without_nulls(value: Value) -> Value {
     match value {
         Value::Object(map) => Value::Object(
             map.into_iter()

@@ -5,10 +5,11 @@ use std::time::Duration;
 use kubecred_core::{Env, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Region, Role, SessionName};
 
-use super::{Invocation, TokenFlags, parse_duration};
+use crate::cli::Invocation;
+use crate::platforms::token_flags::{TokenFlags, parse_duration};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(crate) struct Args {
     /// The cluster's name or ARN
     #[arg(long, value_name = "NAME", value_parser = Cluster::from_name)]
     cluster_name: Cluster,
@@ -42,7 +43,7 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn into_invocation(self, env: &Env) -> Result<Invocation> {
+    pub(crate) fn into_invocation(self, env: &Env) -> Result<Invocation> {
         let role = self.role_arn.map(|arn| {
             let role = Role::from_flag(&arn, Dialect::Native);
             Role {

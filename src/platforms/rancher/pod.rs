@@ -4,12 +4,12 @@ use kubecred_core::{Context, Error, Result};
 use kubecred_rancher::Address;
 use serde_json::json;
 
-use super::{Options, command, request_of, secret};
+use crate::commands::export::argocd::{Options, command, request_of, secret};
 use crate::commands::export::{Subject, variable_for};
 use crate::formats::output;
 use crate::kubeconfig::Stanza;
 
-pub(super) fn stanza(
+pub(crate) fn stanza(
     cx: &Context,
     subject: &Subject,
     local: &Stanza,

@@ -6,9 +6,11 @@ use clap::{Parser, ValueEnum};
 use kubecred_core::{Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Region, Role};
 
-use super::non_empty;
-use crate::cli::{Invocation, TokenFlags, WaitFlags, parse_with};
+use crate::cli::Invocation;
 use crate::formats::exec_credential::Reply;
+use crate::platforms::dialect::non_empty;
+use crate::platforms::token_flags::{TokenFlags, WaitFlags};
+use crate::platforms::usage::parse_with;
 
 /// Print an EKS token, with the arguments and the credential order of the AWS CLI v2
 #[derive(Parser)]
@@ -87,7 +89,7 @@ enum Output {
     Text,
 }
 
-pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     parse_with(args, |args: Args| {
         if args.no_sign_request {
             let message = "--no-sign-request cannot be honoured: a token is a signed request";

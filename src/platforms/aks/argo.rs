@@ -1,46 +1,14 @@
-//! `argocd-k8s-auth aws …` and `argocd-k8s-auth azure`.
+//! `argocd-k8s-auth azure`.
 
 use clap::Parser;
 use kubecred_aks::{Aks, Certificate, Credentials, Format, Mode, Settings};
 use kubecred_core::{Env, Error, Result, Secret};
-use kubecred_eks::{Cluster, Dialect, Eks, Role};
 
-use super::non_empty;
-use super::overrides::{self, in_github_actions, last_set};
-use crate::cli::{Invocation, TokenFlags, parse_with};
-
-/// Print an EKS token, with the arguments and the credential order of argocd-k8s-auth
-#[derive(Parser)]
-#[command(
-    name = "kubecred",
-    before_help = "Example: kubecred aws --cluster-name demo",
-    override_usage = "kubecred aws --cluster-name <NAME> [OPTIONS]",
-    args_override_self = true
-)]
-struct AwsArgs {
-    #[arg(hide = true)]
-    _words: Vec<String>,
-
-    #[arg(long, value_name = "NAME", value_parser = Cluster::from_name)]
-    cluster_name: Cluster,
-    #[arg(long, value_name = "ARN")]
-    role_arn: Option<String>,
-    #[arg(long)]
-    profile: Option<String>,
-}
-
-pub(super) fn translate_aws(env: &Env, args: &[String]) -> Result<Invocation> {
-    parse_with(args, |args: AwsArgs| {
-        let request = Eks {
-            dialect: Dialect::Argo,
-            cluster: args.cluster_name,
-            region: None,
-            profile: non_empty(args.profile),
-            role: non_empty(args.role_arn).map(|arn| Role::from_flag(&arn, Dialect::Argo)),
-        };
-        Invocation::token(request, TokenFlags::default(), env)
-    })
-}
+use crate::cli::Invocation;
+use crate::platforms::aks::overrides::{self, in_github_actions, last_set};
+use crate::platforms::dialect::non_empty;
+use crate::platforms::token_flags::TokenFlags;
+use crate::platforms::usage::parse_with;
 
 /// Print an AKS token, configured by the variables of argocd-k8s-auth
 #[derive(Parser)]
@@ -54,7 +22,7 @@ struct AzureArgs {
     _words: Vec<String>,
 }
 
-pub(super) fn translate_azure(env: &Env, args: &[String]) -> Result<Invocation> {
+pub(crate) fn translate_azure(env: &Env, args: &[String]) -> Result<Invocation> {
     parse_with(args, |_: AzureArgs| {
         let setting = |names| {
             Ok::<_, Error>(non_empty(

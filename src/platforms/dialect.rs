@@ -1,16 +1,11 @@
 //! Other tools' command lines, translated at the door. Nothing behind it sees their arguments.
 
-mod argo;
-mod authenticator;
-mod aws_cli;
-mod convert_kubeconfig;
-mod kubelogin;
-mod overrides;
-
 use kubecred_core::{Env, Error, Result};
 
-pub(crate) use self::overrides::Explained;
-use crate::cli::{self, Invocation, shown};
+use crate::cli::{self, Invocation};
+use crate::platforms::aks::{self, convert_kubeconfig, kubelogin};
+use crate::platforms::eks::{self, authenticator, aws_cli};
+use crate::platforms::usage::shown;
 
 type Translate = fn(&Env, &[String]) -> Result<Invocation>;
 
@@ -25,8 +20,8 @@ pub(crate) fn recognise(args: &[String]) -> Result<Option<Translate>> {
                 "drop the leading `aws`: the arguments start with `eks get-token`",
             ));
         }
-        [Some("aws"), None] => argo::translate_aws,
-        [Some("azure"), _] => argo::translate_azure,
+        [Some("aws"), None] => eks::argo::translate_aws,
+        [Some("azure"), _] => aks::argo::translate_azure,
         [Some("get-token"), _] => kubelogin::translate,
         [Some("convert-kubeconfig"), _] => convert_kubeconfig::translate,
         [Some("remove-cache-dir" | "remove-tokens"), _] => kubelogin::translate_removal,
@@ -87,13 +82,13 @@ fn only_tokens(command: &str) -> Error {
 }
 
 /// In the Go tools an empty flag is one that was not given.
-fn non_empty(value: Option<String>) -> Option<String> {
+pub(crate) fn non_empty(value: Option<String>) -> Option<String> {
     value.filter(|value| !value.is_empty())
 }
 
 /// Makes a flag read as in Go's pflag: a switch stands alone or as `--flag=false`,
 /// and any other flag takes the next word whatever it starts with.
-fn as_in_go(arg: clap::Arg) -> clap::Arg {
+pub(crate) fn as_in_go(arg: clap::Arg) -> clap::Arg {
     if arg.is_positional() {
         return arg;
     }

@@ -5,22 +5,22 @@ use std::fmt;
 use kubecred_aks::Aks;
 use kubecred_core::{Context, Env, Error, Identity, Provider, Result, Token};
 
-use super::non_empty;
+use crate::platforms::dialect::non_empty;
 
 // Of each list, the last that is set wins.
-pub(super) const CLIENT_ID: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"];
-pub(super) const SECRET: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AZURE_CLIENT_SECRET"];
-pub(super) const CERTIFICATE: &[&str] = &[
+pub(crate) const CLIENT_ID: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"];
+pub(crate) const SECRET: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AZURE_CLIENT_SECRET"];
+pub(crate) const CERTIFICATE: &[&str] = &[
     "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE",
     "AZURE_CLIENT_CERTIFICATE_PATH",
 ];
-pub(super) const CERTIFICATE_PASSWORD: &[&str] = &[
+pub(crate) const CERTIFICATE_PASSWORD: &[&str] = &[
     "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE_PASSWORD",
     "AZURE_CLIENT_CERTIFICATE_PASSWORD",
 ];
 
 /// There, kubelogin ignores a token file.
-pub(super) fn in_github_actions(env: &Env) -> bool {
+pub(crate) fn in_github_actions(env: &Env) -> bool {
     [
         "ACTIONS_ID_TOKEN_REQUEST_URL",
         "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
@@ -30,19 +30,19 @@ pub(super) fn in_github_actions(env: &Env) -> bool {
 }
 
 /// The last of `names` that is set, even if to nothing, and its value.
-pub(super) fn last_set<'a>(env: &'a Env, names: &[&'a str]) -> Result<Option<(&'a str, &'a str)>> {
+pub(crate) fn last_set<'a>(env: &'a Env, names: &[&'a str]) -> Result<Option<(&'a str, &'a str)>> {
     let value_of = |name: &&'a str| Some(env.exact(name).transpose()?.map(|value| (*name, value)));
     names.iter().rev().find_map(value_of).transpose()
 }
 
-pub(super) struct Overrides<'a> {
-    pub(super) env: &'a Env,
+pub(crate) struct Overrides<'a> {
+    pub(crate) env: &'a Env,
     /// Each like `AZURE_CLIENT_ID overrode --client-id`.
-    pub(super) applied: Vec<String>,
+    pub(crate) applied: Vec<String>,
 }
 
 impl<'a> Overrides<'a> {
-    pub(super) fn pick(
+    pub(crate) fn pick(
         &mut self,
         flag: &str,
         given: Option<String>,
@@ -61,7 +61,7 @@ impl<'a> Overrides<'a> {
 /// A request or its identity, whose errors say which flags were overridden.
 pub(crate) struct Explained<T> {
     pub(crate) inner: T,
-    pub(super) overrides: Vec<String>,
+    pub(crate) overrides: Vec<String>,
 }
 
 impl<T> Explained<T> {

@@ -3,11 +3,11 @@
 use kubecred_aks::Mode;
 use kubecred_core::{Env, Error, Result};
 
-use super::kubelogin;
 use crate::cli::Invocation;
 use crate::commands::convert::Convert;
-use crate::commands::convert::azure::Change;
 use crate::kubeconfig::{Flag, Stanza};
+use crate::platforms::aks::kubelogin;
+use crate::platforms::aks::login_change::Change;
 
 const HELP: &str = "\
 Example: kubecred convert-kubeconfig --login azurecli
@@ -24,7 +24,7 @@ const OWN_FLAGS: [&str; 3] = ["--kubeconfig", "--context", "--azure-config-dir"]
 /// These steer the run, and are not for the stanza.
 const NOT_WRITTEN: [&str; 5] = ["", "--login", "-v", "--v", "--logtostderr"];
 
-pub(super) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
+pub(crate) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
     let given = Stanza {
         args: args.to_vec(),
         env: Vec::new(),

@@ -8,12 +8,14 @@ use kubecred_aks::{Aks, Certificate, Cloud, Credentials, Format, Mode, ServerId,
 use kubecred_core::http::Url;
 use kubecred_core::{Env, Error, Result, Secret};
 
-use super::overrides::{
+use crate::cli::Invocation;
+use crate::platforms::aks::logout::AksLogout;
+use crate::platforms::aks::overrides::{
     CERTIFICATE, CERTIFICATE_PASSWORD, CLIENT_ID, Explained, Overrides, SECRET, in_github_actions,
 };
-use super::{as_in_go, non_empty};
-use crate::aks_logout::AksLogout;
-use crate::cli::{Invocation, TokenFlags, WaitFlags, parse_timeout, parse_with};
+use crate::platforms::dialect::{as_in_go, non_empty};
+use crate::platforms::token_flags::{TokenFlags, WaitFlags, parse_timeout};
+use crate::platforms::usage::parse_with;
 
 /// Print an AKS token, with the arguments and variables of Azure's kubelogin
 #[derive(Parser)]
@@ -86,7 +88,7 @@ struct Args {
     _verbosity: Option<String>,
 }
 
-pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     if args.iter().any(|arg| arg.starts_with("--oidc-")) {
         return Err(Error::usage(
             "--oidc-… flags belong to the OIDC kubelogin (int128/kubelogin), which is unrelated \
@@ -125,7 +127,7 @@ pub(super) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
 }
 
 /// People run these to sign out. The directory that they name is kubelogin's, and is left alone.
-pub(super) fn translate_removal(_: &Env, args: &[String]) -> Result<Invocation> {
+pub(crate) fn translate_removal(_: &Env, args: &[String]) -> Result<Invocation> {
     /// Forget kubecred's Entra sign-ins and tokens
     #[derive(Parser)]
     #[command(name = "kubecred", override_usage = "kubecred remove-cache-dir", mut_args = as_in_go)]

@@ -9,13 +9,14 @@ use kubecred_aks::{
 use kubecred_core::http::{self, Url};
 use kubecred_core::{Env, Error, Result};
 
-use super::{Invocation, TokenFlags};
-use crate::aks_logout::AksLogout;
+use crate::cli::Invocation;
+use crate::platforms::aks::logout::AksLogout;
+use crate::platforms::token_flags::TokenFlags;
 
 const AUTO: &str = "auto";
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Option<Action>,
 
@@ -112,7 +113,7 @@ enum Action {
 }
 
 impl Args {
-    pub(super) fn into_invocation(self, env: &Env) -> Result<Invocation> {
+    pub(crate) fn into_invocation(self, env: &Env) -> Result<Invocation> {
         if let Some(Action::Logout {
             tenant_id: tenant,
             login_hint: account,
