@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use kubecred_core::{Context, Deadline, Env};
 
-use crate::cli::{self, Invocation};
 use crate::commands::convert::Convert;
 use crate::kubeconfig::{self, Stanza};
+use crate::platforms::{self, Invocation};
 
 #[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(|input: &[u8]| feed(&std::env::var("FUZZ_TARGET").unwrap(), input));
@@ -34,7 +34,7 @@ fn feed(target: &str, input: &[u8]) {
 
 fn arguments(env: &Env, text: &str) {
     let args: Vec<_> = text.split([' ', '\n']).map(str::to_owned).collect();
-    if let Err(error) = cli::parse(env, &args) {
+    if let Err(error) = platforms::parse(env, &args) {
         assert_ne!(error.kind().exit_code(), 1, "{error}");
     }
     kubeconfig::masked(&serde_json::json!({"args": args}));
@@ -55,7 +55,7 @@ fn aws_config(cx: &Context, home: &Path, input: &[u8]) {
     fs::write(home.join(".aws/config"), input).unwrap();
     for line in ["eks get-token --cluster-name a", "token -i a"] {
         let args: Vec<_> = line.split(' ').map(str::to_owned).collect();
-        let Ok(Invocation::Token(request)) = cli::parse(cx.env, &args) else {
+        let Ok(Invocation::Token(request)) = platforms::parse(cx.env, &args) else {
             unreachable!("{line} asks for a token");
         };
         match request.provider.resolve(cx) {

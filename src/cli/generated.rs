@@ -4,14 +4,14 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use clap::{Command, CommandFactory};
-use kubecred_core::{Error, Result};
+use clap::Command;
+use kubecred_core::Result;
 
-use super::Cli;
+use crate::formats::output::cannot_write_in;
 
 /// With nothing deferred.
-pub(crate) fn definition() -> Command {
-    let mut command = Cli::command().disable_help_subcommand(true);
+pub(super) fn definition() -> Command {
+    let mut command = super::definition().disable_help_subcommand(true);
     command.build();
     command
 }
@@ -22,12 +22,9 @@ pub(super) fn completions(shell: clap_complete::Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
-pub(crate) fn write_man_pages(folder: &Path) -> Result<()> {
+pub(super) fn write_man_pages(folder: &Path) -> Result<()> {
     let written = fs::create_dir_all(folder).and_then(|()| write_page(&definition(), folder));
-    written.map_err(|error| {
-        let message = format!("cannot write in {}: {}", folder.display(), error.kind());
-        Error::unusable(message, "name a folder that this user may write to")
-    })
+    written.map_err(|error| cannot_write_in(folder, &error))
 }
 
 fn write_page(command: &Command, folder: &Path) -> io::Result<()> {

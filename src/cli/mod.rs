@@ -1,58 +1,28 @@
-//! The native command line.
+//! The command tree, and the dispatch to a platform or a command.
 
 mod convert;
-pub(crate) mod generated;
-mod rerun;
+mod generated;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
-use kubecred_core::{Env, Provider, Result};
+use clap::{Args, Parser, Subcommand};
+use kubecred_core::{Env, Result};
 
-pub(crate) use self::generated::write_man_pages;
-pub(crate) use self::rerun::rerun_command;
-use crate::commands::cache::CacheCommand;
+use crate::commands::cache::{self, CacheCommand};
 use crate::commands::convert::Convert;
 use crate::commands::doctor::Doctor;
 use crate::commands::export::Export;
-use crate::commands::token;
-use crate::platforms::aks::logout::AksLogout;
-use crate::platforms::rancher::keys::RancherKeys;
-use crate::platforms::token_flags::TokenFlags;
-use crate::platforms::usage::{self, parse_with};
-use crate::platforms::{aks, dialect, eks, rancher};
-
-/// What a command line, native or not, comes down to.
-pub(crate) enum Invocation {
-    Token(token::Request),
-    AksLogout(AksLogout),
-    RancherKeys(RancherKeys),
-    Convert(Convert),
-    Export(Export),
-    Doctor(Doctor),
-    Cache(CacheCommand),
-    Man(PathBuf),
-    CopyTo(PathBuf),
-    /// Help, the version, or completions.
-    Print(String),
-}
-
-impl Invocation {
-    pub(crate) fn token(provider: impl Provider, flags: TokenFlags, env: &Env) -> Result<Self> {
-        Ok(Self::Token(token::Request {
-            provider: Box::new(provider),
-            options: flags.resolve(env)?,
-        }))
-    }
-}
+use crate::commands::{copy_to, token};
+use crate::formats::output;
+use crate::platforms::command_line::{self, Parsed, command_words};
+use crate::platforms::{self, Invocation, usage};
+use crate::storage::places;
 
 /// Tokens for EKS, AKS and Rancher, for kubectl and every other Kubernetes client
 #[derive(Parser)]
 #[command(
-    name = "kubecred",
-    bin_name = "kubecred",
     version,
-    args_override_self = true,
     before_help = "Example: kubecred eks --cluster-name demo --region eu-west-1",
     after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, Azure's kubelogin \
                   and argocd-k8s-auth work as they stand."
@@ -62,28 +32,10 @@ struct Cli {
     command: Command,
 }
 
-// Deferring builds only the subcommand in use, which start-up time notices.
+// Deferring builds only the flags of the command in use.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Print a token for an Amazon EKS cluster
-    #[command(before_help = "Example: kubecred eks --cluster-name demo --profile dev")]
-    Eks(eks::native::Args),
-
-    /// Print a token for an Azure AKS cluster
-    #[command(
-        before_help = "Example: kubecred aks",
-        args_conflicts_with_subcommands = true
-    )]
-    Aks(aks::native::Args),
-
-    /// Print a token for a cluster behind Rancher
-    #[command(
-        before_help = "Example: kubecred rancher --server rancher.example.com",
-        args_conflicts_with_subcommands = true
-    )]
-    Rancher(rancher::native::Args),
-
     /// Move a kubeconfig's users to kubecred, each as the same identity
     #[command(before_help = "Example: kubecred convert --dry-run")]
     Convert(convert::Args),
@@ -122,34 +74,62 @@ enum Command {
     },
 }
 
-pub(crate) fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
-    if let Some(translate) = dialect::recognise(args)? {
-        return translate(env, args);
+/// Every platform's command, and then the rest.
+fn definition() -> clap::Command {
+    let natives = platforms::ALL.iter().map(|platform| platform.command());
+    Cli::augment_args(command_line::root().subcommands(natives))
+}
+
+pub(crate) fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
+    let Some(parse) = platforms::parser_for(args) else {
+        return run_general(env, args);
+    };
+    match parse(env, args).inspect_err(|error| token::record_bad_arguments(env, args, error))? {
+        Invocation::Token(call) => token::run(env, args, &call),
+        Invocation::Own(command) => command.run(env, args),
+        Invocation::Convert(convert) => places::with_data(env, |cx| convert.run(cx)),
+        Invocation::Print(text) => output::print(&text),
     }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+/// Runs a command that belongs to no platform.
+fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
+    let definition = definition();
+    refuse_another_tools_command(&definition, args)?;
     usage::refuse_empty_values(args)?;
-    parse_with(args, |cli: Cli| match cli.command {
-        Command::Eks(args) => args.into_invocation(env),
-        Command::Aks(args) => args.into_invocation(env),
-        Command::Rancher(args) => args.into_invocation(env),
-        Command::Convert(args) => Ok(Invocation::Convert(args.into())),
-        Command::Export(export) => Ok(Invocation::Export(export)),
-        Command::Doctor(doctor) => Ok(Invocation::Doctor(doctor)),
-        Command::Cache(command) => Ok(Invocation::Cache(command)),
-        Command::Completions { shell } => Ok(Invocation::Print(generated::completions(shell))),
-        Command::Man { dir } => Ok(Invocation::Man(env.expand_home(&dir))),
-        Command::CopyTo { dir } => Ok(Invocation::CopyTo(env.expand_home(&dir))),
-    })
+    let Cli { command } = match command_line::parse(definition, args)? {
+        Parsed::Matches(matches) => command_line::typed(matches)?,
+        Parsed::Text(text) => return output::print(&text).map(|()| ExitCode::SUCCESS),
+    };
+    match command {
+        Command::Convert(args) => places::with_data(env, |cx| Convert::from(args).run(cx)),
+        Command::Export(export) => places::with_data(env, |cx| export.run(cx)),
+        Command::Doctor(doctor) => return doctor.run(env),
+        Command::Cache(command) => cache::run(env, &command),
+        Command::Completions { shell } => output::print(&generated::completions(shell)),
+        Command::Man { dir } => generated::write_man_pages(&env.expand_home(&dir)),
+        Command::CopyTo { dir } => copy_to::run(&env.expand_home(&dir)),
+    }
+    .map(|()| ExitCode::SUCCESS)
 }
 
-pub(crate) fn is_a_command(word: &str) -> bool {
-    word == "help" || Command::has_subcommand(word)
-}
-
-/// Whether clap would have a command to suggest for it.
-pub(crate) fn is_near_a_command(word: &str) -> bool {
-    let is_near =
-        |command: &clap::Command| strsim::damerau_levenshtein(word, command.get_name()) == 1;
-    word.len() > 4 && Cli::command().get_subcommands().any(is_near)
+/// kubecred may be installed under another tool's name, and then be asked for `s3 ls`.
+/// A slip in one of our own commands is left to clap, which suggests the right one.
+fn refuse_another_tools_command(definition: &clap::Command, args: &[String]) -> Result<()> {
+    let is_ours = |word: &str| {
+        let slips = usize::from(word.len() > 4);
+        let mut names = definition.get_subcommands().map(clap::Command::get_name);
+        word == "help" || names.any(|name| strsim::damerau_levenshtein(word, name) <= slips)
+    };
+    match command_words(args) {
+        [Some(word), Some(_)] if !is_ours(word) => Err(usage::not_our_command(word)),
+        [
+            Some(word @ ("gcp" | "configure" | "login" | "logout")),
+            None,
+        ] => Err(usage::not_our_command(word)),
+        _ => Ok(()),
+    }
 }
 
 #[cfg(test)]
@@ -158,13 +138,13 @@ mod tests {
 
     #[test]
     fn the_definition_is_consistent() {
-        Cli::command().debug_assert();
+        definition().debug_assert();
     }
 
     #[test]
     fn no_flags_bring_a_description_of_their_own() {
         let built = generated::definition();
-        for listed in Cli::command().get_subcommands() {
+        for listed in definition().get_subcommands() {
             let built = built.find_subcommand(listed.get_name()).unwrap();
             assert_eq!(built.get_about(), listed.get_about());
         }

@@ -1,23 +1,22 @@
 //! The token flow.
 
 use kubecred_core::cache::{Cache, Caller, Store};
-use kubecred_core::{Context, Env, Provider, Result, host};
+use kubecred_core::{Context, Env, Error, Result, host};
 
-use crate::cli;
 use crate::formats::exec_credential::ExecInfo;
 use crate::formats::output;
-use crate::platforms::token_flags::TokenOptions;
+use crate::platforms::rerun::rerun_command;
+use crate::platforms::token_flags::{TokenFlags, TokenOptions};
+use crate::platforms::{self, TokenCall};
 use crate::storage::cache::DiskStore;
-use crate::storage::places;
+use crate::storage::{last_failure, places};
 
-/// A request for a token. Whatever dialect it came in, it looks like this.
-pub(crate) struct Request {
-    pub(crate) provider: Box<dyn Provider>,
-    pub(crate) options: TokenOptions,
+pub(crate) fn run(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
+    print_token(env, args, call).inspect_err(|error| record(env, &call.options, args, error))
 }
 
-pub(crate) fn run(env: &Env, args: &[String], request: &Request) -> Result<()> {
-    let Request { provider, options } = request;
+fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
+    let TokenCall { provider, options } = call;
     let exec_info = ExecInfo::read(env);
     let client = client_fingerprint(&exec_info, args);
     let store = (!options.no_cache).then(|| DiskStore::new(env, options.cache_dir.clone()));
@@ -30,7 +29,7 @@ pub(crate) fn run(env: &Env, args: &[String], request: &Request) -> Result<()> {
             caller: client.as_deref().map_or(Caller::Unknown, Caller::Client),
         },
         cluster_address: exec_info.cluster_address.as_deref(),
-        rerun_command: &cli::rerun_command(args),
+        rerun_command: &rerun_command(args),
         ..options.waits.context(env, data_dir.as_deref())
     };
     if options.no_cache {
@@ -48,4 +47,17 @@ fn client_fingerprint(exec_info: &ExecInfo, args: &[String]) -> Option<Vec<u8>> 
     let input = exec_info.raw?;
     let parent = host::parent_process_id()?;
     Some(format!("{parent}\0{input}\0{}", args.join("\0")).into_bytes())
+}
+
+/// Arguments that do not parse are the commonest failure under Terraform.
+pub(crate) fn record_bad_arguments(env: &Env, args: &[String], error: &Error) {
+    if let Ok(options) = TokenFlags::salvage(args).resolve(env) {
+        record(env, &options, args, error);
+    }
+}
+
+fn record(env: &Env, options: &TokenOptions, args: &[String], error: &Error) {
+    if let Some((_, command)) = platforms::token_command(args).filter(|_| !options.no_cache) {
+        last_failure::record(env, options.cache_dir.clone(), command.name, error);
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, Write};
 use std::panic::PanicHookInfo;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
@@ -37,6 +38,12 @@ pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_string_pretty(value)
         .map_err(|error| Error::internal(format!("cannot write JSON: {error}")))?;
     print(&format!("{json}\n"))
+}
+
+/// For a command that writes its output into a folder.
+pub(crate) fn cannot_write_in(folder: &Path, error: &io::Error) -> Error {
+    let message = format!("cannot write in {}: {}", folder.display(), error.kind());
+    Error::unusable(message, "name a folder that this user may write to")
 }
 
 /// One line on stderr, for `--verbose` and for remarks beside a command's result.

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::formats::yaml::{self, Splice};
 use crate::kubeconfig::edit::{Edit, without_nulls};
 use crate::kubeconfig::{File, Stanza};
-use crate::platforms::dialect::token_command_name;
+use crate::platforms::token_command_name;
 
 pub(crate) struct Backups(pub(crate) PathBuf);
 

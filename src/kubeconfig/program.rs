@@ -1,7 +1,5 @@
-//! Programs on disk: finding one, and naming or copying this one.
+//! A stanza's `command`: finding the program as client-go does, and naming this one.
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use kubecred_core::{Env, Error, Result};
@@ -19,7 +17,7 @@ pub(crate) fn own_name() -> &'static str {
     }
 }
 
-fn own_path() -> Result<PathBuf> {
+pub(crate) fn own_path() -> Result<PathBuf> {
     // Without /proc there is only the name that it was started by.
     let started_as = || {
         std::env::args_os()
@@ -42,25 +40,6 @@ pub(crate) fn own_command(env: &Env) -> Result<String> {
         .into_iter()
         .find(finds_us)
         .map_or_else(|| exe.display().to_string(), str::to_owned))
-}
-
-/// In one step, so that a copy which is running, or which another user left, is safely replaced.
-pub(crate) fn copy_own_to(folder: &Path) -> Result<()> {
-    let own = own_path()?;
-    let copy = || {
-        fs::create_dir_all(folder)?;
-        let mut copy = tempfile::NamedTempFile::new_in(folder)?;
-        io::copy(&mut File::open(&own)?, &mut copy)?;
-        // The container that runs it may be another user.
-        #[cfg(unix)]
-        (copy.as_file()).set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-        copy.persist(folder.join(format!("kubecred{}", std::env::consts::EXE_SUFFIX)))?;
-        Ok::<_, io::Error>(())
-    };
-    copy().map_err(|error| {
-        let message = format!("cannot write in {}: {}", folder.display(), error.kind());
-        Error::unusable(message, "name a folder that this user may write to")
-    })
 }
 
 pub(crate) fn is_bare(command: &str) -> bool {

@@ -1,8 +1,47 @@
-//! What the commands know of each provider.
+//! All that the commands know of each provider. They ask a [`Platform`], and never name a cloud.
 
 pub(crate) mod aks;
-pub(crate) mod dialect;
+pub(crate) mod command_line;
+mod contract;
 pub(crate) mod eks;
 pub(crate) mod rancher;
+pub(crate) mod rerun;
 pub(crate) mod token_flags;
 pub(crate) mod usage;
+
+use self::command_line::command_words;
+pub(crate) use self::contract::{Invocation, OwnCommand, Parse, Platform, TokenCall, TokenCommand};
+
+/// Every platform, in the order in which `--help` lists them.
+pub(crate) static ALL: &[&dyn Platform] = &[
+    &eks::EksPlatform,
+    &aks::AksPlatform,
+    &rancher::RancherPlatform,
+];
+
+/// The token command that `args` are written for, and its platform.
+pub(crate) fn token_command(
+    args: &[String],
+) -> Option<(&'static dyn Platform, &'static TokenCommand)> {
+    let words = command_words(args);
+    (ALL.iter()).find_map(|platform| Some((*platform, platform.token_command(words)?)))
+}
+
+/// The parser for `args`, if they are any platform's.
+pub(crate) fn parser_for(args: &[String]) -> Option<Parse> {
+    let other = || (ALL.iter()).find_map(|platform| platform.other_command(command_words(args)));
+    (token_command(args).map(|(_, command)| command.parse)).or_else(other)
+}
+
+pub(crate) fn token_command_name(args: &[String]) -> Option<&'static str> {
+    token_command(args).map(|(_, command)| command.name)
+}
+
+pub(crate) fn parse(
+    env: &kubecred_core::Env,
+    args: &[String],
+) -> kubecred_core::Result<Invocation> {
+    parser_for(args).map_or(Ok(Invocation::Print(String::new())), |parse| {
+        parse(env, args)
+    })
+}

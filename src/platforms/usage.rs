@@ -1,32 +1,18 @@
 //! clap's errors in our form: one line and a hint, and never a value that could be a secret.
 
-use clap::Parser;
+use clap::Command;
 use clap::error::{ContextKind, ErrorKind};
 use kubecred_core::{Error, Result};
 
-use crate::cli::Invocation;
-
-/// Parses `args` as `P` and hands the result on, unless they ask for help or the version.
-pub(crate) fn parse_with<P: Parser>(
-    args: &[String],
-    then: impl FnOnce(P) -> Result<Invocation>,
-) -> Result<Invocation> {
-    match P::try_parse_from(
-        ["kubecred"]
-            .into_iter()
-            .chain(args.iter().map(String::as_str)),
-    ) {
-        Ok(parsed) => then(parsed),
-        Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
-            ) =>
-        {
-            Ok(Invocation::Print(error.render().to_string()))
-        }
-        Err(error) => Err(explain(&error, args)),
-    }
+/// For a command of a tool that kubecred stands in for, such as `eks update-kubeconfig`.
+pub(crate) fn not_our_command(word: &str) -> Error {
+    Error::usage(
+        format!(
+            "kubecred only mints tokens, and has no command {}",
+            shown(word)
+        ),
+        "run that with the tool it was written for; `kubecred --help` lists the commands here",
+    )
 }
 
 /// An empty value must not mean "the default": that could be another identity or cluster.
@@ -56,7 +42,7 @@ pub(crate) fn refuse_empty_values(args: &[String]) -> Result<()> {
     }
 }
 
-fn explain(error: &clap::Error, args: &[String]) -> Error {
+pub(super) fn explain(error: &clap::Error, definition: &Command, args: &[String]) -> Error {
     if let Some(ours) = Error::find_in(error) {
         return ours;
     }
@@ -106,25 +92,22 @@ fn explain(error: &clap::Error, args: &[String]) -> Error {
     } else if !choices.is_empty() {
         format!("use one of {choices}")
     } else {
-        format!("see `{} --help`", command_path(args))
+        format!("see `{} --help`", command_path(definition, args))
     };
     Error::usage(message, hint)
 }
 
 /// Like `kubecred export argocd`: as far as the first arguments name one of our commands.
-fn command_path(args: &[String]) -> String {
-    let root = crate::cli::generated::definition();
+fn command_path(root: &Command, args: &[String]) -> String {
     let mut words = args.iter();
-    let path = std::iter::successors(Some(&root), |command| {
-        command.find_subcommand(words.next()?)
-    });
-    path.map(clap::Command::get_name)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let path = std::iter::successors(Some(root), |command| command.find_subcommand(words.next()?));
+    let names = path.skip(1).map(Command::get_name);
+    let names: Vec<_> = root.get_bin_name().into_iter().chain(names).collect();
+    names.join(" ")
 }
 
 /// An argument as an error may show it. A secret in the wrong place must not reach a log.
-pub(crate) fn shown(argument: &str) -> String {
+fn shown(argument: &str) -> String {
     if is_plain_word(argument) {
         format!("'{argument}'")
     } else {

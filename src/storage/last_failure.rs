@@ -1,12 +1,10 @@
 //! The last failure of a token command, kept because Terraform and Argo CD show only an exit code.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kubecred_core::{Clock, Env, Error, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::platforms::dialect;
-use crate::platforms::token_flags::TokenOptions;
 use crate::storage::cache::DiskStore;
 use crate::storage::places;
 
@@ -24,11 +22,10 @@ pub(crate) struct LastFailure {
 }
 
 /// Failing to keep the record must not hide the failure itself, so it is silent.
-pub(crate) fn record(env: &Env, options: &TokenOptions, args: &[String], error: &Error) {
-    let is_kept = !options.no_cache && env.raw(UNDER_DOCTOR).is_none();
-    let Some(command) = dialect::token_command_name(args).filter(|_| is_kept) else {
+pub(crate) fn record(env: &Env, cache_dir: Option<PathBuf>, command: &str, error: &Error) {
+    if env.raw(UNDER_DOCTOR).is_some() {
         return;
-    };
+    }
     let failure = LastFailure {
         at: env.clock().now(),
         command: command.to_owned(),
@@ -37,14 +34,7 @@ pub(crate) fn record(env: &Env, options: &TokenOptions, args: &[String], error: 
         hint: error.hint(),
     };
     if let Ok(json) = serde_json::to_vec_pretty(&failure) {
-        let _ = DiskStore::new(env, options.cache_dir.clone()).write_last_failure(&json);
-    }
-}
-
-/// For arguments that did not parse, which are the commonest failure under Terraform.
-pub(crate) fn record_unparsed(env: &Env, args: &[String], error: &Error) {
-    if let Ok(options) = crate::platforms::token_flags::TokenFlags::salvage(args).resolve(env) {
-        record(env, &options, args, error);
+        let _ = DiskStore::new(env, cache_dir).write_last_failure(&json);
     }
 }
 

@@ -12,8 +12,10 @@ use serde_json::Value;
 
 use self::user::Recognised;
 use crate::formats::{output, yaml};
+use crate::kubeconfig::backups::Backups;
+use crate::kubeconfig::edit::Edit;
+use crate::kubeconfig::lock::Locks;
 use crate::kubeconfig::{self, Entry, File, Kubeconfig, Stanza, program};
-use crate::kubeconfig::{backups::Backups, edit::Edit, lock::Locks};
 use crate::platforms::aks::login_change as azure;
 
 pub(crate) struct Convert {

@@ -4,11 +4,10 @@ use kubecred_core::Env;
 use kubecred_rancher::{Address, is_api_key};
 use serde_json::{Value, json};
 
-use crate::cli::{self, Invocation};
 use crate::formats::exec_credential::ApiVersion;
 use crate::kubeconfig::{Stanza, text_in};
 use crate::platforms::aks::login_change::{self as azure, Change};
-use crate::platforms::dialect;
+use crate::platforms::{self, Invocation};
 
 /// Beside any of these, client-go never runs a plugin.
 const STATIC_CREDENTIALS: [&str; 5] = [
@@ -71,7 +70,7 @@ fn recognise_plugin(env: &Env, exec: &Value) -> Result<Recognised, String> {
         .to_lowercase();
     let program = command.trim_end_matches(".exe").trim_end_matches(".cmd");
     let stanza = Stanza::of(exec);
-    let tool = match (program, dialect::token_command_name(&stanza.args)) {
+    let tool = match (program, platforms::token_command_name(&stanza.args)) {
         _ if stanza.args.iter().any(|arg| arg.starts_with("--oidc-")) => {
             return Err("it uses the OIDC kubelogin, which is unrelated to Azure's".into());
         }
@@ -98,7 +97,7 @@ fn recognise_plugin(env: &Env, exec: &Value) -> Result<Recognised, String> {
             ));
         }
     };
-    match cli::parse(&stanza.environment(env), &stanza.args) {
+    match platforms::parse(&stanza.environment(env), &stanza.args) {
         Ok(Invocation::Token(_)) => Ok(Recognised::Plugin { tool, stanza }),
         Ok(_) => Err("its arguments ask for no token".into()),
         Err(error) => Err(format!("kubecred would refuse its arguments: {error}")),

@@ -6,10 +6,9 @@ use kubecred_eks::Cluster;
 
 use super::check::{Check, Fix, Id, Severity, command, note};
 use super::route::Route;
-use crate::cli::{self, Invocation};
 use crate::formats::exec_credential::ApiVersion;
 use crate::kubeconfig::{Flag, Stanza};
-use crate::platforms::dialect;
+use crate::platforms::{self, Invocation};
 
 const AWS_KEYS: [&str; 3] = [
     "AWS_ACCESS_KEY_ID",
@@ -52,7 +51,7 @@ pub(super) fn check_server_id(stanza: &Stanza, owner: &str, check: &mut Check) {
 
 /// Who a stanza that kubecred understands would sign in as, from local evidence alone.
 pub(super) fn source(cx: &Context, env: &Env, args: &[String]) -> Option<String> {
-    let Invocation::Token(request) = cli::parse(env, args).ok()? else {
+    let Invocation::Token(request) = platforms::parse(env, args).ok()? else {
         return None;
     };
     let cx = Context { env, ..cx.clone() };
@@ -61,7 +60,7 @@ pub(super) fn source(cx: &Context, env: &Env, args: &[String]) -> Option<String>
 
 fn is_for_eks(stanza: &Stanza) -> bool {
     matches!(
-        dialect::token_command_name(&stanza.args),
+        platforms::token_command_name(&stanza.args),
         Some("eks" | "eks get-token" | "token" | "aws")
     )
 }
@@ -122,7 +121,7 @@ pub(super) fn check_cluster_name(route: &Route, stanza: &Stanza, check: &mut Che
         return;
     };
     // Only `kubecred eks` takes the name out of an ARN; the others sign the text as it is.
-    let is_native = dialect::token_command_name(&stanza.args) == Some("eks");
+    let is_native = platforms::token_command_name(&stanza.args) == Some("eks");
     let signed = name_in(&given).filter(|_| is_native).unwrap_or(given);
     if signed != real {
         check.error(

@@ -7,12 +7,10 @@ use kubecred_core::{Context, Error, Result, sha256_hex};
 use serde_json::{Map, Value, json};
 
 use super::{Subject, note_left_out};
-use crate::cli::{self, Invocation};
-use crate::commands::token;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::yaml;
 use crate::kubeconfig::Stanza;
-use crate::platforms::{aks, dialect, eks, rancher};
+use crate::platforms::{self, Invocation, TokenCall, aks, eks, rancher};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -48,7 +46,7 @@ pub(crate) struct Options {
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
     let (local, key) = subject.stanza(cx)?;
     let mut documents = Vec::new();
-    let mut stanza = match dialect::token_command_name(&local.args) {
+    let mut stanza = match platforms::token_command_name(&local.args) {
         Some("rancher") => rancher::pod::stanza(cx, subject, &local, key, options, &mut documents)?,
         Some("aks" | "get-token" | "azure") => aks::pod::stanza(cx, &local, options)?,
         _ => eks::pod::stanza(cx, subject, &local, options)?,
@@ -134,8 +132,8 @@ pub(crate) fn only_here(what: &str, flags: &str) -> Error {
     )
 }
 
-pub(crate) fn request_of(cx: &Context, stanza: &Stanza) -> Result<token::Request> {
-    match cli::parse(&stanza.environment(cx.env), &stanza.args)? {
+pub(crate) fn request_of(cx: &Context, stanza: &Stanza) -> Result<TokenCall> {
+    match platforms::parse(&stanza.environment(cx.env), &stanza.args)? {
         Invocation::Token(request) => Ok(request),
         _ => Err(Error::unusable(
             "the stanza's arguments ask for no token",

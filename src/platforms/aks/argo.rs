@@ -4,26 +4,31 @@ use clap::Parser;
 use kubecred_aks::{Aks, Certificate, Credentials, Format, Mode, Settings};
 use kubecred_core::{Env, Error, Result, Secret};
 
-use crate::cli::Invocation;
 use crate::platforms::aks::overrides::{self, in_github_actions, last_set};
-use crate::platforms::dialect::non_empty;
+use crate::platforms::command_line::{non_empty, parse_dialect};
 use crate::platforms::token_flags::TokenFlags;
-use crate::platforms::usage::parse_with;
+use crate::platforms::{Invocation, TokenCommand};
+
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "azure",
+    parse: translate,
+};
 
 /// Print an AKS token, configured by the variables of argocd-k8s-auth
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    bin_name = "kubecred azure",
     before_help = "Example: kubecred azure",
     override_usage = "kubecred azure"
 )]
-struct AzureArgs {
+struct Args {
     #[arg(hide = true)]
     _words: Vec<String>,
 }
 
-pub(crate) fn translate_azure(env: &Env, args: &[String]) -> Result<Invocation> {
-    parse_with(args, |_: AzureArgs| {
+fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+    parse_dialect(args, |_: Args| {
         let setting = |names| {
             Ok::<_, Error>(non_empty(
                 last_set(env, names)?.map(|(_, value)| value.to_owned()),

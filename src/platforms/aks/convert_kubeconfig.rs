@@ -3,9 +3,9 @@
 use kubecred_aks::Mode;
 use kubecred_core::{Env, Error, Result};
 
-use crate::cli::Invocation;
 use crate::commands::convert::Convert;
 use crate::kubeconfig::{Flag, Stanza};
+use crate::platforms::Invocation;
 use crate::platforms::aks::kubelogin;
 use crate::platforms::aks::login_change::Change;
 
@@ -47,7 +47,7 @@ pub(crate) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
         .into_iter()
         .chain(flags.iter().flat_map(|flag| flag.words.clone()));
     if let Invocation::Print(_) =
-        kubelogin::translate(&Env::default(), &as_get_token.collect::<Vec<_>>())?
+        (kubelogin::COMMAND.parse)(&Env::default(), &as_get_token.collect::<Vec<_>>())?
     {
         return Ok(Invocation::Print(HELP.to_owned()));
     }

@@ -8,19 +8,24 @@ use kubecred_aks::{Aks, Certificate, Cloud, Credentials, Format, Mode, ServerId,
 use kubecred_core::http::Url;
 use kubecred_core::{Env, Error, Result, Secret};
 
-use crate::cli::Invocation;
 use crate::platforms::aks::logout::AksLogout;
 use crate::platforms::aks::overrides::{
     CERTIFICATE, CERTIFICATE_PASSWORD, CLIENT_ID, Explained, Overrides, SECRET, in_github_actions,
 };
-use crate::platforms::dialect::{as_in_go, non_empty};
+use crate::platforms::command_line::{as_in_go, non_empty, parse_dialect};
 use crate::platforms::token_flags::{TokenFlags, WaitFlags, parse_timeout};
-use crate::platforms::usage::parse_with;
+use crate::platforms::{Invocation, TokenCommand};
+
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "get-token",
+    parse: translate,
+};
 
 /// Print an AKS token, with the arguments and variables of Azure's kubelogin
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    bin_name = "kubecred get-token",
     before_help = "Example: kubecred get-token --login azurecli --server-id 6dae42f8-4368-4678-94ff-3960e28e3630",
     override_usage = "kubecred get-token --server-id <ID> [OPTIONS]",
     args_override_self = true,
@@ -88,7 +93,7 @@ struct Args {
     _verbosity: Option<String>,
 }
 
-pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     if args.iter().any(|arg| arg.starts_with("--oidc-")) {
         return Err(Error::usage(
             "--oidc-… flags belong to the OIDC kubelogin (int128/kubelogin), which is unrelated \
@@ -96,7 +101,7 @@ pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
             "keep that plugin for this user; kubecred stands in for Azure's kubelogin only",
         ));
     }
-    parse_with(args, |args: Args| {
+    parse_dialect(args, |args: Args| {
         let no_variables = Env::default();
         let mut overrides = Overrides {
             env: if args.disable_environment_override == Some(true) {
@@ -130,7 +135,7 @@ pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
 pub(crate) fn translate_removal(_: &Env, args: &[String]) -> Result<Invocation> {
     /// Forget kubecred's Entra sign-ins and tokens
     #[derive(Parser)]
-    #[command(name = "kubecred", override_usage = "kubecred remove-cache-dir", mut_args = as_in_go)]
+    #[command(bin_name = "kubecred remove-cache-dir", override_usage = "kubecred remove-cache-dir", mut_args = as_in_go)]
     struct Args {
         #[arg(hide = true)]
         _words: Vec<String>,
@@ -141,8 +146,8 @@ pub(crate) fn translate_removal(_: &Env, args: &[String]) -> Result<Invocation> 
         #[arg(short = 'v', long = "v", hide = true)]
         _verbosity: Option<String>,
     }
-    parse_with(args, |_: Args| {
-        Ok(Invocation::AksLogout(AksLogout::Everything))
+    parse_dialect(args, |_: Args| {
+        Ok(Invocation::Own(Box::new(AksLogout::Everything)))
     })
 }
 

@@ -4,7 +4,7 @@ use kubecred_aks::{Cloud, Mode};
 use serde_json::Value;
 
 use crate::kubeconfig::{Flag, Stanza, text_in};
-use crate::platforms::dialect;
+use crate::platforms;
 
 /// The flags that belong to some modes and not to others. All other flags always stay.
 const MODE_FLAGS: [&str; 18] = [
@@ -37,7 +37,7 @@ pub(crate) struct Change {
 
 pub(crate) fn is_for_aks(stanza: &Stanza) -> bool {
     matches!(
-        dialect::token_command_name(&stanza.args),
+        platforms::token_command_name(&stanza.args),
         Some("get-token" | "aks")
     )
 }

@@ -7,6 +7,7 @@ use kubecred_core::text::one_line;
 use kubecred_core::{Env, Error, Result};
 
 use crate::formats::output;
+use crate::platforms::OwnCommand;
 use crate::storage::cache::{self, DiskStore};
 use crate::storage::places;
 
@@ -19,8 +20,8 @@ pub(crate) enum AksLogout {
     Everything,
 }
 
-impl AksLogout {
-    pub(crate) fn run(&self, env: &Env) -> Result<()> {
+impl OwnCommand for AksLogout {
+    fn run(&self, env: &Env, _: &[String]) -> Result<()> {
         let store = |flag| DiskStore::new(env, places::cache(env, flag));
         let cannot_remove = |error| {
             Error::unusable(

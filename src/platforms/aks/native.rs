@@ -9,14 +9,26 @@ use kubecred_aks::{
 use kubecred_core::http::{self, Url};
 use kubecred_core::{Env, Error, Result};
 
-use crate::cli::Invocation;
 use crate::platforms::aks::logout::AksLogout;
+use crate::platforms::command_line::parse_native;
 use crate::platforms::token_flags::TokenFlags;
+use crate::platforms::{Invocation, TokenCommand};
 
 const AUTO: &str = "auto";
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "aks",
+    parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),
+};
+
+/// Print a token for an Azure AKS cluster
+#[derive(clap::Parser)]
+#[command(
+    name = "aks",
+    before_help = "Example: kubecred aks",
+    args_conflicts_with_subcommands = true
+)]
+pub(super) struct Args {
     #[command(subcommand)]
     action: Option<Action>,
 
@@ -113,7 +125,7 @@ enum Action {
 }
 
 impl Args {
-    pub(crate) fn into_invocation(self, env: &Env) -> Result<Invocation> {
+    fn into_invocation(self, env: &Env) -> Result<Invocation> {
         if let Some(Action::Logout {
             tenant_id: tenant,
             login_hint: account,
@@ -121,10 +133,10 @@ impl Args {
         }) = self.action
         {
             let logout = Logout { tenant, account };
-            return Ok(Invocation::AksLogout(AksLogout::People {
+            return Ok(Invocation::Own(Box::new(AksLogout::People {
                 logout,
                 cache_dir,
-            }));
+            })));
         }
         let flags = Settings {
             server: self.server_id.unwrap_or_default(),

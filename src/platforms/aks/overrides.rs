@@ -5,7 +5,7 @@ use std::fmt;
 use kubecred_aks::Aks;
 use kubecred_core::{Context, Env, Error, Identity, Provider, Result, Token};
 
-use crate::platforms::dialect::non_empty;
+use crate::platforms::command_line::non_empty;
 
 // Of each list, the last that is set wins.
 pub(crate) const CLIENT_ID: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"];

@@ -4,20 +4,25 @@ use clap::Parser;
 use kubecred_core::{Env, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role};
 
-use crate::cli::Invocation;
-use crate::platforms::dialect::non_empty;
+use crate::platforms::command_line::{non_empty, parse_dialect};
 use crate::platforms::token_flags::TokenFlags;
-use crate::platforms::usage::parse_with;
+use crate::platforms::{Invocation, TokenCommand};
+
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "aws",
+    parse: translate,
+};
 
 /// Print an EKS token, with the arguments and the credential order of argocd-k8s-auth
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    bin_name = "kubecred aws",
     before_help = "Example: kubecred aws --cluster-name demo",
     override_usage = "kubecred aws --cluster-name <NAME> [OPTIONS]",
     args_override_self = true
 )]
-struct AwsArgs {
+struct Args {
     #[arg(hide = true)]
     _words: Vec<String>,
 
@@ -29,8 +34,8 @@ struct AwsArgs {
     profile: Option<String>,
 }
 
-pub(crate) fn translate_aws(env: &Env, args: &[String]) -> Result<Invocation> {
-    parse_with(args, |args: AwsArgs| {
+fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+    parse_dialect(args, |args: Args| {
         let request = Eks {
             dialect: Dialect::Argo,
             cluster: args.cluster_name,

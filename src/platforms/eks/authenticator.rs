@@ -7,16 +7,21 @@ use kubecred_core::{Context, Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
 use serde_json::{Map, Value};
 
-use crate::cli::Invocation;
 use crate::formats::yaml;
-use crate::platforms::dialect::{as_in_go, non_empty};
+use crate::platforms::command_line::{as_in_go, non_empty, parse_dialect};
 use crate::platforms::token_flags::TokenFlags;
-use crate::platforms::usage::parse_with;
+use crate::platforms::{Invocation, TokenCommand};
+
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "token",
+    parse: translate,
+};
 
 /// Print an EKS token, with the arguments and the credential order of aws-iam-authenticator
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    bin_name = "kubecred token",
     before_help = "Example: kubecred token -i demo",
     override_usage = "kubecred token -i <ID> [OPTIONS]",
     args_override_self = true,
@@ -54,8 +59,8 @@ struct Args {
     _feature_gates: Option<String>,
 }
 
-pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
-    parse_with(args, |args: Args| {
+fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+    parse_dialect(args, |args: Args| {
         let file = ConfigFile::read(env, args.config.as_deref())?;
         let setting = |flag: Option<String>, variable: Option<&str>, key| {
             let variable = variable.map(|name| env.get(name)).transpose()?.flatten();

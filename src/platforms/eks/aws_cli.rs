@@ -6,16 +6,21 @@ use clap::{Parser, ValueEnum};
 use kubecred_core::{Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Region, Role};
 
-use crate::cli::Invocation;
 use crate::formats::exec_credential::Reply;
-use crate::platforms::dialect::non_empty;
+use crate::platforms::command_line::{non_empty, parse_dialect};
 use crate::platforms::token_flags::{TokenFlags, WaitFlags};
-use crate::platforms::usage::parse_with;
+use crate::platforms::{Invocation, TokenCommand};
+
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "eks get-token",
+    parse: translate,
+};
 
 /// Print an EKS token, with the arguments and the credential order of the AWS CLI v2
 #[derive(Parser)]
 #[command(
     name = "kubecred",
+    bin_name = "kubecred eks get-token",
     version,
     before_help = "Example: kubecred --region eu-west-1 eks get-token --cluster-name demo",
     override_usage = "kubecred eks get-token --cluster-name <NAME> [OPTIONS]",
@@ -89,8 +94,8 @@ enum Output {
     Text,
 }
 
-pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
-    parse_with(args, |args: Args| {
+fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+    parse_dialect(args, |args: Args| {
         if args.no_sign_request {
             let message = "--no-sign-request cannot be honoured: a token is a signed request";
             return Err(Error::usage(message, "leave the flag out"));

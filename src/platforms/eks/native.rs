@@ -5,11 +5,22 @@ use std::time::Duration;
 use kubecred_core::{Env, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Region, Role, SessionName};
 
-use crate::cli::Invocation;
+use crate::platforms::command_line::parse_native;
 use crate::platforms::token_flags::{TokenFlags, parse_duration};
+use crate::platforms::{Invocation, TokenCommand};
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "eks",
+    parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),
+};
+
+/// Print a token for an Amazon EKS cluster
+#[derive(clap::Parser)]
+#[command(
+    name = "eks",
+    before_help = "Example: kubecred eks --cluster-name demo --profile dev"
+)]
+pub(super) struct Args {
     /// The cluster's name or ARN
     #[arg(long, value_name = "NAME", value_parser = Cluster::from_name)]
     cluster_name: Cluster,
@@ -43,7 +54,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn into_invocation(self, env: &Env) -> Result<Invocation> {
+    fn into_invocation(self, env: &Env) -> Result<Invocation> {
         let role = self.role_arn.map(|arn| {
             let role = Role::from_flag(&arn, Dialect::Native);
             Role {

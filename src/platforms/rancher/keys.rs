@@ -6,8 +6,9 @@ use kubecred_core::{Context, Env, Result, Timestamp};
 use kubecred_rancher::{Login, Logout, Revocation, StoredKey, stored_keys};
 use serde::Serialize;
 
-use crate::cli;
 use crate::formats::output::{self, Format};
+use crate::platforms::OwnCommand;
+use crate::platforms::rerun::rerun_command;
 use crate::platforms::token_flags::Waits;
 use crate::storage::places;
 
@@ -22,11 +23,11 @@ pub(crate) enum Action {
     List(Format),
 }
 
-impl RancherKeys {
-    pub(crate) fn run(&self, env: &Env, args: &[String]) -> Result<()> {
+impl OwnCommand for RancherKeys {
+    fn run(&self, env: &Env, args: &[String]) -> Result<()> {
         let data_dir = places::data(env);
         let cx = Context {
-            rerun_command: &cli::rerun_command(args),
+            rerun_command: &rerun_command(args),
             ..self.waits.context(env, data_dir.as_deref())
         };
         let line = match &self.action {

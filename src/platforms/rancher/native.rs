@@ -8,13 +8,25 @@ use kubecred_rancher::{
     Rancher, Source,
 };
 
-use crate::cli::Invocation;
 use crate::formats::output::Format;
+use crate::platforms::command_line::parse_native;
 use crate::platforms::rancher::keys::{Action, RancherKeys};
 use crate::platforms::token_flags::{TokenFlags, WaitFlags};
+use crate::platforms::{Invocation, TokenCommand};
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
+pub(super) static COMMAND: TokenCommand = TokenCommand {
+    name: "rancher",
+    parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),
+};
+
+/// Print a token for a cluster behind Rancher
+#[derive(clap::Parser)]
+#[command(
+    name = "rancher",
+    before_help = "Example: kubecred rancher --server rancher.example.com",
+    args_conflicts_with_subcommands = true
+)]
+pub(super) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
 
@@ -131,7 +143,7 @@ enum Command {
 }
 
 impl Args {
-    pub(crate) fn into_invocation(self, env: &Env) -> Result<Invocation> {
+    fn into_invocation(self, env: &Env) -> Result<Invocation> {
         let (action, waits) = match self.command {
             None => {
                 let source = (self.token_file.map(Source::File))
@@ -184,7 +196,7 @@ impl Args {
             Some(Command::List { output }) => (Action::List(output), WaitFlags::default()),
         };
         let waits = waits.resolve(env)?;
-        Ok(Invocation::RancherKeys(RancherKeys { action, waits }))
+        Ok(Invocation::Own(Box::new(RancherKeys { action, waits })))
     }
 }
 

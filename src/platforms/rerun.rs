@@ -2,7 +2,7 @@
 
 use crate::kubeconfig::{SECRET_FLAGS, program};
 
-/// The program and `args`, without the flags that would stop a prompt, or show a secret, when run again by hand.
+/// The program and `args`, without the flags that would forbid a prompt or show a secret.
 pub(crate) fn rerun_command(args: &[String]) -> Vec<String> {
     let is_dropped = |flag: &str| flag == "--prompt" || SECRET_FLAGS.contains(&flag);
     let mut kept = vec![program::own_name().to_owned()];
