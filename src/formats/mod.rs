@@ -1,6 +1,8 @@
 //! What kubecred reads and prints, with no knowledge of any cloud or command.
 
 pub(crate) mod exec_credential;
+pub(crate) mod json;
 pub(crate) mod output;
+pub(crate) mod shell;
 pub(crate) mod terraform;
 pub(crate) mod yaml;

@@ -6,8 +6,9 @@ use kubecred_core::{Error, Result};
 use serde_json::Value;
 use similar::TextDiff;
 
+use crate::formats::json::text_in;
 use crate::formats::yaml::{self, Splice};
-use crate::kubeconfig::{File, masked, text_in};
+use crate::kubeconfig::{File, masked};
 
 #[derive(Default)]
 pub(crate) struct Edit {

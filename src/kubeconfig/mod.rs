@@ -1,25 +1,35 @@
-//! Kubeconfigs, found and merged as kubectl does, but without its fall-backs to a pod or localhost.
+//! Kubeconfigs, found and merged as kubectl does, but without its fallbacks to a pod or localhost.
 
 pub(crate) mod backups;
+mod cluster;
+mod credential;
 pub(crate) mod edit;
+mod exec;
 mod file;
+mod kubectl;
 mod kuberc;
 pub(crate) mod lock;
+mod pem;
 pub(crate) mod program;
 mod stanza;
+mod static_credential;
+mod user;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use kubecred_core::{Context, Env, Error, Result, text};
-use serde_json::Value;
+use kubecred_core::{Context, Env, Error, Result};
 
+pub(crate) use self::cluster::Cluster;
+pub(crate) use self::credential::{Credential, client_certificate};
+pub(crate) use self::exec::{Exec, InteractiveMode};
 pub(crate) use self::file::File;
 pub(crate) use self::kuberc::check_allowed;
 pub(crate) use self::stanza::{Flag, SECRET_FLAGS, Stanza, is_secret_variable, masked};
+pub(crate) use self::static_credential::StaticCredential;
+pub(crate) use self::user::{AuthProvider, Authentication, User};
+use crate::formats::json::text_in;
 use crate::formats::yaml::Node;
 
 /// The files in the order in which they win. Some may not exist.
@@ -40,147 +50,150 @@ pub(crate) fn paths(env: &Env, flag: Option<&Path>) -> Vec<PathBuf> {
     }
 }
 
-/// A named user, cluster or context, and the index of the file that defines it.
-#[derive(Clone)]
-pub(crate) struct Entry {
-    pub(crate) file: usize,
-    pub(crate) node: Rc<Node>,
-}
-
-impl Entry {
-    pub(crate) fn text(&self, key: &str) -> Option<&str> {
-        let value = self
-            .node
-            .get(key)
-            .filter(|value| !value.to_json().is_null())?;
-        value.text().filter(|text| !text.is_empty())
-    }
-}
-
+/// Several files, merged. The first file to define a name wins.
 pub(crate) struct Kubeconfig {
     pub(crate) files: Vec<File>,
-    pub(crate) users: HashMap<String, Entry>,
-    pub(crate) contexts: HashMap<String, Entry>,
-    pub(crate) clusters: HashMap<String, Entry>,
+    pub(crate) users: BTreeMap<String, Entry<User>>,
+    pub(crate) clusters: BTreeMap<String, Entry<Cluster>>,
+    contexts: BTreeMap<String, Entry<ContextNames>>,
+}
+
+/// A named user, cluster or context, and the file that defines it.
+#[derive(Clone)]
+pub(crate) struct Entry<T> {
+    pub(crate) name: String,
+    pub(crate) file: PathBuf,
+    value: T,
+}
+
+/// A context as it is written.
+struct ContextNames {
+    cluster: String,
+    user: String,
+    namespace: String,
+}
+
+/// A context with its cluster and user. As in kubectl, one that no file defines is empty.
+pub(crate) struct KubeContext {
+    pub(crate) name: String,
+    pub(crate) file: PathBuf,
+    pub(crate) namespace: String,
+    pub(crate) cluster: Entry<Cluster>,
+    pub(crate) user: Entry<User>,
 }
 
 impl Kubeconfig {
     pub(crate) fn load(cx: &Context, paths: &[PathBuf]) -> Result<Self> {
         let mut files: Vec<File> = Vec::new();
         for path in paths {
-            let file = File::read(cx, path)?;
-            files.extend(file.filter(|file| {
-                files
-                    .iter()
-                    .all(|earlier| earlier.real_path != file.real_path)
-            }));
+            let is_new = |file: &File| files.iter().all(|it| it.real_path != file.real_path);
+            files.extend(File::read(cx, path)?.filter(is_new));
         }
         if files.is_empty() {
-            let places: Vec<_> = paths
-                .iter()
-                .map(|path| path.display().to_string())
-                .collect();
+            let places: Vec<_> = paths.iter().map(|it| it.display().to_string()).collect();
             return Err(Error::unusable(
                 format!("there is no kubeconfig at {}", places.join(" or ")),
                 "name one with --kubeconfig or KUBECONFIG",
             ));
         }
-        let merge = |kind| {
-            let mut merged = HashMap::new();
-            for (index, file) in files.iter().enumerate() {
-                for (name, node) in file.named(kind)? {
-                    merged.entry(name).or_insert(Entry { file: index, node });
-                }
-            }
-            Ok::<_, Error>(merged)
-        };
         Ok(Self {
-            users: merge("user")?,
-            contexts: merge("context")?,
-            clusters: merge("cluster")?,
+            users: merge(&files, "user", User::read)?,
+            contexts: merge(&files, "context", |node, _| ContextNames::read(node))?,
+            clusters: merge(&files, "cluster", Cluster::read)?,
             files,
         })
     }
 
-    /// The context of this name, or else the current one, with its name.
-    pub(crate) fn context<'a>(&'a self, name: Option<&'a str>) -> Result<(&'a str, &'a Entry)> {
-        let mut current = self
-            .files
-            .iter()
-            .filter_map(|file| file.root.get("current-context")?.text());
+    /// The context of this name, or else the current one.
+    pub(crate) fn context(&self, name: Option<&str>) -> Result<KubeContext> {
+        let mut current =
+            (self.files.iter()).filter_map(|file| file.root.get("current-context")?.text());
         let hint = "choose one with --context; `kubectl config get-contexts` lists them";
         let name = name.or_else(|| current.find(|name| !name.is_empty()));
         let name = name.ok_or_else(|| Error::unusable("no context is the current one", hint))?;
-        let context = self
-            .contexts
-            .get(name)
-            .ok_or_else(|| Error::unusable(format!("there is no context {name:?}"), hint))?;
-        Ok((name, context))
+        let context = self.contexts.get(name);
+        let missing = || Error::unusable(format!("there is no context {name:?}"), hint);
+        Ok(self.resolve(context.ok_or_else(missing)?))
     }
 
-    pub(crate) fn cluster_of(&self, context: &Entry) -> Option<&Entry> {
-        self.clusters.get(context.text("cluster")?)
+    /// In the order of their names.
+    pub(crate) fn contexts(&self) -> Vec<KubeContext> {
+        self.contexts.values().map(|it| self.resolve(it)).collect()
     }
 
-    /// A cluster's certificate authority in PEM, if it names one.
-    pub(crate) fn authority(&self, cx: &Context, cluster: &Entry) -> Result<Option<String>> {
-        let file = self.path_of(cluster);
-        pem_in(cx, &cluster.node.to_json(), "certificate-authority", file)
+    /// For each user's name, the clusters that it is used with.
+    pub(crate) fn clusters_by_user(&self) -> HashMap<&str, Vec<&Cluster>> {
+        let mut clusters: HashMap<_, Vec<_>> = HashMap::new();
+        for context in self.contexts.values() {
+            let cluster = self.clusters.get(&context.cluster).map(Deref::deref);
+            clusters.entry(&*context.user).or_default().extend(cluster);
+        }
+        clusters
     }
 
-    /// The file that defines an entry.
-    pub(crate) fn path_of(&self, entry: &Entry) -> &Path {
-        (self.files.get(entry.file)).map_or(Path::new(""), |file| &file.path)
+    fn resolve(&self, context: &Entry<ContextNames>) -> KubeContext {
+        KubeContext {
+            name: context.name.clone(),
+            file: context.file.clone(),
+            namespace: context.namespace.clone(),
+            cluster: context.look_up(&self.clusters, &context.cluster),
+            user: context.look_up(&self.users, &context.user),
+        }
     }
 }
 
-/// The PEM text that `KEY-data` holds, or else the file that `KEY` names, as seen from `file`.
-pub(crate) fn pem_in(
-    cx: &Context,
-    entry: &Value,
-    key: &str,
-    file: &Path,
-) -> Result<Option<String>> {
-    if let Some(data) = text_in(entry, &format!("{key}-data")) {
-        let damaged = || {
-            let message = format!("{key}-data is not base64 of PEM");
-            Error::unusable(message, "get the kubeconfig again")
-        };
-        return decode_base64(data).map(Some).ok_or_else(damaged);
+fn merge<T>(
+    files: &[File],
+    kind: &str,
+    read: impl Fn(&Node, &Path) -> T,
+) -> Result<BTreeMap<String, Entry<T>>> {
+    let mut merged = BTreeMap::new();
+    for file in files {
+        for (name, node) in file.named(kind)? {
+            merged.entry(name.clone()).or_insert_with(|| Entry {
+                name,
+                file: file.path.clone(),
+                value: read(&node, &file.path),
+            });
+        }
     }
-    let read = |path| cx.read_text(&format!("the {key} file"), &beside(file, path));
-    text_in(entry, key).map(read).transpose()
+    Ok(merged)
 }
 
-/// A relative path starts at the folder of the file that it stands in.
-pub(crate) fn beside(file: &Path, path: &str) -> PathBuf {
+impl ContextNames {
+    fn read(node: &Node) -> Self {
+        let json = node.to_json();
+        Self {
+            cluster: text_in(&json, "cluster").unwrap_or_default().to_owned(),
+            user: text_in(&json, "user").unwrap_or_default().to_owned(),
+            namespace: text_in(&json, "namespace").unwrap_or("default").to_owned(),
+        }
+    }
+}
+
+impl Entry<ContextNames> {
+    fn look_up<T: Clone + Default>(
+        &self,
+        entries: &BTreeMap<String, Entry<T>>,
+        name: &str,
+    ) -> Entry<T> {
+        entries.get(name).cloned().unwrap_or_else(|| Entry {
+            name: name.to_owned(),
+            file: self.file.clone(),
+            value: T::default(),
+        })
+    }
+}
+
+impl<T> Deref for Entry<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+/// A relative path starts at the directory of the file that it is written in.
+fn beside(file: &Path, path: &str) -> PathBuf {
     file.parent().unwrap_or(Path::new("")).join(path)
-}
-
-/// A stanza's `command` as client-go takes it: a name to look for on `PATH`, or an absolute path.
-pub(crate) fn command_in(file: &Path, command: &str) -> String {
-    if crate::kubeconfig::program::is_bare(command) {
-        return command.to_owned();
-    }
-    let path = beside(file, command);
-    std::path::absolute(&path)
-        .unwrap_or(path)
-        .display()
-        .to_string()
-}
-
-pub(crate) fn decode_base64(data: &str) -> Option<String> {
-    let data: String = data.split_whitespace().collect();
-    text::decode(STANDARD.decode(data).ok()?)
-}
-
-/// Whether the switch under `key` is on. kubectl reads YAML 1.1, which has many words for that.
-pub(crate) fn is_on(value: &Value, key: &str) -> bool {
-    let is_yes = |text: &str| ["true", "yes", "y", "on"].contains(&text.to_lowercase().as_str());
-    value.get(key) == Some(&Value::Bool(true)) || text_in(value, key).is_some_and(is_yes)
-}
-
-/// The text under `key`, unless it is missing or empty.
-pub(crate) fn text_in<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
-    value.get(key)?.as_str().filter(|text| !text.is_empty())
 }

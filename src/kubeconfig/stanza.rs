@@ -3,7 +3,7 @@
 use kubecred_core::{Env, is_named_like_a_secret};
 use serde_json::Value;
 
-use super::text_in;
+use crate::formats::json::text_in;
 
 pub(crate) const SECRET_FLAGS: [&str; 3] = [
     "--client-secret",

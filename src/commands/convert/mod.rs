@@ -15,7 +15,7 @@ use crate::formats::{output, yaml};
 use crate::kubeconfig::backups::Backups;
 use crate::kubeconfig::edit::Edit;
 use crate::kubeconfig::lock::Locks;
-use crate::kubeconfig::{self, Entry, File, Kubeconfig, Stanza, program};
+use crate::kubeconfig::{self, Cluster, Entry, File, Kubeconfig, Stanza, User, program};
 use crate::platforms::aks::login_change as azure;
 
 pub(crate) struct Convert {
@@ -32,10 +32,9 @@ pub(crate) struct Convert {
 /// What a run has decided so far.
 struct Plan<'a> {
     cx: &'a Context<'a>,
-    config: &'a Kubeconfig,
     command: String,
     /// The clusters that each user is used with.
-    clusters: HashMap<&'a str, Vec<&'a Entry>>,
+    clusters: HashMap<&'a str, Vec<&'a Cluster>>,
     keys: Import,
     report: Vec<String>,
     /// Why a user cannot have the login mode that was asked for.
@@ -67,22 +66,19 @@ impl Convert {
         let chosen = self
             .contexts
             .iter()
-            .map(|name| Ok(config.context(Some(name))?.1.text("user")));
+            .map(|name| Ok(config.context(Some(name))?.user.name));
         let chosen: HashSet<_> = chosen.collect::<Result<_>>()?;
         let mut plan = Plan::new(cx, config)?;
         let mut edits = Vec::new();
-        for (index, file) in config.files.iter().enumerate() {
+        for file in &config.files {
             let mut edit = Edit::default();
             for (name, node) in file.named("user")? {
-                if !chosen.is_empty() && !chosen.contains(&Some(name.as_str())) {
+                if !chosen.is_empty() && !chosen.contains(&name) {
                     continue;
                 }
-                let outcome = if config
-                    .users
-                    .get(&name)
-                    .is_some_and(|winner| winner.file == index)
-                {
-                    plan.user(self, file, &name, &node, &mut edit)
+                let winner = config.users.get(&name).filter(|it| it.file == file.path);
+                let outcome = if let Some(user) = winner {
+                    plan.user(self, file, user, &node, &mut edit)
                 } else {
                     Err(format!(
                         "its definition in {} is hidden by an earlier file's",
@@ -181,17 +177,10 @@ impl Convert {
 
 impl<'a> Plan<'a> {
     fn new(cx: &'a Context<'a>, config: &'a Kubeconfig) -> Result<Self> {
-        let mut clusters: HashMap<_, Vec<_>> = HashMap::new();
-        for context in config.contexts.values() {
-            if let Some((user, cluster)) = context.text("user").zip(config.cluster_of(context)) {
-                clusters.entry(user).or_default().push(cluster);
-            }
-        }
         Ok(Self {
             cx,
-            config,
             command: program::own_command(cx.env)?,
-            clusters,
+            clusters: config.clusters_by_user(),
             keys: Import::default(),
             report: Vec::new(),
             refusal: None,
@@ -203,17 +192,17 @@ impl<'a> Plan<'a> {
         &mut self,
         request: &Convert,
         file: &File,
-        name: &str,
+        user: &Entry<User>,
         node: &yaml::Node,
         edit: &mut Edit,
     ) -> Result<Option<String>, String> {
-        let before = node.to_json();
+        let (name, before) = (user.name.as_str(), node.to_json());
         let clusters = self.clusters.get(name).cloned().unwrap_or_default();
         let servers: Vec<_> = clusters
             .iter()
-            .filter_map(|cluster| cluster.text("server"))
+            .filter_map(|cluster| cluster.server.as_deref())
             .collect();
-        let recognised = user::recognise(self.cx.env, &before, &servers)?;
+        let recognised = user::recognise(self.cx.env, user, &servers)?;
         let is_for_aks = match &recognised {
             Recognised::Plugin { stanza, .. } | Recognised::AzureProvider(stanza) => {
                 azure::is_for_aks(stanza)
@@ -234,10 +223,11 @@ impl<'a> Plan<'a> {
                     .ok_or_else(shares_lines)?;
                 let proxy = clusters.iter().find(|cluster| {
                     cluster
-                        .text("server")
+                        .server
+                        .as_ref()
                         .is_some_and(|it| it.contains("/k8s/clusters/"))
                 });
-                let ca = proxy.and_then(|cluster| self.config.authority(self.cx, cluster).ok()?);
+                let ca = proxy.and_then(|cluster| cluster.authority.load(self.cx).ok()?);
                 let args = self
                     .keys
                     .add(self.cx, &token, &proxies, ca)
@@ -252,21 +242,16 @@ impl<'a> Plan<'a> {
             }
         };
         // Ours may have moved, or be there only under Krew's name.
-        let written = before
-            .pointer("/exec/command")
-            .and_then(Value::as_str)
-            .unwrap_or_default();
         let is_found = || {
-            program::look_up(self.cx.env, &kubeconfig::command_in(&file.path, written)).is_some()
+            let exec = user.exec.as_ref();
+            exec.is_some_and(|it| program::look_up(self.cx.env, &it.resolved_command).is_some())
         };
         let command = (from != "kubecred" || !is_found()).then_some(self.command.as_str());
-        let after = user::with_plugin(
-            &before,
-            command,
-            &stanza,
-            request.change.as_ref().filter(|_| is_for_aks),
-        )
-        .inspect_err(|why| self.refusal = Some(format!("cannot change {name}: {why}")))?;
+        let change = request.change.as_ref().filter(|_| is_for_aks);
+        let changed = change.map(|change| change.apply(&stanza)).transpose();
+        let changed = changed
+            .inspect_err(|why| self.refusal = Some(format!("cannot change {name}: {why}")))?;
+        let after = user.with_plugin(command, &changed.unwrap_or(stanza));
         if after == before {
             return Err("it uses kubecred already".to_owned());
         }

@@ -7,8 +7,8 @@ use kubecred_core::http::{self, Method, Reach, Response, Service, Trust, Url, he
 use kubecred_core::{Context, Error, Result, Secret, Timestamp};
 use serde_json::Value;
 
-use super::credential::Credential;
-use crate::kubeconfig::text_in;
+use crate::formats::json::text_in;
+use crate::kubeconfig::Credential;
 
 pub(super) const AUTHENTICATION: &str = "authentication.k8s.io";
 
@@ -23,7 +23,7 @@ pub(super) struct Endpoint<'a> {
     pub(super) authority: Option<String>,
     pub(super) is_insecure: bool,
     pub(super) server_name: Option<&'a str>,
-    pub(super) proxy: Option<&'a str>,
+    pub(super) proxy: Option<Secret>,
 }
 
 /// A server that has not shown its certificate yet. It cannot be sent anything.
@@ -61,7 +61,7 @@ impl Endpoint<'_> {
         let service = Service {
             trust,
             ca_setting: "the cluster's certificate authority setting",
-            proxy: self.proxy.map(Secret::from),
+            proxy: self.proxy,
             server_name: self.server_name.map(str::to_owned),
             ..Service::new("the API server", Reach::Remote)
         };

@@ -11,15 +11,16 @@ use serde_json::{Value, json};
 use super::api::Endpoint;
 use super::bearer::Kind;
 use super::certificate::{self, Advice};
-use super::check::{Check, Fix, Id, Severity, note};
-use super::credential::{self, Credential};
+use super::check::{Check, Fix, Id, Severity};
 use super::refusal;
 use super::remedies::Remedies;
 use super::{Setup, exec_rules};
 use crate::commands::export::variable_for;
 use crate::formats::exec_credential::ApiVersion;
+use crate::formats::json::{decode_base64, is_on, text_in};
+use crate::formats::shell::note;
 use crate::formats::yaml;
-use crate::kubeconfig::{Stanza, decode_base64, is_on, text_in};
+use crate::kubeconfig::{Credential, Stanza, client_certificate};
 
 const TYPE_LABEL: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
 
@@ -129,7 +130,7 @@ fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
         authority: cluster.pem("caData")?,
         is_insecure: is_on(&cluster.tls, "insecure"),
         server_name: text_in(&cluster.tls, "serverName"),
-        proxy: text_in(&cluster.config, "proxyUrl"),
+        proxy: text_in(&cluster.config, "proxyUrl").map(Secret::from),
     }
     .parse()?;
     if server.url.scheme() != "https" {
@@ -199,7 +200,7 @@ impl Cluster {
         let part = |key: &str| self.config.get(key).filter(|value| value.is_object());
         let text = |key| text_in(&self.config, key);
         let mut credential = Credential {
-            certificate: credential::pair(self.pem("certData")?, self.pem("keyData")?)?,
+            certificate: client_certificate(self.pem("certData")?, self.pem("keyData")?)?,
             ..Credential::default()
         };
         // Argo CD itself drops a token or a password beside a plugin, but not a certificate.

@@ -7,8 +7,8 @@ use kubecred_core::http::Url;
 use kubecred_core::{Secret, Timestamp, jwt};
 use serde_json::Value;
 
+use crate::formats::json::text_in;
 use crate::formats::output;
-use crate::kubeconfig::text_in;
 
 /// STS honours a signature for this long, either side of its date.
 pub(super) const EKS_LIFE: TimeDelta = TimeDelta::minutes(15);

@@ -5,7 +5,8 @@ use kubecred_core::{Context, Error, ErrorKind, Timestamp, sha256_hex};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
 use super::api::{Api, PATIENCE, Unverified};
-use super::check::{Check, Fix, Id, Severity, note};
+use super::check::{Check, Fix, Id, Severity};
+use crate::formats::shell::note;
 
 /// What may be shown of a certificate.
 #[derive(Default)]

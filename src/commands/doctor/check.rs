@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use kubecred_core::text::{one_line, printable, shell_word};
+use kubecred_core::text::{one_line, printable};
 use serde::Serialize;
 
 use super::report::Printer;
@@ -161,17 +161,4 @@ impl Check {
     pub(super) fn has_error(&self) -> bool {
         (self.findings.iter()).any(|finding| finding.severity == Severity::Error)
     }
-}
-
-/// Prose in a fix. It is a comment to a shell, to HCL and to YAML alike.
-pub(super) fn note(text: impl Display) -> String {
-    format!("# {text}")
-}
-
-/// A command in a fix.
-pub(super) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let words: Vec<_> = (words.into_iter())
-        .map(|word| shell_word(word.as_ref()))
-        .collect();
-    words.join(" ")
 }

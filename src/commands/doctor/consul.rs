@@ -10,10 +10,11 @@ use serde_json::Value;
 use super::api::{Api, Endpoint, Reply};
 use super::bearer::{self, Bearer, Kind};
 use super::certificate::{self, Advice};
-use super::check::{Check, Fix, Id, Severity, command, note};
-use super::credential::Credential;
+use super::check::{Check, Fix, Id, Severity};
 use super::rights;
-use crate::kubeconfig::{Kubeconfig, text_in};
+use crate::formats::json::text_in;
+use crate::formats::shell::{command, note};
+use crate::kubeconfig::{Cluster, Credential, Entry, Kubeconfig};
 
 const OWN_CLUSTER: [&str; 4] = [
     "kubernetes",
@@ -155,8 +156,8 @@ impl Method<'_> {
         let wanted = http::certificates_in(self.authority);
         let config = Kubeconfig::load(cx, kubeconfigs).ok();
         let known = config.iter().flat_map(|config| {
-            let has_the_authority = |cluster: &&_| {
-                let authority = config.authority(cx, cluster).ok().flatten();
+            let has_the_authority = |cluster: &&Entry<Cluster>| {
+                let authority = cluster.authority.load(cx).ok().flatten();
                 authority.is_some_and(|pem| {
                     http::certificates_in(&pem)
                         .iter()
@@ -167,7 +168,7 @@ impl Method<'_> {
                 .clusters
                 .values()
                 .filter(has_the_authority)
-                .filter_map(|cluster| cluster.text("server"))
+                .filter_map(|cluster| cluster.server.as_deref())
         });
         let known = known
             .filter(|address| *address != self.host && !address.contains('@'))

@@ -7,38 +7,38 @@ use kubecred_core::{Context, Error, Result, http};
 use super::api::{Endpoint, Unverified};
 use super::bearer::Bearer;
 use super::certificate::{self, Advice};
-use super::check::{Check, Id, Severity, note};
-use super::credential::Credential;
+use super::check::{Check, Id, Severity};
 use super::exec_rules;
-use super::plugin::{self, Plugin};
+use super::plugin::Plugin;
 use super::refusal;
-use super::route::Route;
+use crate::commands::convert;
 use crate::formats::exec_credential::ApiVersion;
-use crate::kubeconfig::{Stanza, is_on, text_in};
+use crate::formats::shell::note;
+use crate::kubeconfig::{Credential, InteractiveMode, KubeContext};
 
-pub(super) fn check(cx: &Context, route: &Route, check: &mut Check) {
-    if let Err(error) = follow(cx, route, check) {
+pub(super) fn check(cx: &Context, context: &KubeContext, check: &mut Check) {
+    if let Err(error) = follow(cx, context, check) {
         check.error(Id::KubeconfigInvalid, &error, [note(error.hint())]);
     }
 }
 
 /// The error is one for which kubectl would send nothing either.
-fn follow(cx: &Context, route: &Route, check: &mut Check) -> Result<()> {
-    let Route { user, cluster, .. } = route;
-    check.step("kubeconfig", route.file.display());
-    let defined = if user.value.is_null() {
-        "which is not defined in"
-    } else {
+fn follow(cx: &Context, context: &KubeContext, check: &mut Check) -> Result<()> {
+    let KubeContext { user, cluster, .. } = context;
+    check.step("kubeconfig", context.file.display());
+    let defined = if user.is_defined() {
         "from"
+    } else {
+        "which is not defined in"
     };
     check.step(
         "user",
         format_args!("{:?}, {defined} {}", user.name, user.file.display()),
     );
-    let server = server_of(cx, route)?;
+    let server = server_of(cx, context)?;
 
     let credential = if server.url.scheme() == "https" {
-        credential_of(cx, route, check)?
+        credential_of(cx, context, check)?
     } else {
         check.step(
             "credential",
@@ -52,7 +52,7 @@ fn follow(cx: &Context, route: &Route, check: &mut Check) -> Result<()> {
             );
             let message =
                 "the server's address is not https://, so the client drops the credential";
-            check.error(Id::Anonymous, message, [cluster.set("cluster", [secure])]);
+            check.error(Id::Anonymous, message, [cluster.set_command(&[&secure])]);
             return Ok(());
         }
         Some(Credential::default())
@@ -67,10 +67,7 @@ fn follow(cx: &Context, route: &Route, check: &mut Check) -> Result<()> {
                 "get the kubeconfig again; or, with the CA of the cluster at this address in \
                  ca.pem:",
             ),
-            cluster.set(
-                "cluster",
-                ["--certificate-authority=ca.pem", "--embed-certs"],
-            ),
+            cluster.set_command(&["--certificate-authority=ca.pem", "--embed-certs"]),
         ],
         if_unreachable: Severity::Error,
     };
@@ -80,7 +77,13 @@ fn follow(cx: &Context, route: &Route, check: &mut Check) -> Result<()> {
     let Some((api, credential)) = api.flatten().zip(credential) else {
         return Ok(());
     };
-    match refusal::present(cx, &api.with(credential), &route.namespace, route, check) {
+    match refusal::present(
+        cx,
+        &api.with(credential),
+        &context.namespace,
+        context,
+        check,
+    ) {
         // The server takes the signed name, so it is the kubeconfig's label that is off.
         Ok(true) => check.soften(Id::EksClusterName),
         Ok(false) => {}
@@ -89,9 +92,9 @@ fn follow(cx: &Context, route: &Route, check: &mut Check) -> Result<()> {
     Ok(())
 }
 
-fn server_of(cx: &Context, route: &Route) -> Result<Unverified> {
-    let cluster = &route.cluster;
-    let server = cluster.text("server").ok_or_else(|| {
+fn server_of(cx: &Context, context: &KubeContext) -> Result<Unverified> {
+    let cluster = &context.cluster;
+    let server = cluster.server.as_deref().ok_or_else(|| {
         Error::unusable(
             format!(
                 "no cluster named {:?} has a server, so kubectl would use a pod's own account or \
@@ -102,7 +105,7 @@ fn server_of(cx: &Context, route: &Route) -> Result<Unverified> {
         )
     })?;
     if !server.contains("://") {
-        let fix = cluster.set("cluster", [format!("--server=https://{server}")]);
+        let fix = cluster.set_command(&[&format!("--server=https://{server}")]);
         return Err(Error::unusable(
             "the server's address has no https://, so kubectl would use neither TLS nor a \
              credential",
@@ -111,33 +114,34 @@ fn server_of(cx: &Context, route: &Route) -> Result<Unverified> {
     }
     Endpoint {
         server,
-        authority: cluster.pem(cx, "certificate-authority")?,
-        is_insecure: is_on(&cluster.value, "insecure-skip-tls-verify"),
-        server_name: cluster.text("tls-server-name"),
-        proxy: cluster.text("proxy-url"),
+        authority: cluster.authority.load(cx)?,
+        is_insecure: cluster.is_insecure,
+        server_name: cluster.tls_server_name.as_deref(),
+        proxy: cluster.proxy_url.clone(),
     }
     .parse()
 }
 
 /// `None` if there is one that doctor could not get.
-fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Option<Credential>> {
-    let user = &route.user;
-    check_auth_provider(route)?;
-    let written = Credential::written_in(cx, user)?;
-    let plugin = route.exec().map(|exec| Plugin {
-        route,
+fn credential_of(
+    cx: &Context,
+    context: &KubeContext,
+    check: &mut Check,
+) -> Result<Option<Credential>> {
+    let user = &context.user;
+    check_auth_provider(context)?;
+    let written = user.static_credential(cx)?;
+    let plugin = user.exec.as_ref().map(|exec| Plugin {
+        context,
         exec,
-        stanza: Stanza::of(exec),
-        tool: plugin::stand_in_for(cx, exec),
+        tool: convert::user::tool_of(cx.env, exec).ok(),
     });
     if let Some(plugin) = &plugin {
         check_version(plugin, check);
         check_stanza(plugin, check)?;
     }
-    let can_refresh = user
-        .value
-        .pointer("/auth-provider/config/refresh-token")
-        .is_some();
+    let can_refresh =
+        (user.auth_provider.as_ref()).is_some_and(|it| it.setting("refresh-token").is_some());
     let is_current = |bearer: Bearer| bearer.ends_at.is_none_or(|end| end > cx.now());
     if can_refresh && !written.bearer().is_some_and(is_current) {
         check.step(
@@ -174,21 +178,24 @@ fn credential_of(cx: &Context, route: &Route, check: &mut Check) -> Result<Optio
                     "the user has {kinds} beside exec, so clients send that and never run \
                      {command}"
                 ),
-                route.unset_static_credentials(),
+                user.unset_static_commands(),
             );
         }
     }
     Ok(Some(written))
 }
 
-fn check_auth_provider(route: &Route) -> Result<()> {
-    let provider = route.user.value.get("auth-provider");
-    let (problem, hint) = match provider.and_then(|provider| text_in(provider, "name")) {
-        Some(_) if route.exec().is_some() => (
+fn check_auth_provider(context: &KubeContext) -> Result<()> {
+    let user = &context.user;
+    let (problem, hint) = match user.auth_provider.as_ref().map(|it| it.name.as_str()) {
+        Some(_) if user.exec.is_some() => (
             "both exec and auth-provider",
-            route.user.unset("users", "auth-provider"),
+            user.unset_command("auth-provider"),
         ),
-        Some("azure") => ("the removed azure auth-provider", route.convert(&[])),
+        Some("azure") => (
+            "the removed azure auth-provider",
+            context.convert_command(&[]),
+        ),
         Some("gcp") => (
             "the removed gcp auth-provider",
             "gcloud container clusters get-credentials".to_owned(),
@@ -201,16 +208,14 @@ fn check_auth_provider(route: &Route) -> Result<()> {
     ))
 }
 
-fn check_version(Plugin { route, exec, .. }: &Plugin, check: &mut Check) {
-    let version = text_in(exec, "apiVersion");
+fn check_version(Plugin { context, exec, .. }: &Plugin, check: &mut Check) {
+    let version = exec.api_version.as_deref();
     let (problem, flag) = match exec_rules::version_problem(version) {
         Some(problem) => (
             problem,
             format!("--exec-api-version={}", ApiVersion::V1Beta1.full_name()),
         ),
-        None if version == Some(&ApiVersion::V1.full_name())
-            && text_in(exec, "interactiveMode").is_none() =>
-        {
+        None if version == Some(&ApiVersion::V1.full_name()) && exec.interactive_mode.is_none() => {
             (
                 "asks for v1 without the interactiveMode that v1 requires".to_owned(),
                 "--exec-interactive-mode=IfAvailable".to_owned(),
@@ -221,30 +226,30 @@ fn check_version(Plugin { route, exec, .. }: &Plugin, check: &mut Check) {
     check.error(
         Id::ApiVersion,
         format!("the exec stanza {problem}"),
-        [route.user.set("credentials", [flag])],
+        [context.user.set_command(&[&flag])],
     );
 }
 
-fn check_stanza(Plugin { route, exec, .. }: &Plugin, check: &mut Check) -> Result<()> {
-    if !route.is_exec_well_typed {
+fn check_stanza(Plugin { context, exec, .. }: &Plugin, check: &mut Check) -> Result<()> {
+    if !exec.is_well_typed {
         return Err(Error::unusable(
             "kubectl cannot load the exec stanza: args and env must be lists, and their values \
              text",
             "put quotes round numbers, true and false; write env as `- {name: NAME, value: VALUE}`",
         ));
     }
-    let fix = [route
+    let fix = [context
         .user
-        .set("credentials", ["--exec-interactive-mode=IfAvailable"])];
-    match text_in(exec, "interactiveMode") {
-        None | Some("Never" | "IfAvailable") => {}
-        Some("Always") if std::io::stdin().is_terminal() => {}
-        Some("Always") => check.error(
+        .set_command(&["--exec-interactive-mode=IfAvailable"])];
+    match &exec.interactive_mode {
+        None | Some(InteractiveMode::Never | InteractiveMode::IfAvailable) => {}
+        Some(InteractiveMode::Always) if std::io::stdin().is_terminal() => {}
+        Some(InteractiveMode::Always) => check.error(
             Id::PluginFailed,
             "interactiveMode is Always, so without a terminal the client does not start the plugin",
             fix,
         ),
-        Some(other) => check.error(
+        Some(InteractiveMode::Invalid(other)) => check.error(
             Id::KubeconfigInvalid,
             format!("the interactiveMode {other:?} is none of Never, IfAvailable and Always"),
             fix,
@@ -255,16 +260,13 @@ fn check_stanza(Plugin { route, exec, .. }: &Plugin, check: &mut Check) -> Resul
 
 fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
     let Plugin {
-        route,
-        stanza,
+        context,
         exec,
         tool,
     } = plugin;
+    let stanza = &exec.stanza;
     let told = Context {
-        cluster_address: route
-            .cluster
-            .text("server")
-            .filter(|_| is_on(exec, "provideClusterInfo")),
+        cluster_address: (context.cluster.server.as_deref()).filter(|_| exec.provides_cluster_info),
         ..cx.clone()
     };
     let source = tool
@@ -278,7 +280,7 @@ fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
     );
     if tool.is_some() {
         exec_rules::check_profile(cx, stanza, check);
-        exec_rules::check_cluster_name(route, stanza, check);
+        exec_rules::check_cluster_name(context, stanza, check);
     }
 
     let credential = plugin.run(cx, check)?;
@@ -289,7 +291,7 @@ fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
             Severity::Info,
             Id::Convertible,
             message,
-            [route.convert(&[])],
+            [context.convert_command(&[])],
         );
     }
     Some(credential)

@@ -4,10 +4,10 @@ use kubecred_aks::{AKS_CLIENT, AKS_SERVER};
 use kubecred_core::{Context, Env};
 use kubecred_eks::Cluster;
 
-use super::check::{Check, Fix, Id, Severity, command, note};
-use super::route::Route;
+use super::check::{Check, Fix, Id, Severity};
 use crate::formats::exec_credential::ApiVersion;
-use crate::kubeconfig::{Flag, Stanza};
+use crate::formats::shell::{command, note};
+use crate::kubeconfig::{Flag, KubeContext, Stanza};
 use crate::platforms::{self, Invocation};
 
 const AWS_KEYS: [&str; 3] = [
@@ -97,7 +97,7 @@ pub(super) fn check_profile(cx: &Context, stanza: &Stanza, check: &mut Check) {
 }
 
 /// The name that is signed for, where the kubeconfig shows that the cluster has another.
-pub(super) fn check_cluster_name(route: &Route, stanza: &Stanza, check: &mut Check) {
+pub(super) fn check_cluster_name(context: &KubeContext, stanza: &Stanza, check: &mut Check) {
     let name_in = |text: &str| match text.strip_suffix(".eksctl.io") {
         Some(rest) => Some(rest.rsplit_once('.')?.0.rsplit('@').next()?.to_owned()),
         None => Some(
@@ -108,7 +108,7 @@ pub(super) fn check_cluster_name(route: &Route, stanza: &Stanza, check: &mut Che
                 .to_owned(),
         ),
     };
-    let Some(real) = name_in(&route.cluster.name).or_else(|| name_in(&route.name)) else {
+    let Some(real) = name_in(&context.cluster.name).or_else(|| name_in(&context.name)) else {
         return;
     };
     let flag = stanza.flag("--cluster-name").or_else(|| stanza.flag("-i"));
@@ -127,13 +127,13 @@ pub(super) fn check_cluster_name(route: &Route, stanza: &Stanza, check: &mut Che
         check.error(
             Id::EksClusterName,
             format!("the token is signed for the cluster {signed}, but this one is named {real}"),
-            with_flag(route, stanza, &flag, &real),
+            with_flag(context, stanza, &flag, &real),
         );
     }
 }
 
 /// The fix that gives a flag this value, in its place or else at the end.
-pub(super) fn with_flag(route: &Route, stanza: &Stanza, name: &str, value: &str) -> Fix {
+pub(super) fn with_flag(context: &KubeContext, stanza: &Stanza, name: &str, value: &str) -> Fix {
     let new = Flag::new(name, Some(value));
     let mut flags = stanza.flags();
     if stanza.flag(name).is_none() {
@@ -150,5 +150,5 @@ pub(super) fn with_flag(route: &Route, stanza: &Stanza, name: &str, value: &str)
         args: args.collect(),
         env: Vec::new(),
     };
-    route.set_args(&changed, &format!("set {name} to {value}"))
+    context.set_args(&changed, &format!("set {name} to {value}"))
 }

@@ -17,7 +17,6 @@ mod refusal;
 mod remedies;
 mod report;
 mod rights;
-mod route;
 mod terraform;
 
 use std::path::PathBuf;
@@ -25,9 +24,9 @@ use std::process::ExitCode;
 
 use kubecred_core::{Context, Env, Prompt, Result};
 
-use self::check::{Check, Id, note};
-use self::route::Route;
+use self::check::{Check, Id};
 use crate::formats::output::Format;
+use crate::formats::shell::note;
 use crate::kubeconfig::{self, Kubeconfig};
 use crate::platforms::token_flags::{WaitFlags, Waits};
 use crate::storage::{last_failure, places};
@@ -143,8 +142,8 @@ impl Doctor {
             }
             config => config?,
         };
-        if self.all && !config.contexts.is_empty() {
-            return Ok(every_context::check(setup, &Route::all(&config)));
+        if let Some(all @ [_, ..]) = self.all.then(|| config.contexts()).as_deref() {
+            return Ok(every_context::check(setup, all));
         }
         let named = self.context.iter().map(|name| config.context(Some(name)));
         let mut chosen = named.collect::<Result<Vec<_>>>()?;
@@ -154,16 +153,12 @@ impl Doctor {
                 Err(error) => return Ok(nothing_to_follow(&error.message(), &error.hint())),
             }
         }
-        let checks = chosen.iter().map(|(name, context)| {
-            let mut check = Check::of("context", name);
+        let checks = chosen.iter().map(|context| {
+            let mut check = Check::of("context", &context.name);
             if chosen.len() == 1 {
                 printer.follow(&mut check);
             }
-            context::check(
-                &setup.context(cx.prompt),
-                &Route::of(&config, name, context),
-                &mut check,
-            );
+            context::check(&setup.context(cx.prompt), context, &mut check);
             check
         });
         Ok(checks.collect())

@@ -3,40 +3,30 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use kubecred_core::text::one_line;
 use kubecred_core::{Child, ChildOutput, Context, Env, Prompt, Secret, TerminalAccess};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
-use super::check::{Check, Fix, Id, command, note};
-use super::credential::{self, Credential};
+use super::check::{Check, Fix, Id};
 use super::exec_rules;
-use super::route::Route;
-use crate::commands::convert;
+use crate::formats::json::text_in;
+use crate::formats::shell::{command, note};
 use crate::formats::yaml;
-use crate::kubeconfig::{self, Flag, Stanza, is_on, program, text_in};
+use crate::kubeconfig::{
+    self, Credential, Exec, Flag, InteractiveMode, KubeContext, client_certificate, program,
+};
 use crate::storage::last_failure;
 
 pub(super) struct Plugin<'a> {
-    pub(super) route: &'a Route,
-    pub(super) exec: &'a Value,
-    pub(super) stanza: Stanza,
-    /// What [`stand_in_for`] makes of it.
+    pub(super) context: &'a KubeContext,
+    pub(super) exec: &'a Exec,
+    /// The tool's name, if kubecred takes this stanza's arguments as they stand.
     pub(super) tool: Option<&'static str>,
-}
-
-/// The tool's name, if kubecred takes this stanza's arguments as they stand.
-pub(super) fn stand_in_for(cx: &Context, exec: &Value) -> Option<&'static str> {
-    match convert::user::recognise(cx.env, &json!({"exec": exec}), &[]) {
-        Ok(convert::user::Recognised::Plugin { tool, .. }) => Some(tool),
-        _ => None,
-    }
 }
 
 impl Plugin<'_> {
     pub(super) fn command(&self) -> &str {
-        text_in(self.exec, "command").unwrap_or_default()
+        &self.exec.command
     }
 
     /// `None` if it gave no credential, in which case there is a finding.
@@ -51,7 +41,7 @@ impl Plugin<'_> {
         let child = Child {
             name: self.command(),
             program: program.clone().into(),
-            args: self.stanza.args.clone(),
+            args: self.exec.stanza.args.clone(),
             install_hint: "",
             terminal,
         };
@@ -88,7 +78,7 @@ impl Plugin<'_> {
                     note("if it waits for a sign-in, run this once in a terminal:"),
                     command([
                         "kubectl",
-                        &format!("--context={}", self.route.name),
+                        &format!("--context={}", self.context.name),
                         "auth",
                         "whoami",
                     ]),
@@ -97,6 +87,7 @@ impl Plugin<'_> {
         };
         check.step("plugin", format_args!("{ran}, and gave no credential"));
         let is_a_dead_key = self
+            .exec
             .stanza
             .args
             .first()
@@ -119,26 +110,26 @@ impl Plugin<'_> {
     }
 
     fn locate(&self, cx: &Context, check: &mut Check) -> Option<PathBuf> {
-        let command = kubeconfig::command_in(&self.route.user.file, self.command());
-        if let Err(error) = kubeconfig::check_allowed(cx, &command) {
+        let command = &self.exec.resolved_command;
+        if let Err(error) = kubeconfig::check_allowed(cx, command) {
             check.step("plugin", "not run");
             check.error(Id::PluginBlocked, &error, [note(error.hint())]);
             return None;
         }
-        let found = program::look_up(cx.env, &command);
+        let found = program::look_up(cx.env, command);
         if found.is_none() {
             check.step("plugin", "not found");
-            let place = if program::is_bare(&command) {
+            let place = if program::is_bare(command) {
                 "on PATH"
             } else {
                 "an executable file"
             };
-            let hint = text_in(self.exec, "installHint")
+            let hint = (self.exec.install_hint.as_deref())
                 .unwrap_or("install it, or give its full path as the stanza's command");
             let fix = match self.tool {
                 Some(_) => vec![
                     note("this points the stanza at this kubecred:"),
-                    self.route.convert(&[]),
+                    self.context.convert_command(&[]),
                 ],
                 None => vec![note(one_line(hint))],
             };
@@ -153,47 +144,23 @@ impl Plugin<'_> {
 
     fn environment(&self, cx: &Context, terminal: &TerminalAccess) -> Env {
         let is_interactive = matches!(terminal, TerminalAccess::InputOnly(_))
-            && text_in(self.exec, "interactiveMode") != Some("Never");
+            && self.exec.interactive_mode != Some(InteractiveMode::Never);
         let mut spec = Map::from_iter([("interactive".to_owned(), is_interactive.into())]);
-        if is_on(self.exec, "provideClusterInfo") {
-            spec.insert("cluster".to_owned(), self.cluster_info(cx));
+        if self.exec.provides_cluster_info {
+            spec.insert(
+                "cluster".to_owned(),
+                self.context.cluster.expose_exec_info(cx),
+            );
         }
-        let version = text_in(self.exec, "apiVersion");
+        let version = self.exec.api_version.as_deref();
         let info = json!({"kind": "ExecCredential", "apiVersion": version, "spec": spec});
-        let env = (self.stanza.environment_here(cx.env))
+        let env = (self.exec.stanza.environment_here(cx.env))
             .with("KUBERNETES_EXEC_INFO", &info.to_string())
             .with(last_failure::UNDER_DOCTOR, "true");
         match terminal {
             TerminalAccess::Blocked => env.with("KUBECRED_PROMPT", "never"),
             _ => env,
         }
-    }
-
-    fn cluster_info(&self, cx: &Context) -> Value {
-        let cluster = &self.route.cluster;
-        let texts = ["server", "tls-server-name", "proxy-url"]
-            .map(|key| (key, cluster.text(key).map(Value::from)));
-        let switches = ["insecure-skip-tls-verify", "disable-compression"]
-            .map(|key| (key, is_on(&cluster.value, key).then_some(true.into())));
-        let authority = cluster.pem(cx, "certificate-authority").ok().flatten();
-        let extension = (cluster
-            .value
-            .get("extensions")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten())
-        .find(|it| text_in(it, "name") == Some("client.authentication.k8s.io/exec"))
-        .and_then(|it| it.get("extension"));
-        let others = [
-            (
-                "certificate-authority-data",
-                authority.map(|pem| STANDARD.encode(pem).into()),
-            ),
-            ("config", Some(extension.cloned().unwrap_or_default())),
-        ];
-        (texts.into_iter().chain(switches).chain(others))
-            .filter_map(|(key, value)| Some((key, value?)))
-            .collect()
     }
 
     /// The error quotes nothing, since the output may hold a token.
@@ -206,7 +173,7 @@ impl Plugin<'_> {
             .get("status")
             .ok_or("printed something that is no ExecCredential")?;
         let (wanted, got) = (
-            text_in(self.exec, "apiVersion"),
+            self.exec.api_version.as_deref(),
             text_in(&reply, "apiVersion"),
         );
         if wanted != got && exec_rules::version_problem(wanted).is_none() {
@@ -223,7 +190,7 @@ impl Plugin<'_> {
         let text = |key| text_in(status, key).map(str::to_owned);
         let credential = Credential {
             token: text("token").map(Secret::from),
-            certificate: credential::pair(text("clientCertificateData"), text("clientKeyData"))
+            certificate: client_certificate(text("clientCertificateData"), text("clientKeyData"))
                 .map_err(|error| format!("printed a bad credential: {error}"))?,
             ..Credential::default()
         };
@@ -262,22 +229,22 @@ impl Plugin<'_> {
         let mut fix = vec![note(hint)];
         if let Some(account) = self.az_could_stand_in(cx) {
             fix.push(note(format!("or sign in as {account}:")));
-            fix.push(self.route.convert(&["--login=azurecli"]));
+            fix.push(self.context.convert_command(&["--login=azurecli"]));
         }
         (format!("failed ({}): {said}", output.status), fix)
     }
 
     /// A pipeline often has an `az` login where its stanza wants a secret or a person.
     fn az_could_stand_in(&self, cx: &Context) -> Option<String> {
-        let is_another_mode = crate::platforms::aks::login_change::is_for_aks(&self.stanza)
-            && self.stanza.value_of("--login").as_deref() != Some("azurecli");
+        let is_another_mode = crate::platforms::aks::login_change::is_for_aks(&self.exec.stanza)
+            && self.exec.stanza.value_of("--login").as_deref() != Some("azurecli");
         self.tool.filter(|_| is_another_mode)?;
         let args = ["aks", "--login", "azurecli"].map(str::to_owned);
-        exec_rules::source(cx, &self.stanza.environment_here(cx.env), &args)
+        exec_rules::source(cx, &self.exec.stanza.environment_here(cx.env), &args)
     }
 
     fn mask_in(&self, text: &str) -> String {
-        let secrets = self.stanza.flags().into_iter().filter(Flag::is_secret);
+        let secrets = self.exec.stanza.flags().into_iter().filter(Flag::is_secret);
         (secrets.filter_map(|flag| flag.value)).fold(text.to_owned(), |text, secret| {
             Secret::from(secret).mask_in(&text)
         })

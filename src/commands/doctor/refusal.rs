@@ -7,9 +7,10 @@ use kubecred_core::{Context, Result};
 use super::api::Api;
 use super::arrival::{self, Arrival, User};
 use super::bearer::{self, Bearer, Kind};
-use super::check::{Check, Id, note};
+use super::check::{Check, Id};
 use super::remedies::Remedies;
 use super::{clock, rights};
+use crate::formats::shell::note;
 
 /// Returns whether the server took the credential.
 pub(super) fn present(

@@ -3,11 +3,10 @@
 use kubecred_aks::AKS_SERVER;
 use kubecred_rancher::Address;
 
-use super::check::{Fix, command, note};
+use super::check::Fix;
 use super::exec_rules;
-use super::route::{Route, exec_args};
-use crate::formats::exec_credential::ApiVersion;
-use crate::kubeconfig::Stanza;
+use crate::formats::shell::{command, note};
+use crate::kubeconfig::{Flag, KubeContext, Stanza};
 
 pub(super) trait Remedies {
     fn add_a_credential(&self) -> Fix;
@@ -17,16 +16,35 @@ pub(super) trait Remedies {
     fn renew_the_rancher_key(&self, server: &str) -> Fix;
 }
 
-impl Route {
+impl KubeContext {
+    /// `kubecred convert` for this context. With several files, only `KUBECONFIG` names them all.
+    pub(super) fn convert_command(&self, flags: &[&str]) -> String {
+        let file = format!("--kubeconfig={}", self.file.display());
+        let is_one_file = self.file == self.user.file && self.file == self.cluster.file;
+        let context = format!("--context={}", self.name);
+        let words = ["kubecred", "convert", &context].into_iter();
+        command(
+            words
+                .chain(is_one_file.then_some(file.as_str()))
+                .chain(flags.iter().copied()),
+        )
+    }
+
+    /// Gives the user's plugin other arguments. `change` says how, for where they cannot be shown.
+    pub(super) fn set_args(&self, stanza: &Stanza, change: &str) -> Fix {
+        if stanza.flags().iter().any(Flag::is_secret) {
+            let (name, file) = (&self.user.name, self.user.file.display());
+            return vec![note(format!(
+                "in {file}, in the args of the user {name}: {change}"
+            ))];
+        }
+        vec![self.user.set_args_command(&stanza.args)]
+    }
+
     /// Replaces whatever credential the user has with a Rancher key from kubecred's store.
     fn use_the_key_store(&self, address: &str) -> Fix {
         let server =
             (address.parse::<Address>()).map_or(address.to_owned(), |it| it.server.to_string());
-
-        let flags = [
-            "--exec-command=kubecred".to_owned(),
-            format!("--exec-api-version={}", ApiVersion::V1Beta1.full_name()),
-        ];
         let args = ["rancher", "--server", &server];
         let mut fix = vec![
             note(format!(
@@ -34,16 +52,12 @@ impl Route {
             )),
             command(["kubecred", "rancher", "login", "--server", &server]),
         ];
-        fix.extend(self.unset_static_credentials());
-        fix.push(
-            self.user
-                .set("credentials", flags.into_iter().chain(exec_args(&args))),
-        );
+        fix.extend(self.user.use_kubecred_commands(&args));
         fix
     }
 }
 
-impl Remedies for Route {
+impl Remedies for KubeContext {
     fn add_a_credential(&self) -> Fix {
         vec![note(format!(
             "get the kubeconfig again, or give the user {:?} an exec stanza, a token or a client \
@@ -57,7 +71,7 @@ impl Remedies for Route {
     }
 
     fn ask_for_the_aks_audience(&self) -> Fix {
-        let Some(mut stanza) = self.exec().map(Stanza::of) else {
+        let Some(mut stanza) = self.user.exec.as_ref().map(|exec| exec.stanza.clone()) else {
             return vec![command(["kubecred", "aks", "--token-only"])];
         };
         // It puts `spn:` before the audience.
@@ -66,7 +80,7 @@ impl Remedies for Route {
     }
 
     fn renew_the_rancher_key(&self, server: &str) -> Fix {
-        if self.user.text("token").is_some() {
+        if self.user.token.is_some() {
             return self.use_the_key_store(server);
         }
         vec![note(format!(

@@ -4,7 +4,8 @@ use kubecred_core::{Context, Result};
 use serde_json::{Value, json};
 
 use super::api::Api;
-use super::check::{Check, Id, command, note};
+use super::check::{Check, Id};
+use crate::formats::shell::{command, note};
 
 const VERSION: &str = "authorization.k8s.io/v1";
 /// Verb, group and resource. The webhook authorizers of EKS and AKS answer only such questions.

@@ -61,7 +61,7 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
         ("args".into(), stanza.args.into()),
     ]);
     exec.extend((!stanza.env.is_empty()).then(|| ("env".into(), Value::from_iter(stanza.env))));
-    let mut tls = Map::from_iter([("insecure".into(), subject.is_insecure().into())]);
+    let mut tls = Map::from_iter([("insecure".into(), subject.cluster.is_insecure.into())]);
     tls.extend(
         subject
             .authority
@@ -71,7 +71,8 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     tls.extend(
         subject
             .cluster
-            .text("tls-server-name")
+            .tls_server_name
+            .as_deref()
             .map(|name| ("serverName".into(), name.into())),
     );
     let mut config = Map::from_iter([

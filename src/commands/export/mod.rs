@@ -11,7 +11,7 @@ use kubecred_rancher::Address;
 
 use crate::commands::convert::user::{Recognised, recognise};
 use crate::formats::output;
-use crate::kubeconfig::{self, Entry, Kubeconfig, Stanza};
+use crate::kubeconfig::{self, Cluster, Kubeconfig, Stanza, User};
 
 #[derive(clap::Args)]
 pub(crate) struct Export {
@@ -45,8 +45,8 @@ pub(crate) struct Subject<'a> {
     name: &'a str,
     pub(crate) server: &'a str,
     authority: Option<String>,
-    cluster: &'a Entry,
-    user: Option<&'a Entry>,
+    cluster: &'a Cluster,
+    user: &'a User,
     /// Every address that the user is used with.
     servers: Vec<&'a str>,
 }
@@ -54,26 +54,25 @@ pub(crate) struct Subject<'a> {
 impl Export {
     pub(crate) fn run(&self, cx: &Context) -> Result<()> {
         let config = Kubeconfig::load(cx, &kubeconfig::paths(cx.env, self.kubeconfig.as_deref()))?;
-        let (name, context) = config.context(self.context.as_deref())?;
+        let context = config.context(self.context.as_deref())?;
+        let name = &context.name;
         let no_cluster = || {
             Error::unusable(
                 format!("the context {name:?} has no cluster with a server"),
                 "choose another with --context",
             )
         };
-        let cluster = config.cluster_of(context).ok_or_else(no_cluster)?;
-        let same_user = config
-            .contexts
-            .values()
-            .filter(|other| other.text("user") == context.text("user"));
+        let clusters = config.clusters_by_user().remove(&*context.user.name);
         let subject = Subject {
             name,
-            server: cluster.text("server").ok_or_else(no_cluster)?,
-            authority: config.authority(cx, cluster)?,
-            cluster,
-            user: context.text("user").and_then(|user| config.users.get(user)),
-            servers: same_user
-                .filter_map(|other| config.cluster_of(other)?.text("server"))
+            server: context.cluster.server.as_deref().ok_or_else(no_cluster)?,
+            authority: context.cluster.authority.load(cx)?,
+            cluster: &context.cluster,
+            user: &context.user,
+            servers: clusters
+                .into_iter()
+                .flatten()
+                .filter_map(|it| it.server.as_deref())
                 .collect(),
         };
         output::print(&match &self.format {
@@ -87,11 +86,7 @@ impl Export {
 impl Subject<'_> {
     /// The arguments for kubecred, and the key itself if the kubeconfig holds a Rancher key.
     fn stanza(&self, cx: &Context) -> Result<(Stanza, Option<String>)> {
-        let user = self
-            .user
-            .map(|user| user.node.to_json())
-            .unwrap_or_default();
-        let recognised = recognise(cx.env, &user, &self.servers).map_err(|why| {
+        let recognised = recognise(cx.env, self.user, &self.servers).map_err(|why| {
             Error::unusable(
                 format!("the user of {:?} cannot be exported: {why}", self.name),
                 "choose a context for EKS, AKS or Rancher",
@@ -122,10 +117,7 @@ impl Subject<'_> {
             }
         };
         // Neither Terraform nor most versions of Argo CD tell a plugin the cluster's address.
-        let was_told = self
-            .user
-            .and_then(|user| user.node.get("exec"))
-            .is_some_and(|exec| kubeconfig::is_on(&exec.to_json(), "provideClusterInfo"));
+        let was_told = (self.user.exec.as_ref()).is_some_and(|exec| exec.provides_cluster_info);
         let is_rancher = stanza.args.first().is_some_and(|word| word == "rancher");
         if is_rancher && self.is_behind_rancher() && stanza.flag("--server").is_none() {
             stanza
@@ -146,13 +138,9 @@ impl Subject<'_> {
             .is_ok_and(|address| address.cluster.is_some())
     }
 
-    fn is_insecure(&self) -> bool {
-        kubeconfig::is_on(&self.cluster.node.to_json(), "insecure-skip-tls-verify")
-    }
-
     /// Left out if it holds a password that was not asked for.
     fn proxy_url(&self, include_secrets: bool) -> Option<&str> {
-        let url = self.cluster.text("proxy-url")?;
+        let url = self.cluster.proxy_url.as_ref()?.expose();
         if url.contains('@') && !include_secrets {
             note_left_out(&["proxy-url".to_owned()]);
             return None;

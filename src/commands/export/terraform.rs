@@ -64,7 +64,7 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     ));
     connection.extend(optional(
         "tls_server_name",
-        subject.cluster.text("tls-server-name"),
+        subject.cluster.tls_server_name.as_deref(),
     ));
     connection.extend(optional(
         "proxy_url",
@@ -72,7 +72,8 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     ));
     connection.extend(
         subject
-            .is_insecure()
+            .cluster
+            .is_insecure
             .then(|| ("insecure", "true".to_owned())),
     );
 

@@ -1,9 +1,8 @@
 //! An AKS user's arguments: from the removed auth-provider, and from one login mode to another.
 
 use kubecred_aks::{Cloud, Mode};
-use serde_json::Value;
 
-use crate::kubeconfig::{Flag, Stanza, text_in};
+use crate::kubeconfig::{AuthProvider, Flag, Stanza};
 use crate::platforms;
 
 /// The flags that belong to some modes and not to others. All other flags always stay.
@@ -42,27 +41,27 @@ pub(crate) fn is_for_aks(stanza: &Stanza) -> bool {
     )
 }
 
-pub(crate) fn from_auth_provider(provider: &Value) -> Result<Stanza, String> {
-    let setting = |key| text_in(provider.get("config")?, key);
-    let mut args = vec!["get-token", "--login", Mode::DeviceCode.name()];
+pub(crate) fn from_auth_provider(provider: &AuthProvider) -> Result<Stanza, String> {
+    let setting = |key| Some(provider.setting(key)?.expose().to_owned());
+    let mut args = ["get-token", "--login", Mode::DeviceCode.name()]
+        .map(str::to_owned)
+        .to_vec();
     for (key, flag) in [
         ("apiserver-id", "--server-id"),
         ("client-id", "--client-id"),
         ("tenant-id", "--tenant-id"),
     ] {
-        args.extend([
-            flag,
-            setting(key).ok_or_else(|| format!("its auth-provider has no {key}"))?,
-        ]);
+        let value = setting(key).ok_or_else(|| format!("its auth-provider has no {key}"))?;
+        args.extend([flag.to_owned(), value]);
     }
-    args.extend(
-        setting("environment")
-            .into_iter()
-            .flat_map(|cloud| ["--environment", cloud]),
-    );
-    args.extend((setting("config-mode") != Some("1")).then_some("--legacy"));
+    if let Some(cloud) = setting("environment") {
+        args.extend(["--environment".to_owned(), cloud]);
+    }
+    if setting("config-mode").as_deref() != Some("1") {
+        args.push("--legacy".to_owned());
+    }
     Ok(Stanza {
-        args: args.into_iter().map(str::to_owned).collect(),
+        args,
         env: Vec::new(),
     })
 }

@@ -12,9 +12,10 @@ use kubecred_core::{Context, Error, Result};
 use serde_json::Value;
 
 use self::provider::{Kind, Provider, reference};
-use super::check::{Check, Id, note};
+use super::check::{Check, Id};
+use crate::formats::json::text_in;
+use crate::formats::shell::note;
 use crate::formats::terraform::{Block, Module};
-use crate::kubeconfig::text_in;
 
 const DEEPEST_CALL: usize = 32;
 

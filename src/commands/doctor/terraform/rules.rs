@@ -5,11 +5,12 @@ use serde_json::{Map, Value, json};
 
 use super::provider::{Kind, Nested, Provider, reference};
 use super::suggest;
-use crate::commands::doctor::check::{Check, Id, Severity, command, note};
+use crate::commands::doctor::check::{Check, Id, Severity};
 use crate::commands::doctor::exec_rules;
 use crate::formats::exec_credential::ApiVersion;
+use crate::formats::shell::{command, note};
 use crate::formats::terraform;
-use crate::kubeconfig::{Stanza, program};
+use crate::kubeconfig::{Stanza, StaticCredential, program};
 
 /// A setting, and the variable that fills it in when it is left out.
 type Setting = (&'static str, &'static str);
@@ -18,15 +19,6 @@ const PLACES: [Setting; 3] = [
     ("host", "KUBE_HOST"),
     ("config_path", "KUBE_CONFIG_PATH"),
     ("config_paths", "KUBE_CONFIG_PATHS"),
-];
-/// Each switches exec off. The second of a pair does nothing alone.
-const STATIC_CREDENTIALS: [&[Setting]; 3] = [
-    &[("token", "KUBE_TOKEN")],
-    &[("username", "KUBE_USER"), ("password", "KUBE_PASSWORD")],
-    &[
-        ("client_certificate", "KUBE_CLIENT_CERT_DATA"),
-        ("client_key", "KUBE_CLIENT_KEY_DATA"),
-    ],
 ];
 
 /// `user` is a resource that gets this configuration, if any does.
@@ -42,9 +34,9 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
         provider.setting(key).map(|_| key).or(in_env)
     };
     let places: Vec<_> = PLACES.iter().filter_map(source).collect();
-    let mut credentials: Vec<_> = STATIC_CREDENTIALS
+    let mut credentials: Vec<_> = StaticCredential::ALL
         .iter()
-        .filter_map(|it| source(it.first()?))
+        .filter_map(|it| source(it.terraform.first()?))
         .collect();
     let has_exec = !matches!(provider.exec(), Nested::Absent);
     if has_exec {
@@ -140,7 +132,7 @@ fn check_shadows(cx: &Context, provider: &Provider, check: &mut Check) {
         );
         check.warn(Id::ExecShadowed, message, [fix]);
     }
-    for group in STATIC_CREDENTIALS {
+    for group in StaticCredential::ALL.iter().map(|it| it.terraform) {
         let Some(&(key, variable)) = group.first() else {
             continue;
         };

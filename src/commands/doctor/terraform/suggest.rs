@@ -3,10 +3,11 @@
 use serde_json::{Map, Value};
 
 use super::provider::{Kind, Nested, Provider};
-use crate::commands::doctor::check::{Fix, command, note};
+use crate::commands::doctor::check::Fix;
 use crate::formats::exec_credential::ApiVersion;
+use crate::formats::shell::{command, note};
 use crate::formats::terraform::{block, expression, quote};
-use crate::kubeconfig::{Stanza, is_secret_variable};
+use crate::kubeconfig::{Stanza, StaticCredential, is_secret_variable};
 
 const CONNECTION: [&str; 10] = [
     "host",
@@ -19,13 +20,6 @@ const CONNECTION: [&str; 10] = [
     "config_context",
     "config_context_auth_info",
     "config_context_cluster",
-];
-const STATIC_CREDENTIALS: [&str; 5] = [
-    "token",
-    "username",
-    "password",
-    "client_certificate",
-    "client_key",
 ];
 /// Only in the arguments of these can a secret be told from the rest.
 const KNOWN_PLUGINS: [&str; 5] = [
@@ -86,8 +80,8 @@ pub(super) fn whole_block(provider: &Provider) -> Fix {
         ))];
     }
     // Beside exec, they would switch it off.
-    let credentials = STATIC_CREDENTIALS
-        .into_iter()
+    let credentials = (StaticCredential::ALL.iter().flat_map(|it| it.terraform))
+        .map(|(key, _)| *key)
         .filter(|_| own_exec.is_none());
     let mut settings: Vec<_> = (CONNECTION.into_iter().chain(credentials))
         .filter_map(|key| Some((key, expression(&masked(key, sibling.setting(key)?)))))

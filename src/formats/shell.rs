@@ -1,0 +1,17 @@
+//! Lines for a person to paste into a shell.
+
+use std::fmt::Display;
+
+use kubecred_core::text::shell_word;
+
+/// Prose among commands or configuration. It is a comment to a shell, to HCL and to YAML alike.
+pub(crate) fn note(text: impl Display) -> String {
+    format!("# {text}")
+}
+
+pub(crate) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let words: Vec<_> = (words.into_iter())
+        .map(|word| shell_word(word.as_ref()))
+        .collect();
+    words.join(" ")
+}

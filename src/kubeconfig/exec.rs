@@ -1,0 +1,76 @@
+//! A user's `exec`: which plugin client-go runs, and how.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::{Stanza, beside, program};
+use crate::formats::json::{is_on, text_in};
+use crate::formats::yaml::Node;
+
+#[derive(Clone)]
+pub(crate) struct Exec {
+    pub(crate) api_version: Option<String>,
+    /// As it is written.
+    pub(crate) command: String,
+    /// As client-go takes it: a name to look for on `PATH`, or an absolute path.
+    pub(crate) resolved_command: String,
+    pub(crate) stanza: Stanza,
+    pub(crate) install_hint: Option<String>,
+    pub(crate) interactive_mode: Option<InteractiveMode>,
+    pub(crate) provides_cluster_info: bool,
+    /// Whether `args` and `env` have the types that kubectl needs to load the file.
+    pub(crate) is_well_typed: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum InteractiveMode {
+    Never,
+    IfAvailable,
+    Always,
+    Invalid(String),
+}
+
+impl Exec {
+    pub(super) fn read(node: &Node, file: &Path) -> Option<Self> {
+        let json = Some(node.to_json()).filter(Value::is_object)?;
+        let text = |key| text_in(&json, key).map(str::to_owned);
+        let command = text("command").unwrap_or_default();
+        Some(Self {
+            api_version: text("apiVersion"),
+            resolved_command: resolve(&command, file),
+            command,
+            stanza: Stanza::of(&json),
+            install_hint: text("installHint"),
+            interactive_mode: text("interactiveMode").map(|mode| match mode.as_str() {
+                "Never" => InteractiveMode::Never,
+                "IfAvailable" => InteractiveMode::IfAvailable,
+                "Always" => InteractiveMode::Always,
+                _ => InteractiveMode::Invalid(mode),
+            }),
+            provides_cluster_info: is_on(&json, "provideClusterInfo"),
+            is_well_typed: is_well_typed(node),
+        })
+    }
+}
+
+fn resolve(command: &str, file: &Path) -> String {
+    if program::is_bare(command) {
+        return command.to_owned();
+    }
+    let path = beside(file, command);
+    let path = std::path::absolute(&path).unwrap_or(path);
+    path.display().to_string()
+}
+
+fn is_well_typed(exec: &Node) -> bool {
+    let [args, env] = ["args", "env"].map(|key| exec.get(key));
+    let is_a_list = |node: &&Rc<Node>| matches!(node.to_json(), Value::Array(_) | Value::Null);
+    let values = env
+        .into_iter()
+        .flat_map(|it| it.items())
+        .filter_map(|it| it.get("value"));
+    let mut texts = args.into_iter().flat_map(|it| it.items()).chain(values);
+    [args, env].iter().flatten().all(is_a_list) && !texts.any(|it| it.is_a_number_or_a_switch())
+}

@@ -1,0 +1,168 @@
+//! A user of a kubeconfig, and the one reading of what kubectl sends for it.
+
+use std::path::{Path, PathBuf};
+
+use kubecred_core::Secret;
+use serde_json::{Value, json};
+
+use super::pem::Pem;
+use super::{Exec, Stanza, StaticCredential, beside};
+use crate::formats::exec_credential::ApiVersion;
+use crate::formats::json::text_in;
+use crate::formats::yaml::Node;
+
+/// It has no `Debug`, because it holds secrets.
+#[derive(Clone, Default)]
+pub(crate) struct User {
+    pub(crate) token: Option<Secret>,
+    pub(super) token_file: Option<PathBuf>,
+    pub(super) username: Option<String>,
+    pub(super) password: Option<Secret>,
+    pub(super) certificate: Pem,
+    pub(super) key: Pem,
+    pub(crate) auth_provider: Option<AuthProvider>,
+    pub(crate) exec: Option<Exec>,
+    pub(crate) impersonation: Vec<Impersonation>,
+    /// Every key as it is written, so that a change keeps those that are not known here.
+    written: Value,
+}
+
+/// What came before exec plugins. kubectl has removed all but `oidc`.
+#[derive(Clone)]
+pub(crate) struct AuthProvider {
+    pub(crate) name: String,
+    config: Value,
+}
+
+/// One value of `as`, `as-uid`, `as-groups` or `as-user-extra`.
+#[derive(Clone)]
+pub(crate) struct Impersonation {
+    pub(crate) header: String,
+    pub(crate) value: String,
+}
+
+/// Where kubectl gets a user's credential from.
+pub(crate) enum Authentication<'a> {
+    Anonymous,
+    Exec(&'a Exec),
+    AuthProvider(&'a AuthProvider),
+    /// A token in the kubeconfig itself, and nothing else.
+    Token(&'a Secret),
+    /// Any other static credential. `key` is the first that gives it.
+    Static {
+        key: &'static str,
+    },
+    /// The static credential under `key`, which switches off the plugin beside it.
+    Shadowed {
+        key: &'static str,
+    },
+    /// Both exec and auth-provider, which kubectl refuses.
+    Conflict,
+}
+
+impl User {
+    pub(super) fn read(node: &Node, file: &Path) -> Self {
+        let json = node.to_json();
+        let text = |key| text_in(&json, key);
+        let provider = json.get("auth-provider").filter(|it| it.is_object());
+        Self {
+            token: text("token").map(Secret::from),
+            token_file: text("tokenFile").map(|path| beside(file, path)),
+            username: text("username").map(str::to_owned),
+            password: text("password").map(Secret::from),
+            certificate: Pem::under("client-certificate", &json, file),
+            key: Pem::under("client-key", &json, file),
+            auth_provider: provider.map(|provider| AuthProvider {
+                name: text_in(provider, "name").unwrap_or_default().to_owned(),
+                config: provider.get("config").cloned().unwrap_or_default(),
+            }),
+            exec: node.get("exec").and_then(|exec| Exec::read(exec, file)),
+            impersonation: impersonation(&json),
+            written: json,
+        }
+    }
+
+    pub(crate) fn is_defined(&self) -> bool {
+        !self.written.is_null()
+    }
+
+    pub(crate) fn authentication(&self) -> Authentication<'_> {
+        let keys = StaticCredential::ALL.iter().flat_map(|it| it.keys);
+        let keys: Vec<_> = keys.copied().filter(|key| self.has(key)).collect();
+        match (&self.exec, &self.auth_provider, &self.token, &keys[..]) {
+            (Some(_), Some(_), ..) => Authentication::Conflict,
+            (Some(exec), _, _, []) => Authentication::Exec(exec),
+            (_, Some(provider), _, []) => Authentication::AuthProvider(provider),
+            (None, None, _, []) => Authentication::Anonymous,
+            (None, None, Some(token), [_]) => Authentication::Token(token),
+            (None, None, _, [key, ..]) => Authentication::Static { key },
+            (.., [key, ..]) => Authentication::Shadowed { key },
+        }
+    }
+
+    pub(super) fn has(&self, key: &str) -> bool {
+        text_in(&self.written, key).is_some()
+    }
+
+    /// The user as it is written, secrets included.
+    pub(crate) fn expose_json(&self) -> &Value {
+        &self.written
+    }
+
+    /// The user with this plugin in place of its token, auth-provider or plugin.
+    /// All else stays as it is written, and so does the command if `command` is `None`.
+    pub(crate) fn with_plugin(&self, command: Option<&str>, stanza: &Stanza) -> Value {
+        let object = |value: &Value| value.as_object().cloned().unwrap_or_default();
+        let mut user = object(&self.written);
+        user.retain(|key, value| value.is_null() || key != "token" && key != "auth-provider");
+        let mut exec = user.get("exec").map(object).unwrap_or_default();
+
+        let version = self.exec.as_ref().and_then(|it| it.api_version.as_deref());
+        if matches!(
+            version.map(str::parse),
+            None | Some(Ok(ApiVersion::V1Alpha1))
+        ) {
+            exec.insert("apiVersion".into(), ApiVersion::V1Beta1.full_name().into());
+        }
+        exec.extend(command.map(|command| ("command".into(), command.into())));
+        let before = self.exec.as_ref().map(|it| it.stanza.clone());
+        let before = before.unwrap_or_default();
+        if stanza.args != before.args {
+            exec.insert("args".into(), stanza.args.clone().into());
+        }
+        if stanza.env != before.env {
+            let entry = |(name, value): &(String, String)| json!({"name": name, "value": value});
+            exec.insert("env".into(), stanza.env.iter().map(entry).collect());
+        }
+        user.insert("exec".into(), exec.into());
+        user.into()
+    }
+}
+
+impl AuthProvider {
+    pub(crate) fn setting(&self, key: &str) -> Option<Secret> {
+        text_in(&self.config, key).map(Secret::from)
+    }
+}
+
+fn impersonation(user: &Value) -> Vec<Impersonation> {
+    let plain = [("as", "user"), ("as-uid", "uid"), ("as-groups", "group")]
+        .map(|(key, header)| (header.to_owned(), user.get(key)));
+    let extras = user.get("as-user-extra").and_then(Value::as_object);
+    let extras = (extras.into_iter().flatten())
+        .map(|(key, values)| (format!("extra-{}", key.replace('/', "%2F")), Some(values)));
+    let mut all = Vec::new();
+    for (header, value) in plain.into_iter().chain(extras) {
+        let list = value.and_then(Value::as_array).into_iter().flatten();
+        let texts = value.into_iter().chain(list).filter_map(Value::as_str);
+        all.extend(
+            texts
+                .filter(|text| !text.is_empty())
+                .map(|text| Impersonation {
+                    header: format!("impersonate-{header}"),
+                    value: text.to_owned(),
+                }),
+        );
+    }
+    all
+}
