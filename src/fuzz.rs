@@ -9,8 +9,8 @@ use std::time::Duration;
 use kubecred_core::{Context, Deadline, Env};
 
 use crate::commands::convert::Convert;
-use crate::kubeconfig::{self, Stanza};
-use crate::platforms::{self, Invocation};
+use crate::kubeconfig::Stanza;
+use crate::platforms::{self, Plugin, secrets};
 
 #[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(|input: &[u8]| feed(&std::env::var("FUZZ_TARGET").unwrap(), input));
@@ -34,31 +34,21 @@ fn feed(target: &str, input: &[u8]) {
 
 fn arguments(env: &Env, text: &str) {
     let args: Vec<_> = text.split([' ', '\n']).map(str::to_owned).collect();
-    if let Err(error) = platforms::parse(env, &args) {
+    if let Some(Err(error)) = platforms::parser_for(&args).map(|parse| parse(env, &args)) {
         assert_ne!(error.kind().exit_code(), 1, "{error}");
     }
-    kubeconfig::masked(&serde_json::json!({"args": args}));
-    let stanza = Stanza {
-        args,
-        env: Vec::new(),
-    };
-    let words: Vec<_> = stanza
-        .flags()
-        .into_iter()
-        .flat_map(|flag| flag.words)
-        .collect();
-    assert_eq!(words, stanza.args);
+    secrets::masked_user(&serde_json::json!({"exec": {"args": args}}));
+    if let Some(plugin) = Plugin::of(&Stanza::new(args.clone())) {
+        assert_eq!(Stanza::new(plugin.flags().to_args()).expose_args(), args);
+    }
 }
 
 fn aws_config(cx: &Context, home: &Path, input: &[u8]) {
     fs::create_dir(home.join(".aws")).unwrap();
     fs::write(home.join(".aws/config"), input).unwrap();
     for line in ["eks get-token --cluster-name a", "token -i a"] {
-        let args: Vec<_> = line.split(' ').map(str::to_owned).collect();
-        let Ok(Invocation::Token(request)) = platforms::parse(cx.env, &args) else {
-            unreachable!("{line} asks for a token");
-        };
-        match request.provider.resolve(cx) {
+        let plugin = Plugin::of(&Stanza::new(line.split(' '))).unwrap();
+        match plugin.identity(cx, cx.env) {
             Ok(identity) => assert!(!identity.to_string().is_empty()),
             Err(error) => assert_ne!(error.kind().exit_code(), 1, "{error}"),
         }

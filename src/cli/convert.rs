@@ -37,7 +37,7 @@ impl From<Args> for Convert {
             contexts: args.context,
             change: args.login.map(|mode| Change {
                 mode,
-                flags: Vec::new(),
+                flags: crate::platforms::flags::Flags::default(),
                 azure_config_dir: None,
             }),
             only_aks: false,

@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::formats::yaml::{self, Splice};
 use crate::kubeconfig::edit::{Edit, without_nulls};
 use crate::kubeconfig::{File, Stanza};
-use crate::platforms::token_command_name;
+use crate::platforms::token_command;
 
 pub(crate) struct Backups(pub(crate) PathBuf);
 
@@ -120,7 +120,7 @@ fn restore_users(
 fn revert_user(was: &Value, became: &Value, is: &Value) -> Option<Value> {
     let args = |user: &Value| {
         user.get("exec")
-            .map(|exec| Stanza::of(exec).args)
+            .map(|exec| Stanza::read(exec).expose_args())
             .unwrap_or_default()
     };
     let (converted_args, args_now) = (args(became), args(is));
@@ -131,7 +131,9 @@ fn revert_user(was: &Value, became: &Value, is: &Value) -> Option<Value> {
         return revert(was, became, &is.into());
     }
     // The old command would not understand arguments that have been rewritten for kubecred.
-    let is_same_dialect = token_command_name(&converted_args) == token_command_name(&args_now);
+    let is_same_dialect =
+        [&converted_args, &args_now].map(|args| token_command(args).map(|(_, it)| it.name));
+    let is_same_dialect = is_same_dialect[0] == is_same_dialect[1];
     revert(was, became, is).filter(|wanted| is_same_dialect || wanted == is)
 }
 

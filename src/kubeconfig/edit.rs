@@ -8,7 +8,7 @@ use similar::TextDiff;
 
 use crate::formats::json::text_in;
 use crate::formats::yaml::{self, Splice};
-use crate::kubeconfig::{File, masked};
+use crate::kubeconfig::File;
 
 #[derive(Default)]
 pub(crate) struct Edit {
@@ -61,7 +61,7 @@ impl Edit {
     }
 
     /// Of each user as kubectl would write it, since a line of the file can hold others' secrets.
-    pub(crate) fn diff(&self, file: &File) -> String {
+    pub(crate) fn diff(&self, file: &File, masked: fn(&Value) -> Value) -> String {
         let mut diff = format!("--- {0}\n+++ {0}\n", file.path.display());
         for (name, before, after) in &self.users {
             let [before, after] = [before, after].map(|user| yaml::document(&masked(user)));

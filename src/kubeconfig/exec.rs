@@ -41,7 +41,7 @@ impl Exec {
             api_version: text("apiVersion"),
             resolved_command: resolve(&command, file),
             command,
-            stanza: Stanza::of(&json),
+            stanza: Stanza::read(&json),
             install_hint: text("installHint"),
             interactive_mode: text("interactiveMode").map(|mode| match mode.as_str() {
                 "Never" => InteractiveMode::Never,

@@ -26,7 +26,7 @@ pub(crate) use self::credential::{Credential, client_certificate};
 pub(crate) use self::exec::{Exec, InteractiveMode};
 pub(crate) use self::file::File;
 pub(crate) use self::kuberc::check_allowed;
-pub(crate) use self::stanza::{Flag, SECRET_FLAGS, Stanza, is_secret_variable, masked};
+pub(crate) use self::stanza::Stanza;
 pub(crate) use self::static_credential::StaticCredential;
 pub(crate) use self::user::{AuthProvider, Authentication, User};
 use crate::formats::json::text_in;

@@ -127,12 +127,12 @@ impl User {
         exec.extend(command.map(|command| ("command".into(), command.into())));
         let before = self.exec.as_ref().map(|it| it.stanza.clone());
         let before = before.unwrap_or_default();
-        if stanza.args != before.args {
-            exec.insert("args".into(), stanza.args.clone().into());
+        if stanza.expose_args() != before.expose_args() {
+            exec.insert("args".into(), stanza.expose_args().into());
         }
-        if stanza.env != before.env {
-            let entry = |(name, value): &(String, String)| json!({"name": name, "value": value});
-            exec.insert("env".into(), stanza.env.iter().map(entry).collect());
+        if !stanza.expose_env().eq(before.expose_env()) {
+            let entry = |(name, value)| json!({"name": name, "value": value});
+            exec.insert("env".into(), stanza.expose_env().map(entry).collect());
         }
         user.insert("exec".into(), exec.into());
         user.into()

@@ -3,6 +3,7 @@
 use kubecred_core::{Env, Provider, Result};
 
 use super::command_line::CommandWords;
+use super::secrets::Secrecy;
 use super::token_flags::{TokenFlags, TokenOptions};
 use crate::commands::convert::Convert;
 
@@ -15,6 +16,9 @@ pub(crate) trait Platform: Sync {
 
     /// The parser of any other command line that is this platform's, such as `rancher login`.
     fn other_command(&self, words: CommandWords) -> Option<Parse>;
+
+    /// Which of its arguments and variables are secret.
+    fn secrecy(&self) -> &'static Secrecy;
 }
 
 pub(crate) type Parse = fn(&Env, &[String]) -> Result<Invocation>;
@@ -23,6 +27,7 @@ pub(crate) type Parse = fn(&Env, &[String]) -> Result<Invocation>;
 pub(crate) struct TokenCommand {
     /// Its words, like `eks get-token`.
     pub(crate) name: &'static str,
+    pub(crate) definition: fn() -> clap::Command,
     pub(crate) parse: Parse,
 }
 

@@ -4,13 +4,17 @@ pub(crate) mod aks;
 pub(crate) mod command_line;
 mod contract;
 pub(crate) mod eks;
+pub(crate) mod flags;
+mod plugin;
 pub(crate) mod rancher;
 pub(crate) mod rerun;
+pub(crate) mod secrets;
 pub(crate) mod token_flags;
 pub(crate) mod usage;
 
 use self::command_line::command_words;
 pub(crate) use self::contract::{Invocation, OwnCommand, Parse, Platform, TokenCall, TokenCommand};
+pub(crate) use self::plugin::Plugin;
 
 /// Every platform, in the order in which `--help` lists them.
 pub(crate) static ALL: &[&dyn Platform] = &[
@@ -31,17 +35,4 @@ pub(crate) fn token_command(
 pub(crate) fn parser_for(args: &[String]) -> Option<Parse> {
     let other = || (ALL.iter()).find_map(|platform| platform.other_command(command_words(args)));
     (token_command(args).map(|(_, command)| command.parse)).or_else(other)
-}
-
-pub(crate) fn token_command_name(args: &[String]) -> Option<&'static str> {
-    token_command(args).map(|(_, command)| command.name)
-}
-
-pub(crate) fn parse(
-    env: &kubecred_core::Env,
-    args: &[String],
-) -> kubecred_core::Result<Invocation> {
-    parser_for(args).map_or(Ok(Invocation::Print(String::new())), |parse| {
-        parse(env, args)
-    })
 }

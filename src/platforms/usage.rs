@@ -115,7 +115,7 @@ fn shown(argument: &str) -> String {
     }
 }
 
-fn is_plain_word(text: &str) -> bool {
+pub(super) fn is_plain_word(text: &str) -> bool {
     let longest = if text.starts_with("--") { 48 } else { 20 };
     text.len() <= 2
         || text.len() <= longest

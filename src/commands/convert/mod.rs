@@ -107,7 +107,7 @@ impl Convert {
         let diffs: String = edits
             .iter()
             .filter(|_| self.dry_run)
-            .map(|(file, edit)| edit.diff(file))
+            .map(|(file, edit)| edit.diff(file, crate::platforms::secrets::masked_user))
             .collect();
         let edited: Vec<_> = edits
             .into_iter()
@@ -234,10 +234,7 @@ impl<'a> Plan<'a> {
                     .map_err(|error| error.message())?;
                 (
                     "a Rancher key, which is now in kubecred's store",
-                    Stanza {
-                        args,
-                        env: Vec::new(),
-                    },
+                    Stanza::new(args),
                 )
             }
         };

@@ -4,8 +4,8 @@ use kubecred_core::Env;
 use kubecred_rancher::{Address, is_api_key};
 
 use crate::kubeconfig::{Authentication, Exec, Stanza, User};
+use crate::platforms::Plugin;
 use crate::platforms::aks::login_change as azure;
-use crate::platforms::{self, Invocation};
 
 /// How a user signs in, as far as kubecred can take that over.
 pub(crate) enum Recognised {
@@ -50,8 +50,13 @@ pub(crate) fn tool_of(env: &Env, exec: &Exec) -> Result<&'static str, String> {
         .to_lowercase();
     let program = command.trim_end_matches(".exe").trim_end_matches(".cmd");
     let stanza = &exec.stanza;
-    let tool = match (program, platforms::token_command_name(&stanza.args)) {
-        _ if stanza.args.iter().any(|arg| arg.starts_with("--oidc-")) => {
+    let plugin = Plugin::of(stanza);
+    let tool = match (program, plugin.as_ref().map(|it| it.command.name)) {
+        _ if stanza
+            .args
+            .iter()
+            .any(|arg| arg.expose().starts_with("--oidc-")) =>
+        {
             return Err("it uses the OIDC kubelogin, which is unrelated to Azure's".into());
         }
         ("kubecred" | "kubectl-kubecred", _) => return Ok("kubecred"),
@@ -72,10 +77,9 @@ pub(crate) fn tool_of(env: &Env, exec: &Exec) -> Result<&'static str, String> {
             ));
         }
     };
-    match platforms::parse(&stanza.environment(env), &stanza.args) {
-        Ok(Invocation::Token(_)) => Ok(tool),
-        Ok(_) => Err("its arguments ask for no token".into()),
-        Err(error) => Err(format!("kubecred would refuse its arguments: {error}")),
+    match plugin.map(|it| it.call(&stanza.own_environment(env))) {
+        Some(Err(error)) => Err(format!("kubecred would refuse its arguments: {error}")),
+        _ => Ok(tool),
     }
 }
 

@@ -306,7 +306,7 @@ fn check_exec(exec: &Value, check: &mut Check) {
             fix,
         );
     }
-    exec_rules::check_server_id(&Stanza::of(exec), "execProviderConfig", check);
+    exec_rules::check_server_id(&Stanza::read(exec), "execProviderConfig", check);
 }
 
 impl Remedies for Cluster {

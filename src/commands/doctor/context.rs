@@ -269,8 +269,7 @@ fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
         cluster_address: (context.cluster.server.as_deref()).filter(|_| exec.provides_cluster_info),
         ..cx.clone()
     };
-    let source = tool
-        .and_then(|_| exec_rules::source(&told, &stanza.environment_here(cx.env), &stanza.args));
+    let source = tool.and_then(|_| exec_rules::source(&told, &stanza.environment(cx.env), stanza));
     let using = source
         .map(|source| format!(", using {source}"))
         .unwrap_or_default();

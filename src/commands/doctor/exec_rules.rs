@@ -7,8 +7,9 @@ use kubecred_eks::Cluster;
 use super::check::{Check, Fix, Id, Severity};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::shell::{command, note};
-use crate::kubeconfig::{Flag, KubeContext, Stanza};
-use crate::platforms::{self, Invocation};
+use crate::kubeconfig::{KubeContext, Stanza};
+use crate::platforms::Plugin;
+use crate::platforms::flags::Flag;
 
 const AWS_KEYS: [&str; 3] = [
     "AWS_ACCESS_KEY_ID",
@@ -37,7 +38,8 @@ pub(super) fn version_problem(text: Option<&str>) -> Option<String> {
 
 /// For a stanza that cannot be run: the one wrong server id that is sure to be wrong.
 pub(super) fn check_server_id(stanza: &Stanza, owner: &str, check: &mut Check) {
-    if (stanza.value_of("--server-id")).is_some_and(|id| id.eq_ignore_ascii_case(AKS_CLIENT)) {
+    let flags = Plugin::of(stanza).map(|it| it.flags()).unwrap_or_default();
+    if (flags.value_of("--server-id")).is_some_and(|id| id.eq_ignore_ascii_case(AKS_CLIENT)) {
         check.error(
             Id::AksAudience,
             format!("{owner} gives AKS's client id as its --server-id"),
@@ -50,17 +52,13 @@ pub(super) fn check_server_id(stanza: &Stanza, owner: &str, check: &mut Check) {
 }
 
 /// Who a stanza that kubecred understands would sign in as, from local evidence alone.
-pub(super) fn source(cx: &Context, env: &Env, args: &[String]) -> Option<String> {
-    let Invocation::Token(request) = platforms::parse(env, args).ok()? else {
-        return None;
-    };
-    let cx = Context { env, ..cx.clone() };
-    Some(request.provider.resolve(&cx).ok()?.to_string())
+pub(super) fn source(cx: &Context, env: &Env, stanza: &Stanza) -> Option<String> {
+    Some(Plugin::of(stanza)?.identity(cx, env).ok()?.to_string())
 }
 
 fn is_for_eks(stanza: &Stanza) -> bool {
     matches!(
-        platforms::token_command_name(&stanza.args),
+        Plugin::of(stanza).map(|it| it.command.name),
         Some("eks" | "eks get-token" | "token" | "aws")
     )
 }
@@ -68,19 +66,22 @@ fn is_for_eks(stanza: &Stanza) -> bool {
 /// Unlike `--profile`, `AWS_PROFILE` gives way to keys in the environment.
 pub(super) fn check_profile(cx: &Context, stanza: &Stanza, check: &mut Check) {
     let [id_name, ..] = AWS_KEYS;
-    let (Some(profile), Ok(Some(key_id))) = (stanza.variable("AWS_PROFILE"), cx.env.get(id_name))
+    let (Some(profile), Ok(Some(key_id))) =
+        (stanza.expose_variable("AWS_PROFILE"), cx.env.get(id_name))
     else {
         return;
     };
     let sets_keys = stanza.env.iter().any(|(name, _)| name == id_name);
-    if !is_for_eks(stanza) || sets_keys || stanza.flag("--profile").is_some() {
+    if !is_for_eks(stanza)
+        || sets_keys
+        || Plugin::of(stanza).is_some_and(|it| it.flags().get("--profile").is_some())
+    {
         return;
     }
-    let without_keys = (AWS_KEYS.iter()).fold(stanza.environment_here(cx.env), |env, name| {
-        env.with(name, "")
-    });
-    let intended = source(cx, &without_keys, &stanza.args);
-    let now = source(cx, &stanza.environment_here(cx.env), &stanza.args);
+    let without_keys =
+        (AWS_KEYS.iter()).fold(stanza.environment(cx.env), |env, name| env.with(name, ""));
+    let intended = source(cx, &without_keys, stanza);
+    let now = source(cx, &stanza.environment(cx.env), stanza);
     // Only the place that the key is read from may differ.
     let who =
         |source: Option<String>| Some(source?.split_once(&format!("key {key_id} "))?.0.to_owned());
@@ -111,44 +112,33 @@ pub(super) fn check_cluster_name(context: &KubeContext, stanza: &Stanza, check: 
     let Some(real) = name_in(&context.cluster.name).or_else(|| name_in(&context.name)) else {
         return;
     };
-    let flag = stanza.flag("--cluster-name").or_else(|| stanza.flag("-i"));
-    let Some(Flag {
-        name: flag,
-        value: Some(given),
-        ..
-    }) = flag.filter(|_| is_for_eks(stanza))
-    else {
+    let Some(plugin) = Plugin::of(stanza).filter(|_| is_for_eks(stanza)) else {
+        return;
+    };
+    let flag = if plugin.command.name == "token" {
+        "--cluster-id"
+    } else {
+        "--cluster-name"
+    };
+    let Some(given) = plugin.flags().value_of(flag).map(str::to_owned) else {
         return;
     };
     // Only `kubecred eks` takes the name out of an ARN; the others sign the text as it is.
-    let is_native = platforms::token_command_name(&stanza.args) == Some("eks");
+    let is_native = Plugin::of(stanza).map(|it| it.command.name) == Some("eks");
     let signed = name_in(&given).filter(|_| is_native).unwrap_or(given);
     if signed != real {
         check.error(
             Id::EksClusterName,
             format!("the token is signed for the cluster {signed}, but this one is named {real}"),
-            with_flag(context, stanza, &flag, &real),
+            with_flag(context, stanza, flag, &real),
         );
     }
 }
 
 /// The fix that gives a flag this value, in its place or else at the end.
 pub(super) fn with_flag(context: &KubeContext, stanza: &Stanza, name: &str, value: &str) -> Fix {
-    let new = Flag::new(name, Some(value));
-    let mut flags = stanza.flags();
-    if stanza.flag(name).is_none() {
-        flags.push(new.clone());
-    }
-    let args = flags.into_iter().flat_map(|flag| {
-        if flag.name == name {
-            new.words.clone()
-        } else {
-            flag.words
-        }
-    });
-    let changed = Stanza {
-        args: args.collect(),
-        env: Vec::new(),
-    };
+    let mut flags = Plugin::of(stanza).map(|it| it.flags()).unwrap_or_default();
+    flags.set(Flag::new(name, value));
+    let changed = Stanza::new(flags.to_args());
     context.set_args(&changed, &format!("set {name} to {value}"))
 }

@@ -13,7 +13,7 @@ use crate::formats::json::text_in;
 use crate::formats::shell::{command, note};
 use crate::formats::yaml;
 use crate::kubeconfig::{
-    self, Credential, Exec, Flag, InteractiveMode, KubeContext, client_certificate, program,
+    self, Credential, Exec, InteractiveMode, KubeContext, client_certificate, program,
 };
 use crate::storage::last_failure;
 
@@ -41,7 +41,7 @@ impl Plugin<'_> {
         let child = Child {
             name: self.command(),
             program: program.clone().into(),
-            args: self.exec.stanza.args.clone(),
+            args: self.exec.stanza.expose_args(),
             install_hint: "",
             terminal,
         };
@@ -91,7 +91,7 @@ impl Plugin<'_> {
             .stanza
             .args
             .first()
-            .is_some_and(|word| word == "rancher")
+            .is_some_and(|word| word.expose() == "rancher")
             && [" refuses the key ", " expired at "]
                 .iter()
                 .any(|words| problem.contains(words));
@@ -154,7 +154,7 @@ impl Plugin<'_> {
         }
         let version = self.exec.api_version.as_deref();
         let info = json!({"kind": "ExecCredential", "apiVersion": version, "spec": spec});
-        let env = (self.exec.stanza.environment_here(cx.env))
+        let env = (self.exec.stanza.environment(cx.env))
             .with("KUBERNETES_EXEC_INFO", &info.to_string())
             .with(last_failure::UNDER_DOCTOR, "true");
         match terminal {
@@ -237,16 +237,16 @@ impl Plugin<'_> {
     /// A pipeline often has an `az` login where its stanza wants a secret or a person.
     fn az_could_stand_in(&self, cx: &Context) -> Option<String> {
         let is_another_mode = crate::platforms::aks::login_change::is_for_aks(&self.exec.stanza)
-            && self.exec.stanza.value_of("--login").as_deref() != Some("azurecli");
+            && crate::platforms::Plugin::of(&self.exec.stanza)?
+                .flags()
+                .value_of("--login")
+                != Some("azurecli");
         self.tool.filter(|_| is_another_mode)?;
-        let args = ["aks", "--login", "azurecli"].map(str::to_owned);
-        exec_rules::source(cx, &self.exec.stanza.environment_here(cx.env), &args)
+        let args = kubeconfig::Stanza::new(["aks", "--login", "azurecli"]);
+        exec_rules::source(cx, &self.exec.stanza.environment(cx.env), &args)
     }
 
     fn mask_in(&self, text: &str) -> String {
-        let secrets = self.exec.stanza.flags().into_iter().filter(Flag::is_secret);
-        (secrets.filter_map(|flag| flag.value)).fold(text.to_owned(), |text, secret| {
-            Secret::from(secret).mask_in(&text)
-        })
+        crate::platforms::secrets::mask_in(&self.exec.stanza, text)
     }
 }

@@ -6,7 +6,7 @@ use kubecred_rancher::Address;
 use super::check::Fix;
 use super::exec_rules;
 use crate::formats::shell::{command, note};
-use crate::kubeconfig::{Flag, KubeContext, Stanza};
+use crate::kubeconfig::{KubeContext, Stanza};
 
 pub(super) trait Remedies {
     fn add_a_credential(&self) -> Fix;
@@ -32,13 +32,13 @@ impl KubeContext {
 
     /// Gives the user's plugin other arguments. `change` says how, for where they cannot be shown.
     pub(super) fn set_args(&self, stanza: &Stanza, change: &str) -> Fix {
-        if stanza.flags().iter().any(Flag::is_secret) {
+        if crate::platforms::secrets::masked_args(stanza, |_| false) != stanza.expose_args() {
             let (name, file) = (&self.user.name, self.user.file.display());
             return vec![note(format!(
                 "in {file}, in the args of the user {name}: {change}"
             ))];
         }
-        vec![self.user.set_args_command(&stanza.args)]
+        vec![self.user.set_args_command(&stanza.expose_args())]
     }
 
     /// Replaces whatever credential the user has with a Rancher key from kubecred's store.
@@ -75,7 +75,7 @@ impl Remedies for KubeContext {
             return vec![command(["kubecred", "aks", "--token-only"])];
         };
         // It puts `spn:` before the audience.
-        stanza.args.retain(|arg| arg != "--legacy");
+        stanza.args.retain(|arg| arg.expose() != "--legacy");
         exec_rules::with_flag(self, &stanza, "--server-id", AKS_SERVER)
     }
 

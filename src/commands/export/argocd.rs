@@ -6,11 +6,11 @@ use kubecred_aks::Mode;
 use kubecred_core::{Context, Error, Result, sha256_hex};
 use serde_json::{Map, Value, json};
 
-use super::{Subject, note_left_out};
+use super::{Subject, remove_secrets};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::yaml;
 use crate::kubeconfig::Stanza;
-use crate::platforms::{self, Invocation, TokenCall, aks, eks, rancher};
+use crate::platforms::{Plugin, TokenCall, aks, eks, rancher};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -46,21 +46,23 @@ pub(crate) struct Options {
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
     let (local, key) = subject.stanza(cx)?;
     let mut documents = Vec::new();
-    let mut stanza = match platforms::token_command_name(&local.args) {
+    let mut stanza = match Plugin::of(&local).map(|it| it.command.name) {
         Some("rancher") => rancher::pod::stanza(cx, subject, &local, key, options, &mut documents)?,
         Some("aks" | "get-token" | "azure") => aks::pod::stanza(cx, &local, options)?,
         _ => eks::pod::stanza(cx, subject, &local, options)?,
     };
     if !options.include_secrets {
-        note_left_out(&stanza.remove_secrets());
+        remove_secrets(&mut stanza);
     }
 
     let mut exec = Map::from_iter([
         ("apiVersion".into(), ApiVersion::V1Beta1.full_name().into()),
         ("command".into(), "kubecred".into()),
-        ("args".into(), stanza.args.into()),
+        ("args".into(), stanza.expose_args().into()),
     ]);
-    exec.extend((!stanza.env.is_empty()).then(|| ("env".into(), Value::from_iter(stanza.env))));
+    exec.extend(
+        (!stanza.env.is_empty()).then(|| ("env".into(), Value::from_iter(stanza.expose_env()))),
+    );
     let mut tls = Map::from_iter([("insecure".into(), subject.cluster.is_insecure.into())]);
     tls.extend(
         subject
@@ -134,24 +136,20 @@ pub(crate) fn only_here(what: &str, flags: &str) -> Error {
 }
 
 pub(crate) fn request_of(cx: &Context, stanza: &Stanza) -> Result<TokenCall> {
-    match platforms::parse(&stanza.environment(cx.env), &stanza.args)? {
-        Invocation::Token(request) => Ok(request),
-        _ => Err(Error::unusable(
-            "the stanza's arguments ask for no token",
-            "correct the kubeconfig",
-        )),
-    }
+    let plugin = Plugin::of(stanza).ok_or_else(|| Error::internal("no plugin"))?;
+    plugin.call(&stanza.own_environment(cx.env))
 }
 
 pub(crate) fn command(
     name: &str,
     flags: impl IntoIterator<Item = (&'static str, Option<String>)>,
-) -> Vec<String> {
+) -> Vec<kubecred_core::Secret> {
     let given = flags
         .into_iter()
         .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
     [name.to_owned()]
         .into_iter()
         .chain(given.flatten())
+        .map(Into::into)
         .collect()
 }

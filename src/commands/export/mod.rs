@@ -12,6 +12,9 @@ use kubecred_rancher::Address;
 use crate::commands::convert::user::{Recognised, recognise};
 use crate::formats::output;
 use crate::kubeconfig::{self, Cluster, Kubeconfig, Stanza, User};
+use crate::platforms::Plugin;
+use crate::platforms::flags::Flags;
+use crate::platforms::secrets::{self, Sensitivity};
 
 #[derive(clap::Args)]
 pub(crate) struct Export {
@@ -107,27 +110,22 @@ impl Subject<'_> {
                     &variable_for(&server),
                 ]
                 .map(str::to_owned);
-                (
-                    Stanza {
-                        args: args.into(),
-                        env: Vec::new(),
-                    },
-                    Some(token),
-                )
+                (Stanza::new(args), Some(token))
             }
         };
         // Neither Terraform nor most versions of Argo CD tell a plugin the cluster's address.
         let was_told = (self.user.exec.as_ref()).is_some_and(|exec| exec.provides_cluster_info);
-        let is_rancher = stanza.args.first().is_some_and(|word| word == "rancher");
-        if is_rancher && self.is_behind_rancher() && stanza.flag("--server").is_none() {
-            stanza
-                .args
-                .extend(["--server".to_owned(), self.server.to_owned()]);
-        } else if was_told && stanza.variable("AWS_DEFAULT_REGION").is_none() {
-            let region = kubecred_eks::Region::of_cluster_address(self.server);
-            stanza
-                .env
-                .extend(region.map(|region| ("AWS_DEFAULT_REGION".to_owned(), region.to_string())));
+        let is_rancher = stanza
+            .args
+            .first()
+            .is_some_and(|word| word.expose() == "rancher");
+        if is_rancher && self.is_behind_rancher() && flags_of(&stanza).get("--server").is_none() {
+            stanza.args.extend(["--server".into(), self.server.into()]);
+        } else if was_told
+            && stanza.expose_variable("AWS_DEFAULT_REGION").is_none()
+            && let Some(region) = kubecred_eks::Region::of_cluster_address(self.server)
+        {
+            stanza.set_variable("AWS_DEFAULT_REGION", region.to_string());
         }
         Ok((stanza, key))
     }
@@ -160,6 +158,26 @@ pub(crate) fn variable_for(server: &str) -> String {
         "RANCHER_TOKEN_{}",
         host.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
     )
+}
+
+pub(crate) fn flags_of(stanza: &Stanza) -> Flags {
+    Plugin::of(stanza).map(|it| it.flags()).unwrap_or_default()
+}
+
+fn remove_secrets(stanza: &mut Stanza) {
+    let (mut kept, mut names) = (Flags::default(), Vec::new());
+    for (flag, sensitivity) in secrets::classified_flags(stanza) {
+        match sensitivity {
+            Sensitivity::Secret => names.push(flag.name),
+            _ => kept.push(flag),
+        }
+    }
+    stanza.args = kept.to_args();
+    let variables = stanza.env.extract_if(.., |(name, value)| {
+        Sensitivity::of_variable(name, value.expose()) != Sensitivity::Harmless
+    });
+    names.extend(variables.map(|(name, _)| name));
+    note_left_out(&names);
 }
 
 fn note_left_out(secrets: &[String]) {

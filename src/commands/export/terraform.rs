@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use kubecred_core::{Context, Error, Result};
 
-use super::{Subject, note_left_out};
+use super::{Subject, remove_secrets};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::output;
 use crate::formats::terraform::{block, quote};
@@ -39,11 +39,11 @@ type Attributes = Vec<(&'static str, String)>;
 
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
     let (mut stanza, key) = subject.stanza(cx)?;
-    if let Some((key, variable)) = key.zip(stanza.value_of("--token-env")) {
-        stanza.env.push((variable, key));
+    if let Some((key, variable)) = key.zip(super::flags_of(&stanza).value_of("--token-env")) {
+        stanza.set_variable(variable, key);
     }
     if !options.include_secrets {
-        note_left_out(&stanza.remove_secrets());
+        remove_secrets(&mut stanza);
     }
     // A path would not hold on another computer, but Krew's name for it may.
     let own = program::own_command(cx.env)?;
@@ -77,10 +77,9 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
             .then(|| ("insecure", "true".to_owned())),
     );
 
-    let args: Vec<_> = stanza.args.iter().map(|arg| quote(arg)).collect();
+    let args: Vec<_> = stanza.expose_args().iter().map(|arg| quote(arg)).collect();
     let env: Vec<_> = stanza
-        .env
-        .iter()
+        .expose_env()
         .map(|(name, value)| format!("{} = {}", quote(name), quote(value)))
         .collect();
     let mut exec = vec![

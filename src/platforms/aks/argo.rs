@@ -1,6 +1,6 @@
 //! `argocd-k8s-auth azure`.
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use kubecred_aks::{Aks, Certificate, Credentials, Format, Mode, Settings};
 use kubecred_core::{Env, Error, Result, Secret};
 
@@ -11,6 +11,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "azure",
+    definition: Args::command,
     parse: translate,
 };
 

@@ -4,10 +4,10 @@ use kubecred_aks::Mode;
 use kubecred_core::{Env, Error, Result};
 
 use crate::commands::convert::Convert;
-use crate::kubeconfig::{Flag, Stanza};
 use crate::platforms::Invocation;
 use crate::platforms::aks::kubelogin;
 use crate::platforms::aks::login_change::Change;
+use crate::platforms::flags::{Flag, Flags};
 
 const HELP: &str = "\
 Example: kubecred convert-kubeconfig --login azurecli
@@ -22,14 +22,11 @@ FLAGS are those of `kubecred get-token --help`, and go into each stanza. The def
 ";
 const OWN_FLAGS: [&str; 3] = ["--kubeconfig", "--context", "--azure-config-dir"];
 /// These steer the run, and are not for the stanza.
-const NOT_WRITTEN: [&str; 5] = ["", "--login", "-v", "--v", "--logtostderr"];
+const NOT_WRITTEN: [&str; 4] = ["", "--login", "--v", "--logtostderr"];
 
 pub(crate) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
-    let given = Stanza {
-        args: args.to_vec(),
-        env: Vec::new(),
-    };
-    let mut flags = given.flags();
+    let given = Flags::split(&(kubelogin::COMMAND.definition)(), args);
+    let mut flags = given.clone();
     let lacks_a_value = |flag: &&Flag| {
         OWN_FLAGS.contains(&flag.name.as_str()) && flag.value.as_deref().is_none_or(str::is_empty)
     };
@@ -42,7 +39,7 @@ pub(crate) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
     flags.retain(|flag| !OWN_FLAGS.contains(&flag.name.as_str()));
 
     // What goes into a stanza must be something that `get-token` accepts.
-    let as_get_token = Flag::new("--server-id", Some("any"))
+    let as_get_token = Flag::new("--server-id", "any")
         .words
         .into_iter()
         .chain(flags.iter().flat_map(|flag| flag.words.clone()));
@@ -54,13 +51,17 @@ pub(crate) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
     flags.retain(|flag| !NOT_WRITTEN.contains(&flag.name.as_str()));
     Ok(Invocation::Convert(Convert {
         kubeconfig: given.value_of("--kubeconfig").map(Into::into),
-        contexts: given.value_of("--context").into_iter().collect(),
+        contexts: given
+            .value_of("--context")
+            .map(str::to_owned)
+            .into_iter()
+            .collect(),
         change: Some(Change {
             mode: given
                 .value_of("--login")
-                .map_or(Ok(Mode::DeviceCode), |mode| mode.parse())?,
+                .map_or(Ok(Mode::DeviceCode), str::parse)?,
             flags,
-            azure_config_dir: given.value_of("--azure-config-dir"),
+            azure_config_dir: given.value_of("--azure-config-dir").map(str::to_owned),
         }),
         only_aks: true,
         dry_run: false,

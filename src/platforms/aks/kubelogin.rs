@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use kubecred_aks::{Aks, Certificate, Cloud, Credentials, Format, Mode, ServerId, Settings};
 use kubecred_core::http::Url;
 use kubecred_core::{Env, Error, Result, Secret};
@@ -18,6 +18,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "get-token",
+    definition: Args::command,
     parse: translate,
 };
 
@@ -45,7 +46,7 @@ struct Args {
     tenant_id: Option<String>,
     #[arg(long)]
     client_secret: Option<String>,
-    #[arg(long)]
+    #[arg(long, value_name = "FILE")]
     client_certificate: Option<String>,
     #[arg(long)]
     client_certificate_password: Option<String>,
@@ -53,7 +54,7 @@ struct Args {
     username: Option<String>,
     #[arg(long)]
     password: Option<String>,
-    #[arg(long)]
+    #[arg(long, value_name = "FILE")]
     federated_token_file: Option<String>,
     #[arg(long)]
     authority_host: Option<String>,

@@ -2,8 +2,9 @@
 
 use kubecred_aks::{Cloud, Mode};
 
-use crate::kubeconfig::{AuthProvider, Flag, Stanza};
-use crate::platforms;
+use crate::kubeconfig::{AuthProvider, Stanza};
+use crate::platforms::Plugin;
+use crate::platforms::flags::{Flag, Flags};
 
 /// The flags that belong to some modes and not to others. All other flags always stay.
 const MODE_FLAGS: [&str; 18] = [
@@ -30,13 +31,13 @@ const MODE_FLAGS: [&str; 18] = [
 /// A change of login mode, with the flags that were given for it.
 pub(crate) struct Change {
     pub(crate) mode: Mode,
-    pub(crate) flags: Vec<Flag>,
+    pub(crate) flags: Flags,
     pub(crate) azure_config_dir: Option<String>,
 }
 
 pub(crate) fn is_for_aks(stanza: &Stanza) -> bool {
     matches!(
-        platforms::token_command_name(&stanza.args),
+        Plugin::of(stanza).map(|it| it.command.name),
         Some("get-token" | "aks")
     )
 }
@@ -60,10 +61,7 @@ pub(crate) fn from_auth_provider(provider: &AuthProvider) -> Result<Stanza, Stri
     if setting("config-mode").as_deref() != Some("1") {
         args.push("--legacy".to_owned());
     }
-    Ok(Stanza {
-        args,
-        env: Vec::new(),
-    })
+    Ok(Stanza::new(args))
 }
 
 /// The flags that a mode takes over from another, and those that it takes only when they are given.
@@ -119,9 +117,8 @@ impl Change {
                     .as_ref()
                     .is_some_and(|it| it.parse().ok() != Some(Cloud::Public))
         };
-        let is_the_same_mode = stanza.value_of("--login").as_deref() == Some(self.mode.name());
-
-        let mut flags = stanza.flags();
+        let mut flags = Plugin::of(stanza).map(|it| it.flags()).unwrap_or_default();
+        let is_the_same_mode = flags.value_of("--login") == Some(self.mode.name());
         flags.retain(|flag| {
             is_the_same_mode
                 || is_general(flag)
@@ -132,30 +129,23 @@ impl Change {
             let (rivals, variables) = outranked_by(&given.name);
             if let Some(name) = variables
                 .iter()
-                .find(|name| stanza.variable(name).is_some())
+                .find(|name| stanza.expose_variable(name).is_some())
             {
                 return Err(format!("{name} in its env would override {}", given.name));
             }
             flags.retain(|flag| !rivals.contains(&flag.name.as_str()) || flag.name == given.name);
         }
-        let login = Flag::new("--login", Some(self.mode.name()));
-        for given in [&login]
-            .into_iter()
-            .chain(self.flags.iter().filter(|flag| applies(flag)))
-        {
-            match flags.iter_mut().rfind(|flag| flag.name == given.name) {
-                Some(flag) if flag.value == given.value => {}
-                Some(flag) => *flag = given.clone(),
-                None => flags.push(given.clone()),
-            }
+        flags.set(Flag::new("--login", self.mode.name()));
+        for given in self.flags.iter().filter(|flag| applies(flag)) {
+            flags.set(given.clone());
         }
 
         let mut changed = Stanza {
-            args: flags.into_iter().flat_map(|flag| flag.words).collect(),
+            args: flags.to_args(),
             env: stanza.env.clone(),
         };
         if changed
-            .variable("AAD_LOGIN_METHOD")
+            .expose_variable("AAD_LOGIN_METHOD")
             .is_some_and(|mode| mode != self.mode.name())
         {
             return Err("AAD_LOGIN_METHOD in its env would override the new mode".into());
@@ -164,7 +154,7 @@ impl Change {
             self.mode,
             Mode::DeviceCode | Mode::Interactive | Mode::Password
         );
-        if needs_a_tenant && !is_the_same_mode && changed.flag("--tenant-id").is_none() {
+        if needs_a_tenant && !is_the_same_mode && flags.get("--tenant-id").is_none() {
             return Err(format!(
                 "{} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`",
                 self.mode
@@ -175,12 +165,9 @@ impl Change {
             .as_deref()
             .filter(|_| self.mode == Mode::AzureCli);
         if let Some(directory) =
-            directory.filter(|it| changed.variable("AZURE_CONFIG_DIR") != Some(it))
+            directory.filter(|it| changed.expose_variable("AZURE_CONFIG_DIR") != Some(it))
         {
-            changed.env.retain(|(name, _)| name != "AZURE_CONFIG_DIR");
-            changed
-                .env
-                .push(("AZURE_CONFIG_DIR".into(), directory.into()));
+            changed.set_variable("AZURE_CONFIG_DIR", directory);
         }
         Ok(changed)
     }

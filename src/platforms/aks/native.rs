@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::CommandFactory;
 use clap::builder::PossibleValuesParser;
 use kubecred_aks::{
     Certificate, Cloud, Credentials, Format, Logout, Mode, NativeAks, ServerId, Settings, Tenant,
@@ -18,6 +19,7 @@ const AUTO: &str = "auto";
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "aks",
+    definition: Args::command,
     parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),
 };
 
@@ -28,7 +30,7 @@ pub(super) static COMMAND: TokenCommand = TokenCommand {
     before_help = "Example: kubecred aks",
     args_conflicts_with_subcommands = true
 )]
-pub(super) struct Args {
+struct Args {
     #[command(subcommand)]
     action: Option<Action>,
 

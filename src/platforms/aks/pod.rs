@@ -17,7 +17,7 @@ fn aks_request_of(cx: &Context, local: &Stanza) -> Result<Aks> {
     if let Some(native) = provider.downcast_ref::<NativeAks>() {
         // What `auto` would find is on this computer, like a person's sign-in.
         return native.request(
-            &Context::new(&local.environment(cx.env)),
+            &Context::new(&local.own_environment(cx.env)),
             native.mode.unwrap_or(Mode::AzureCli),
         );
     }
@@ -99,12 +99,12 @@ pub(crate) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<
             ));
         }
         Format::Bearer => {}
-        Format::Legacy => args.push("--legacy".to_owned()),
+        Format::Legacy => args.push("--legacy".into()),
         Format::ProofOfPossession { cluster } => {
-            args.extend(["--pop-claims".to_owned(), format!("u={cluster}")]);
+            args.extend(["--pop-claims".into(), format!("u={cluster}").into()]);
         }
     }
-    let env = secret.map(|secret| ("AZURE_CLIENT_SECRET".to_owned(), secret.expose().to_owned()));
+    let env = secret.map(|secret| ("AZURE_CLIENT_SECRET".to_owned(), secret));
     Ok(Stanza {
         args,
         env: env.into_iter().collect(),

@@ -1,6 +1,6 @@
 //! `argocd-k8s-auth aws …`.
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use kubecred_core::{Env, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role};
 
@@ -10,6 +10,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "aws",
+    definition: Args::command,
     parse: translate,
 };
 

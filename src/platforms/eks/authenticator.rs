@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use kubecred_core::{Context, Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role, SessionName};
 use serde_json::{Map, Value};
@@ -14,6 +14,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "token",
+    definition: Args::command,
     parse: translate,
 };
 

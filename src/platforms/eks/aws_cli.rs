@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum};
 use kubecred_core::{Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Region, Role};
 
@@ -13,6 +13,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "eks get-token",
+    definition: Args::command,
     parse: translate,
 };
 

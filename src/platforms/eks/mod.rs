@@ -6,17 +6,17 @@ mod aws_cli;
 mod native;
 pub(crate) mod pod;
 
-use clap::CommandFactory;
 use kubecred_core::{Env, Error, Result};
 
 use super::command_line::{CommandWords, command_words};
+use super::secrets::Secrecy;
 use super::{Invocation, Parse, Platform, TokenCommand, usage};
 
 pub(super) struct EksPlatform;
 
 impl Platform for EksPlatform {
     fn command(&self) -> clap::Command {
-        native::Args::command()
+        (native::COMMAND.definition)()
     }
 
     fn token_command(&self, words: CommandWords) -> Option<&'static TokenCommand> {
@@ -39,6 +39,35 @@ impl Platform for EksPlatform {
                 ))
             }),
             _ => None,
+        }
+    }
+
+    fn secrecy(&self) -> &'static Secrecy {
+        &Secrecy {
+            secret_flags: &[],
+            secret_variables: &[],
+            harmless_variables: &[
+                "AWS_ACCESS_KEY_ID",
+                "AWS_CA_BUNDLE",
+                "AWS_CONFIG_FILE",
+                "AWS_CONTAINER_*",
+                "AWS_DEFAULT_*",
+                "AWS_EC2_METADATA_*",
+                "AWS_ENDPOINT_URL*",
+                "AWS_MAX_ATTEMPTS",
+                "AWS_PAGER",
+                "AWS_PROFILE",
+                "AWS_REGION",
+                "AWS_RETRY_MODE",
+                "AWS_ROLE_*",
+                "AWS_SDK_LOAD_CONFIG",
+                "AWS_SHARED_CREDENTIALS_FILE",
+                "AWS_STS_REGIONAL_ENDPOINTS",
+                "AWS_USE_*",
+                "AWS_WEB_IDENTITY_TOKEN_FILE",
+                "DEFAULT_ROLE",
+                "KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID",
+            ],
         }
     }
 }

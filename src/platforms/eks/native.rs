@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use clap::CommandFactory;
 use kubecred_core::{Env, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Region, Role, SessionName};
 
@@ -11,6 +12,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "eks",
+    definition: Args::command,
     parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),
 };
 
@@ -20,7 +22,7 @@ pub(super) static COMMAND: TokenCommand = TokenCommand {
     name = "eks",
     before_help = "Example: kubecred eks --cluster-name demo --profile dev"
 )]
-pub(super) struct Args {
+struct Args {
     /// The cluster's name or ARN
     #[arg(long, value_name = "NAME", value_parser = Cluster::from_name)]
     cluster_name: Cluster,

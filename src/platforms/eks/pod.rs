@@ -39,8 +39,8 @@ pub(crate) fn stanza(
         }
     };
     let in_env = local
-        .variable("AWS_REGION")
-        .or(local.variable("AWS_DEFAULT_REGION"))
+        .expose_variable("AWS_REGION")
+        .or(local.expose_variable("AWS_DEFAULT_REGION"))
         .map(str::to_owned);
     let region = eks
         .region
@@ -67,7 +67,7 @@ pub(crate) fn stanza(
             ("--session-name", session_name),
         ],
     );
-    let portable = |(name, _): &&(String, String)| {
+    let portable = |(name, _): &&(String, kubecred_core::Secret)| {
         ["AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT"].contains(&name.as_str())
     };
     Ok(Stanza {

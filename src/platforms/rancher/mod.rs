@@ -4,16 +4,15 @@ mod keys;
 mod native;
 pub(crate) mod pod;
 
-use clap::CommandFactory;
-
 use super::command_line::CommandWords;
+use super::secrets::Secrecy;
 use super::{Parse, Platform, TokenCommand};
 
 pub(super) struct RancherPlatform;
 
 impl Platform for RancherPlatform {
     fn command(&self) -> clap::Command {
-        native::Args::command()
+        (native::COMMAND.definition)()
     }
 
     fn token_command(&self, words: CommandWords) -> Option<&'static TokenCommand> {
@@ -22,5 +21,13 @@ impl Platform for RancherPlatform {
 
     fn other_command(&self, [word, _]: CommandWords) -> Option<Parse> {
         (word == Some("rancher")).then_some(native::COMMAND.parse)
+    }
+
+    fn secrecy(&self) -> &'static Secrecy {
+        &Secrecy {
+            secret_flags: &[],
+            secret_variables: &[],
+            harmless_variables: &["RANCHER_CONFIG_DIR", "RANCHER_URL"],
+        }
     }
 }

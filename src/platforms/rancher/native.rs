@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::CommandFactory;
 use kubecred_core::{Env, Result};
 use kubecred_rancher::{
     Address, AuthProvider, Credential, Login, Logout, PasswordLogin, PasswordSource, Place,
@@ -16,6 +17,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "rancher",
+    definition: Args::command,
     parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),
 };
 
@@ -26,7 +28,7 @@ pub(super) static COMMAND: TokenCommand = TokenCommand {
     before_help = "Example: kubecred rancher --server rancher.example.com",
     args_conflicts_with_subcommands = true
 )]
-pub(super) struct Args {
+struct Args {
     #[command(subcommand)]
     command: Option<Command>,
 

@@ -17,10 +17,11 @@ pub(crate) fn stanza(
     options: &Options,
     documents: &mut Vec<String>,
 ) -> Result<Stanza> {
+    let flags = crate::commands::export::flags_of(local);
     let address = if subject.is_behind_rancher() {
         Some(subject.server.to_owned())
     } else {
-        local.value_of("--server")
+        flags.value_of("--server").map(str::to_owned)
     };
     let address = address.ok_or_else(|| {
         Error::unusable(
@@ -30,13 +31,13 @@ pub(crate) fn stanza(
     })?;
     let variable = variable_for(&address.parse::<Address>()?.server.to_string());
     let name = variable.to_ascii_lowercase().replace('_', "-");
-    if options.include_secrets && local.flag("--username").is_some() {
+    if options.include_secrets && flags.get("--username").is_some() {
         output::remark(format_args!(
             "this user signs in with a password, so there is no key to print; make one in Rancher"
         ));
     } else if options.include_secrets {
         let stored = || {
-            let env = local.environment_here(cx.env);
+            let env = local.environment(cx.env);
             let cx = Context {
                 env: &env,
                 ..cx.clone()
@@ -69,8 +70,9 @@ pub(crate) fn stanza(
          Secret {name}",
         options.token_file.as_ref().unwrap_or(&variable)
     ));
-    let cluster = local
+    let cluster = flags
         .value_of("--cluster")
+        .map(str::to_owned)
         .filter(|_| !subject.is_behind_rancher());
     Ok(Stanza {
         args: command(

@@ -211,10 +211,7 @@ fn check_exec<'a>(
         .into_iter()
         .flatten()
         .map(|arg| provider.literal(arg).unwrap_or("?").to_owned());
-    let stanza = Stanza {
-        args: args.collect(),
-        env: Vec::new(),
-    };
+    let stanza = Stanza::new(args);
     exec_rules::check_server_id(&stanza, &provider.to_string(), check);
 }
 

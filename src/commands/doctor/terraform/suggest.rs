@@ -7,7 +7,9 @@ use crate::commands::doctor::check::Fix;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::shell::{command, note};
 use crate::formats::terraform::{block, expression, quote};
-use crate::kubeconfig::{Stanza, StaticCredential, is_secret_variable};
+use crate::kubeconfig::{Stanza, StaticCredential};
+use crate::platforms::Plugin;
+use crate::platforms::secrets::{self, MASK};
 
 const CONNECTION: [&str; 10] = [
     "host",
@@ -21,15 +23,6 @@ const CONNECTION: [&str; 10] = [
     "config_context_auth_info",
     "config_context_cluster",
 ];
-/// Only in the arguments of these can a secret be told from the rest.
-const KNOWN_PLUGINS: [&str; 5] = [
-    "aws",
-    "aws-iam-authenticator",
-    "gke-gcloud-auth-plugin",
-    "kubecred",
-    "kubelogin",
-];
-const MASK: &str = "[secret]";
 
 pub(super) fn export(provider: &Provider) -> Fix {
     let alias = provider
@@ -73,25 +66,25 @@ pub(super) fn whole_block(provider: &Provider) -> Fix {
         return inherit.into_iter().chain(export(provider)).collect();
     };
     let own_exec = sibling.exec_settings();
-    let name = own_exec.and_then(|exec| sibling.literal(exec.get("command")?));
-    if own_exec.is_some() && !name.is_some_and(|name| KNOWN_PLUGINS.contains(&name)) {
-        return vec![note(format!(
-            "give it the host, the CA and the exec block of {sibling}"
-        ))];
-    }
+    let exec = match own_exec.map(|exec| masked_exec(&sibling, exec)) {
+        Some(Some(exec)) => exec_block(provider, &exec),
+        Some(None) => {
+            return vec![note(format!(
+                "give it the host, the CA and the exec block of {sibling}"
+            ))];
+        }
+        None => String::new(),
+    };
     // Beside exec, they would switch it off.
     let credentials = (StaticCredential::ALL.iter().flat_map(|it| it.terraform))
         .map(|(key, _)| *key)
         .filter(|_| own_exec.is_none());
     let mut settings: Vec<_> = (CONNECTION.into_iter().chain(credentials))
-        .filter_map(|key| Some((key, expression(&masked(key, sibling.setting(key)?)))))
+        .filter_map(|key| Some((key, expression(&masked_setting(key, sibling.setting(key)?)))))
         .collect();
     if provider.kind == Kind::Kubectl && sibling.setting("host").is_some() {
         settings.push(("load_config_file", "false".to_owned()));
     }
-    let exec = own_exec
-        .map(|exec| exec_block(provider, exec))
-        .unwrap_or_default();
     let name = provider.address.split('.').next().unwrap_or_default();
     let head = format!("provider {}", quote(name));
     let alias = Vec::from_iter(alias_of(provider).map(|alias| ("alias", quote(&alias))));
@@ -128,7 +121,7 @@ fn with_note(provider: &Provider, words: &str, hcl: &str) -> Fix {
 
 fn exec_block(provider: &Provider, exec: &Map<String, Value>) -> String {
     let settings: Vec<_> = (["api_version", "command", "args", "env"].into_iter())
-        .filter_map(|key| Some((key, expression(&masked(key, exec.get(key)?)))))
+        .filter_map(|key| Some((key, expression(exec.get(key)?))))
         .collect();
     block(
         if provider.kind == Kind::Helm {
@@ -141,45 +134,81 @@ fn exec_block(provider: &Provider, exec: &Map<String, Value>) -> String {
     )
 }
 
-/// A reference to a secret is no secret, but one that is written out must not be repeated.
-fn masked(key: &str, value: &Value) -> Value {
-    let is_a_reference =
-        |text: &str| text.starts_with("${") && text.ends_with('}') && !has_a_long_literal(text);
+/// A setting of the connection, if it is a reference or harmless, and else a mask.
+fn masked_setting(key: &str, value: &Value) -> Value {
+    let is_harmless = |text: &str| {
+        (CONNECTION.contains(&key) || key == "username") && secrets::looks_harmless(text, false)
+            || key == "cluster_ca_certificate" && !text.contains("PRIVATE")
+    };
     match value {
-        Value::String(text) if key == "api_version" => text.replace("v1alpha1", "v1beta1").into(),
-        Value::String(text) if may_be_secret(key, text) && !is_a_reference(text) => MASK.into(),
-        Value::Object(map) => map
-            .iter()
-            .map(|(key, value)| (key.clone(), masked(key, value)))
-            .collect(),
-        Value::Array(_) if key == "args" => {
-            let flags = Stanza::of(&serde_json::json!({"args": value}))
-                .flags()
-                .into_iter();
-            let words = flags.flat_map(|flag| match &flag.value {
-                Some(value) if flag.is_secret() && !is_a_reference(value) => {
-                    vec![flag.name, MASK.to_owned()]
-                }
-                _ => flag.words,
-            });
-            words.collect()
-        }
-        other => other.clone(),
+        Value::String(text) if is_a_reference(text) || is_harmless(text) => value.clone(),
+        Value::Array(items) => items.iter().map(|it| masked_setting(key, it)).collect(),
+        Value::Bool(_) => value.clone(),
+        _ => MASK.into(),
     }
 }
 
-/// As in `base64decode("...")`. A path is let through, for `file("...")`.
-fn has_a_long_literal(text: &str) -> bool {
-    let mut literals = text.split('"').skip(1).step_by(2);
-    !text.contains("file(") && literals.any(|literal| literal.len() >= 8)
+/// A sibling's exec block, with a mask for each value that is not harmless.
+/// `None` if it is written so that its secrets cannot be told from the rest.
+fn masked_exec<'a>(
+    sibling: &Provider<'a>,
+    exec: &'a Map<String, Value>,
+) -> Option<Map<String, Value>> {
+    let text = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
+    let mut masked = Map::new();
+    for (key, value) in exec {
+        let value = match (key.as_str(), value) {
+            (_, Value::String(text)) if is_a_reference(text) => value.clone(),
+            ("api_version", _) => sibling
+                .literal(value)?
+                .replace("v1alpha1", "v1beta1")
+                .into(),
+            ("command", _) => sibling
+                .literal(value)
+                .filter(|it| !it.contains(' '))?
+                .into(),
+            ("args", Value::Array(args)) => {
+                let stanza = Stanza::new(args.iter().map(text));
+                Plugin::of(&stanza)?;
+                secrets::masked_args(&stanza, is_a_reference).into()
+            }
+            ("env", Value::Object(env)) => (env.iter())
+                .map(|(name, value)| match text(value) {
+                    text if is_a_reference(&text) => (name.clone(), text),
+                    text => (
+                        name.clone(),
+                        secrets::masked_variable(name, &text).to_owned(),
+                    ),
+                })
+                .collect(),
+            ("args" | "env", _) => return None,
+            _ => continue,
+        };
+        masked.insert(key.clone(), value);
+    }
+    Some(masked)
 }
 
-/// Of variables, only those that name a place or an identity are shown.
-fn may_be_secret(key: &str, text: &str) -> bool {
-    let is_a_variable = !CONNECTION.contains(&key)
-        && !["args", "command", "env", "username", "client_certificate"].contains(&key);
-    let is_harmless = ["_PROFILE", "_REGION", "_ID", "_DIR", "_FILE", "_ARN"]
+/// Whether an expression only refers to values. Any text in it could be a secret, except a
+/// file's path and an index such as `["eks"]`.
+fn is_a_reference(text: &str) -> bool {
+    let Some(inner) = text.strip_prefix("${").and_then(|it| it.strip_suffix('}')) else {
+        return false;
+    };
+    let pieces: Vec<_> = inner.split('"').collect();
+    let names_a_place = |[before, _]: &[&str; 2]| {
+        let is_index = before
+            .strip_suffix('[')
+            .is_some_and(|it| it.ends_with(char::is_alphanumeric));
+        is_index || before.ends_with("file(")
+    };
+    let is_template = pieces
         .iter()
-        .any(|end| key.ends_with(end));
-    is_secret_variable(key, text) || is_a_variable && !is_harmless
+        .step_by(2)
+        .any(|code| code.contains("${") || code.contains("<<"));
+    !is_template && pieces.as_chunks().0.iter().all(names_a_place)
 }

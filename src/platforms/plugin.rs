@@ -1,0 +1,46 @@
+//! A stanza whose arguments are written for one of kubecred's token commands.
+
+use kubecred_core::{Context, Env, Error, Identity, Result};
+
+use super::flags::Flags;
+use super::{Invocation, Platform, TokenCall, TokenCommand};
+use crate::kubeconfig::Stanza;
+
+#[derive(Clone)]
+pub(crate) struct Plugin {
+    pub(crate) platform: &'static dyn Platform,
+    pub(crate) command: &'static TokenCommand,
+    pub(crate) stanza: Stanza,
+}
+
+impl Plugin {
+    pub(crate) fn of(stanza: &Stanza) -> Option<Self> {
+        let (platform, command) = super::token_command(&stanza.expose_args())?;
+        Some(Self {
+            platform,
+            command,
+            stanza: stanza.clone(),
+        })
+    }
+
+    pub(crate) fn flags(&self) -> Flags {
+        Flags::split(&(self.command.definition)(), &self.stanza.expose_args())
+    }
+
+    /// What the arguments ask for in `env`, which must already hold the stanza's variables.
+    pub(crate) fn call(&self, env: &Env) -> Result<TokenCall> {
+        match (self.command.parse)(env, &self.stanza.expose_args())? {
+            Invocation::Token(call) => Ok(call),
+            _ => Err(Error::unusable(
+                "the arguments ask for no token",
+                "correct the kubeconfig",
+            )),
+        }
+    }
+
+    /// Who it would sign in as in `env`, from local evidence alone.
+    pub(crate) fn identity(&self, cx: &Context, env: &Env) -> Result<Box<dyn Identity>> {
+        let cx = Context { env, ..cx.clone() };
+        self.call(env)?.provider.resolve(&cx)
+    }
+}

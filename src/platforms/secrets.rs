@@ -1,0 +1,203 @@
+//! Which parts of a user may be repeated. Only what is known to be harmless is shown: a list of
+//! known secrets would always be too short.
+
+use std::path::Path;
+
+use kubecred_core::{Secret, is_named_like_a_secret};
+use serde_json::{Value, json};
+
+use super::flags::{Flag, Flags, Kind};
+use super::{ALL, Plugin, usage};
+use crate::kubeconfig::Stanza;
+
+pub(crate) const MASK: &str = "[secret]";
+
+/// What a platform knows of the values in its stanzas.
+pub(crate) struct Secrecy {
+    /// The flags of its token commands that take a secret. All its other flags are harmless.
+    pub(crate) secret_flags: &'static [&'static str],
+    /// Variables that hold a secret, though their names do not say so.
+    pub(crate) secret_variables: &'static [&'static str],
+    /// Variables that name an identity, a place or a setting. A final `*` matches any ending.
+    pub(crate) harmless_variables: &'static [&'static str],
+}
+
+const HARMLESS_EVERYWHERE: &[&str] = &[
+    "HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "KUBECRED_*",
+    "NO_PROXY",
+    "PATH",
+    "SSL_CERT_FILE",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sensitivity {
+    Harmless,
+    Secret,
+    Unknown,
+}
+
+impl Sensitivity {
+    pub(crate) fn of_variable(name: &str, value: &str) -> Self {
+        let name = name.to_ascii_uppercase();
+        let is_it = |pattern: &&str| match pattern.strip_suffix('*') {
+            Some(start) => name.starts_with(start),
+            None => name == *pattern,
+        };
+        let platforms = || ALL.iter().map(|platform| platform.secrecy());
+        let mut harmless = platforms()
+            .flat_map(|it| it.harmless_variables)
+            .chain(HARMLESS_EVERYWHERE);
+        let is_path = ["_FILE", "_DIR", "_PATH"]
+            .iter()
+            .any(|end| name.ends_with(end));
+        if is_named_like_a_secret(&name)
+            || platforms().flat_map(|it| it.secret_variables).any(is_it)
+        {
+            Self::Secret
+        } else if !harmless.any(is_it) {
+            Self::Unknown
+        } else if looks_harmless(value, is_path) {
+            Self::Harmless
+        } else if name.ends_with("_PROXY") {
+            Self::Secret
+        } else {
+            Self::Unknown
+        }
+    }
+
+    /// `plugin` is what the flag belongs to, if that is one of kubecred's commands.
+    pub(crate) fn of_flag(plugin: Option<&Plugin>, flag: &Flag) -> Self {
+        let Some(Plugin {
+            platform, command, ..
+        }) = plugin
+        else {
+            return Self::Unknown;
+        };
+        let value = flag.value.as_deref().unwrap_or_default();
+        let is_command_word = |word: &String| command.name.split(' ').any(|it| it == word);
+        if platform
+            .secrecy()
+            .secret_flags
+            .contains(&flag.name.as_str())
+        {
+            Self::Secret
+        } else if flag.words.iter().all(is_command_word)
+            || flag.kind != Kind::Unknown && looks_harmless(value, flag.kind == Kind::Path)
+        {
+            Self::Harmless
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
+/// A setting that is meant to be harmless can still be given a secret by mistake.
+pub(crate) fn looks_harmless(value: &str, is_path: bool) -> bool {
+    let after_scheme = value.split_once("://").map(|(_, rest)| rest);
+    let has_password = match after_scheme {
+        Some(rest) => rest.contains(['@', '?']),
+        None => value
+            .split_once('@')
+            .is_some_and(|(user, _)| user.contains(':') && !user.starts_with("arn:")),
+    };
+    let is_token = value.contains("eyJ") || kubecred_rancher::is_api_key(value);
+    let is_path_like = || {
+        value.is_empty()
+            || value.starts_with(['~', '.'])
+            || Path::new(value).has_root()
+            || value.len() < 32 && Path::new(value).extension().is_some()
+    };
+    !has_password && !is_token && !value.contains('\n') && (!is_path || is_path_like())
+}
+
+/// A stanza's flags, each with its sensitivity.
+pub(crate) fn classified_flags(stanza: &Stanza) -> Vec<(Flag, Sensitivity)> {
+    let plugin = Plugin::of(stanza);
+    let unknown = || Flags::split(&clap::Command::default(), &stanza.expose_args());
+    let flags = plugin.as_ref().map_or_else(unknown, Plugin::flags);
+    let classify = |flag: &Flag| (flag.clone(), Sensitivity::of_flag(plugin.as_ref(), flag));
+    flags.iter().map(classify).collect()
+}
+
+/// The arguments, with a mask for each value that is not harmless. `is_placeholder` picks the
+/// values that only stand for one, as a Terraform reference does.
+pub(crate) fn masked_args(stanza: &Stanza, is_placeholder: fn(&str) -> bool) -> Vec<String> {
+    let shown = |(flag, sensitivity): (Flag, _)| match sensitivity {
+        Sensitivity::Harmless => flag.words,
+        _ if flag.words.last().is_some_and(|value| is_placeholder(value)) => flag.words,
+        _ if flag.name.starts_with("--") && usage::is_plain_word(&flag.name) => [flag.name]
+            .into_iter()
+            .chain(flag.value.map(|_| MASK.to_owned()))
+            .collect(),
+        _ => vec![MASK.to_owned()],
+    };
+    classified_flags(stanza)
+        .into_iter()
+        .flat_map(shown)
+        .collect()
+}
+
+pub(crate) fn masked_variable<'a>(name: &str, value: &'a str) -> &'a str {
+    match Sensitivity::of_variable(name, value) {
+        Sensitivity::Harmless => value,
+        Sensitivity::Secret | Sensitivity::Unknown => MASK,
+    }
+}
+
+/// Masks the stanza's values in what its plugin printed.
+pub(crate) fn mask_in(stanza: &Stanza, text: &str) -> String {
+    // A shorter value that is not known to be a secret would also match ordinary words.
+    const SHORTEST: usize = 8;
+    let flags = classified_flags(stanza)
+        .into_iter()
+        .filter_map(|(flag, sensitivity)| {
+            let is_bare = flag.name.is_empty();
+            let value = flag.value.or(flag.words.into_iter().find(|_| is_bare))?;
+            Some((value, sensitivity))
+        });
+    let variables = (stanza.expose_env())
+        .map(|(name, value)| (value.to_owned(), Sensitivity::of_variable(name, value)));
+    flags.chain(variables).fold(
+        text.to_owned(),
+        |text, (value, sensitivity)| match sensitivity {
+            Sensitivity::Harmless => text,
+            Sensitivity::Unknown if value.len() < SHORTEST => text,
+            _ => Secret::from(value).mask_in(&text),
+        },
+    )
+}
+
+/// A kubeconfig's user, with a mask for each value that is not harmless.
+pub(crate) fn masked_user(user: &Value) -> Value {
+    masked_under("", user)
+}
+
+fn masked_under(path: &str, value: &Value) -> Value {
+    const HARMLESS: [&str; 9] = [
+        "/as",
+        "/as-groups",
+        "/as-uid",
+        "/auth-provider/name",
+        "/exec/apiVersion",
+        "/exec/command",
+        "/exec/installHint",
+        "/exec/interactiveMode",
+        "/username",
+    ];
+    let stanza = || Stanza::read(&json!({"args": value, "env": value}));
+    match value {
+        Value::Null | Value::Bool(_) => value.clone(),
+        Value::Array(_) if path == "/exec/args" => masked_args(&stanza(), |_| false).into(),
+        Value::Array(_) if path == "/exec/env" => (stanza().expose_env())
+            .map(|(name, value)| json!({"name": name, "value": masked_variable(name, value)}))
+            .collect(),
+        Value::Object(map) => (map.iter())
+            .map(|(key, inner)| (key.clone(), masked_under(&format!("{path}/{key}"), inner)))
+            .collect(),
+        _ if HARMLESS.contains(&path) => value.clone(),
+        _ => MASK.into(),
+    }
+}
