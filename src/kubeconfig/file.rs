@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -15,14 +14,14 @@ pub(crate) struct File {
     /// As it was named, which is what relative paths in it start from.
     pub(crate) path: PathBuf,
     /// With links followed.
-    pub(crate) real_path: PathBuf,
-    pub(crate) text: String,
-    pub(crate) root: Rc<Node>,
+    pub(super) real_path: PathBuf,
+    pub(super) text: String,
+    pub(super) root: Rc<Node>,
     encoding: Encoding,
 }
 
 impl File {
-    pub(crate) fn read(cx: &Context, path: &Path) -> Result<Option<Self>> {
+    pub(super) fn read(cx: &Context, path: &Path) -> Result<Option<Self>> {
         let Some(bytes) = cx.read_bytes_if_present("the kubeconfig", path, CONFIGURATION_LIMIT)?
         else {
             return Ok(None);
@@ -44,7 +43,7 @@ impl File {
     }
 
     /// The same file with another text, not yet written.
-    pub(crate) fn with_text(&self, text: String) -> Result<Self> {
+    pub(super) fn with_text(&self, text: String) -> Result<Self> {
         Ok(Self {
             path: self.path.clone(),
             real_path: self.real_path.clone(),
@@ -54,12 +53,21 @@ impl File {
         })
     }
 
-    pub(crate) fn bytes(&self) -> Vec<u8> {
+    pub(super) fn bytes(&self) -> Vec<u8> {
         self.encoding.encode(&self.text)
     }
 
+    /// In the file's order.
+    pub(crate) fn user_names(&self) -> Result<Vec<String>> {
+        Ok(self
+            .named("user")?
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect())
+    }
+
     /// Each `user`, `cluster` or `context` with its name, in the file's order.
-    pub(crate) fn named(&self, kind: &str) -> Result<Vec<(String, Rc<Node>)>> {
+    pub(super) fn named(&self, kind: &str) -> Result<Vec<(String, Rc<Node>)>> {
         let mut names = HashSet::new();
         let mut found = Vec::new();
         for item in self
@@ -85,32 +93,6 @@ impl File {
             );
         }
         Ok(found)
-    }
-
-    /// Replaces the file that links lead to in one step, with its mode and owner.
-    pub(crate) fn replace_with(&self, bytes: &[u8]) -> Result<()> {
-        let write = || {
-            let before = fs::metadata(&self.real_path)?;
-            let mut file =
-                tempfile::NamedTempFile::new_in(self.real_path.parent().unwrap_or(Path::new(".")))?;
-            file.write_all(bytes)?;
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root can give a file away, and only root needs to.
-                let _ = fchown(file.as_file(), Some(before.uid()), Some(before.gid()));
-            }
-            file.as_file().set_permissions(before.permissions())?;
-            file.as_file().sync_all()?;
-            file.persist(&self.real_path)?;
-            Ok::<_, io::Error>(())
-        };
-        write().map_err(|error| {
-            Error::unusable(
-                format!("cannot write {}: {}", self.path.display(), error.kind()),
-                "check that this user may write to its directory",
-            )
-        })
     }
 }
 

@@ -11,10 +11,10 @@ use kubecred_core::{Context, Error, Result};
 /// kubectl holds its lock for moments, and never removes one that a crash left.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-pub(crate) struct Locks(Vec<PathBuf>);
+pub(super) struct Locks(Vec<PathBuf>);
 
 impl Locks {
-    pub(crate) fn take(cx: &Context, paths: &[PathBuf]) -> Result<Self> {
+    pub(super) fn take(cx: &Context, paths: &[PathBuf]) -> Result<Self> {
         // One file can be spelt in several ways, but a link has a lock of its own.
         let lock_of = |path: &PathBuf| {
             let path = std::path::absolute(path)

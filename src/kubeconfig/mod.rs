@@ -1,18 +1,20 @@
 //! Kubeconfigs, found and merged as kubectl does, but without its fallbacks to a pod or localhost.
 
-pub(crate) mod backups;
+mod backups;
 mod cluster;
 mod credential;
-pub(crate) mod edit;
+mod edit;
+mod editor;
 mod exec;
 mod file;
 mod kubectl;
 mod kuberc;
-pub(crate) mod lock;
+mod lock;
 mod pem;
 pub(crate) mod program;
 mod stanza;
 mod static_credential;
+mod undo;
 mod user;
 
 use std::collections::{BTreeMap, HashMap};
@@ -23,11 +25,14 @@ use kubecred_core::{Context, Env, Error, Result};
 
 pub(crate) use self::cluster::Cluster;
 pub(crate) use self::credential::{Credential, client_certificate};
+pub(crate) use self::edit::{Edit, Revision, SharedLines};
+pub(crate) use self::editor::Editor;
 pub(crate) use self::exec::{Exec, InteractiveMode};
 pub(crate) use self::file::File;
 pub(crate) use self::kuberc::check_allowed;
 pub(crate) use self::stanza::Stanza;
 pub(crate) use self::static_credential::StaticCredential;
+pub(crate) use self::undo::Undo;
 pub(crate) use self::user::{AuthProvider, Authentication, User};
 use crate::formats::json::text_in;
 use crate::formats::yaml::Node;

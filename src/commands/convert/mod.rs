@@ -8,14 +8,13 @@ use std::path::PathBuf;
 use kubecred_core::text::one_line;
 use kubecred_core::{Context, Error, Result};
 use kubecred_rancher::Import;
-use serde_json::Value;
 
 use self::user::Recognised;
-use crate::formats::{output, yaml};
-use crate::kubeconfig::backups::Backups;
-use crate::kubeconfig::edit::Edit;
-use crate::kubeconfig::lock::Locks;
-use crate::kubeconfig::{self, Cluster, Entry, File, Kubeconfig, Stanza, User, program};
+use crate::formats::output;
+use crate::kubeconfig::{
+    self, Cluster, Edit, Editor, Entry, Kubeconfig, SharedLines, Stanza, Undo, User, program,
+};
+use crate::platforms;
 use crate::platforms::aks::login_change as azure;
 
 pub(crate) struct Convert {
@@ -51,18 +50,24 @@ impl Convert {
     /// Does the work, and returns the lines that tell of it.
     pub(crate) fn report(&self, cx: &Context) -> Result<Vec<String>> {
         let paths = kubeconfig::paths(cx.env, self.kubeconfig.as_deref());
-        let _locks = (!self.dry_run)
-            .then(|| Locks::take(cx, &paths))
-            .transpose()?;
-        let config = Kubeconfig::load(cx, &paths)?;
-        if self.undo {
-            self.take_back(cx, &config)
+        let (editor, config) = if self.dry_run {
+            (None, Kubeconfig::load(cx, &paths)?)
         } else {
-            self.convert(cx, &config)
+            Editor::open(cx, &paths).map(|(editor, config)| (Some(editor), config))?
+        };
+        if self.undo {
+            undo(cx, &config, editor.as_ref())
+        } else {
+            self.convert(cx, &config, editor.as_ref())
         }
     }
 
-    fn convert(&self, cx: &Context, config: &Kubeconfig) -> Result<Vec<String>> {
+    fn convert(
+        &self,
+        cx: &Context,
+        config: &Kubeconfig,
+        editor: Option<&Editor>,
+    ) -> Result<Vec<String>> {
         let chosen = self
             .contexts
             .iter()
@@ -71,14 +76,14 @@ impl Convert {
         let mut plan = Plan::new(cx, config)?;
         let mut edits = Vec::new();
         for file in &config.files {
-            let mut edit = Edit::default();
-            for (name, node) in file.named("user")? {
+            let mut edit = Edit::of(file)?;
+            for name in file.user_names()? {
                 if !chosen.is_empty() && !chosen.contains(&name) {
                     continue;
                 }
                 let winner = config.users.get(&name).filter(|it| it.file == file.path);
                 let outcome = if let Some(user) = winner {
-                    plan.user(self, file, user, &node, &mut edit)
+                    plan.user(self, user, &mut edit)
                 } else {
                     Err(format!(
                         "its definition in {} is hidden by an earlier file's",
@@ -89,7 +94,7 @@ impl Convert {
                     outcome.unwrap_or_else(|why| Some(format!("left alone {name}: {why}"))),
                 );
             }
-            edits.extend((!edit.users.is_empty()).then_some((file, edit)));
+            edits.extend((!edit.is_empty()).then_some(edit));
         }
         // A script that asked for a mode must not carry on as the old identity.
         if let Some(why) = plan.refusal {
@@ -107,26 +112,21 @@ impl Convert {
         let diffs: String = edits
             .iter()
             .filter(|_| self.dry_run)
-            .map(|(file, edit)| edit.diff(file, crate::platforms::secrets::masked_user))
+            .map(|edit| edit.diff(crate::platforms::secrets::masked_user))
             .collect();
-        let edited: Vec<_> = edits
-            .into_iter()
-            .map(|(file, edit)| Ok((file, edit.finish(file)?)))
-            .collect::<Result<_>>()?;
-        if self.dry_run {
+        let edited: Vec<_> = edits.into_iter().map(Edit::finish).collect::<Result<_>>()?;
+        let Some(editor) = editor else {
             output::print(&diffs)?;
             plan.report
                 .push("this was a dry run; nothing was changed".to_owned());
             return Ok(plan.report);
-        }
+        };
         // The keys must be safe in the store before they leave the file.
         plan.keys.save(cx)?;
-        for (before, after) in edited {
-            let backup = Backups::of(cx, before)?.add(cx, before, &after)?;
-            before.replace_with(&after.bytes())?;
+        for [path, backup] in editor.save(&edited)? {
             plan.report.push(format!(
                 "wrote {}; its backup is {}",
-                before.path.display(),
+                path.display(),
                 backup.display()
             ));
         }
@@ -139,40 +139,37 @@ impl Convert {
         );
         Ok(plan.report)
     }
+}
 
-    fn take_back(&self, cx: &Context, config: &Kubeconfig) -> Result<Vec<String>> {
-        let mut report = Vec::new();
-        for file in &config.files {
-            let backups = Backups::of(cx, file)?;
-            if backups.count() == 0 {
-                continue;
-            }
-            let (restored, stuck) = backups.undo(cx, file)?;
-            report.extend(stuck.iter().map(|name| {
-                format!(
-                    "left alone {name}: it has been changed, renamed or removed since; its old \
-                     form stays in {}",
-                    backups.0.display()
-                )
-            }));
-            if self.dry_run {
-                report.push(format!("would restore {}", file.path.display()));
-                continue;
-            }
-            file.replace_with(&restored.bytes())?;
-            if stuck.is_empty() {
-                backups.remove();
-            }
-            report.push(format!("restored {}", file.path.display()));
-        }
-        if report.is_empty() {
-            return Err(Error::unusable(
-                "there is no conversion to undo",
-                "name the kubeconfig that was converted with --kubeconfig",
-            ));
-        }
-        Ok(report)
+/// With no editor, it only says what it would do.
+fn undo(cx: &Context, config: &Kubeconfig, editor: Option<&Editor>) -> Result<Vec<String>> {
+    let same_dialect = |one: &[String], other: &[String]| {
+        let name = |args| platforms::token_command(args).map(|(_, command)| command.name);
+        name(one) == name(other)
+    };
+    let mut report = Vec::new();
+    for file in &config.files {
+        let Some(undo) = Undo::of(cx, file, same_dialect)? else {
+            continue;
+        };
+        report.extend(undo.stuck.iter().map(|name| {
+            format!(
+                "left alone {name}: it has been changed, renamed or removed since; its old form \
+                 stays in {}",
+                undo.backups.display()
+            )
+        }));
+        editor.map(|editor| editor.restore(&undo)).transpose()?;
+        let done = editor.map_or("would restore", |_| "restored");
+        report.push(format!("{done} {}", file.path.display()));
     }
+    if report.is_empty() {
+        return Err(Error::unusable(
+            "there is no conversion to undo",
+            "name the kubeconfig that was converted with --kubeconfig",
+        ));
+    }
+    Ok(report)
 }
 
 impl<'a> Plan<'a> {
@@ -191,12 +188,10 @@ impl<'a> Plan<'a> {
     fn user(
         &mut self,
         request: &Convert,
-        file: &File,
         user: &Entry<User>,
-        node: &yaml::Node,
         edit: &mut Edit,
     ) -> Result<Option<String>, String> {
-        let (name, before) = (user.name.as_str(), node.to_json());
+        let (name, before) = (user.name.as_str(), user.expose_json());
         let clusters = self.clusters.get(name).cloned().unwrap_or_default();
         let servers: Vec<_> = clusters
             .iter()
@@ -212,15 +207,15 @@ impl<'a> Plan<'a> {
         if request.only_aks && !is_for_aks {
             return Ok(None);
         }
-        let shares_lines =
-            || "a YAML anchor, alias or merge key shares its lines with others".to_owned();
+        let shares_lines = |SharedLines| {
+            "a YAML anchor, alias or merge key shares its lines with others".to_owned()
+        };
         let (from, stanza) = match recognised {
             Recognised::Plugin { tool, stanza } => (tool, stanza),
             Recognised::AzureProvider(stanza) => ("the azure auth-provider", stanza),
             Recognised::RancherToken { token, proxies } => {
                 // A key must not be stored for a user that then stays as it is.
-                yaml::patch(&file.text, node, &Value::Object(serde_json::Map::new()))
-                    .ok_or_else(shares_lines)?;
+                edit.check_user(name).map_err(shares_lines)?;
                 let proxy = clusters.iter().find(|cluster| {
                     cluster
                         .server
@@ -249,11 +244,10 @@ impl<'a> Plan<'a> {
         let changed = changed
             .inspect_err(|why| self.refusal = Some(format!("cannot change {name}: {why}")))?;
         let after = user.with_plugin(command, &changed.unwrap_or(stanza));
-        if after == before {
+        if after == *before {
             return Err("it uses kubecred already".to_owned());
         }
-        let splices = yaml::patch(&file.text, node, &after).ok_or_else(shares_lines)?;
-        edit.add(name, before, after, splices);
+        edit.set_user(name, after).map_err(shares_lines)?;
         Ok(Some(format!("converted {name} from {from}")))
     }
 }
