@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use kubecred_core::{Context, Deadline, Env};
 
-use crate::commands::convert::Convert;
+use crate::commands::convert;
 use crate::kubeconfig::Stanza;
-use crate::platforms::{self, Plugin, secrets};
+use crate::platforms::{self, Conversion, Plugin, secrets};
 
 #[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(|input: &[u8]| feed(&std::env::var("FUZZ_TARGET").unwrap(), input));
@@ -57,16 +57,18 @@ fn aws_config(cx: &Context, home: &Path, input: &[u8]) {
 
 /// Whatever `convert` makes of a file, it changes nothing more, and gives the same bytes back.
 fn convert_and_undo(cx: &Context, path: &Path, input: &[u8]) {
+    let conversion = Conversion {
+        kubeconfig: Some(path.to_owned()),
+        contexts: Vec::new(),
+        login: None,
+        includes_other_platforms: true,
+    };
     let run = |undo| {
-        let convert = Convert {
-            kubeconfig: Some(path.to_owned()),
-            contexts: Vec::new(),
-            change: None,
-            only_aks: false,
-            dry_run: false,
-            undo,
+        let _ = if undo {
+            convert::undo(cx, Some(path), false)
+        } else {
+            convert::convert(cx, &conversion, false)
         };
-        let _ = convert.report(cx);
         fs::read(path).unwrap()
     };
     fs::write(path, input).unwrap();

@@ -1,6 +1,5 @@
 //! The command tree, and the dispatch to a platform or a command.
 
-mod convert;
 mod generated;
 
 use std::path::PathBuf;
@@ -10,7 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use kubecred_core::{Env, Result};
 
 use crate::commands::cache::{self, CacheCommand};
-use crate::commands::convert::Convert;
+use crate::commands::convert::{self, Convert};
 use crate::commands::doctor::Doctor;
 use crate::commands::export::Export;
 use crate::commands::{copy_to, token};
@@ -38,7 +37,7 @@ struct Cli {
 enum Command {
     /// Move a kubeconfig's users to kubecred, each as the same identity
     #[command(before_help = "Example: kubecred convert --dry-run")]
-    Convert(convert::Args),
+    Convert(Convert),
 
     /// Print configuration for Terraform, Argo CD or Consul
     #[command(before_help = "Example: kubecred export terraform --context prod")]
@@ -87,7 +86,9 @@ pub(crate) fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
     match parse(env, args).inspect_err(|error| token::record_bad_arguments(env, args, error))? {
         Invocation::Token(call) => token::run(env, args, &call),
         Invocation::Own(command) => command.run(env, args),
-        Invocation::Convert(convert) => places::with_data(env, |cx| convert.run(cx)),
+        Invocation::Convert(conversion) => places::with_data(env, |cx| {
+            convert::print(&convert::convert(cx, &conversion, false)?)
+        }),
         Invocation::Print(text) => output::print(&text),
     }
     .map(|()| ExitCode::SUCCESS)
@@ -103,7 +104,7 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
         Parsed::Text(text) => return output::print(&text).map(|()| ExitCode::SUCCESS),
     };
     match command {
-        Command::Convert(args) => places::with_data(env, |cx| Convert::from(args).run(cx)),
+        Command::Convert(convert) => places::with_data(env, |cx| convert.run(cx)),
         Command::Export(export) => places::with_data(env, |cx| export.run(cx)),
         Command::Doctor(doctor) => return doctor.run(env),
         Command::Cache(command) => cache::run(env, &command),

@@ -6,6 +6,17 @@ use kubecred_core::{Env, Error, Result};
 
 /// What Krew installs this as.
 const PLUGIN_NAME: &str = "kubectl-kubecred";
+pub(crate) const OWN_NAMES: [&str; 2] = ["kubecred", PLUGIN_NAME];
+
+/// A command without its directory and extension, however the kubeconfig's system writes those.
+pub(crate) fn name_of(command: &str) -> String {
+    let file = command
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    (file.trim_end_matches(".exe").trim_end_matches(".cmd")).to_owned()
+}
 
 /// What the user types to run this.
 pub(crate) fn own_name() -> &'static str {
@@ -36,7 +47,7 @@ pub(crate) fn own_command(env: &Env) -> Result<String> {
     let real = exe.canonicalize().ok();
     let finds_us =
         |name: &&str| look_up(env, name).is_some_and(|found| found.canonicalize().ok() == real);
-    Ok(["kubecred", PLUGIN_NAME]
+    Ok(OWN_NAMES
         .into_iter()
         .find(finds_us)
         .map_or_else(|| exe.display().to_string(), str::to_owned))

@@ -1,11 +1,16 @@
 //! The questions that commands ask of a provider.
 
+use std::path::PathBuf;
+
 use kubecred_core::{Env, Provider, Result};
 
+use super::Plugin;
 use super::command_line::CommandWords;
+use super::flags::Flags;
 use super::secrets::Secrecy;
+use super::takeover::{Takeover, Tool};
 use super::token_flags::{TokenFlags, TokenOptions};
-use crate::commands::convert::Convert;
+use crate::kubeconfig::{Authentication, Cluster, Stanza};
 
 pub(crate) trait Platform: Sync {
     /// Its native command, such as `kubecred eks`, for help, completions and man pages.
@@ -19,6 +24,26 @@ pub(crate) trait Platform: Sync {
 
     /// Which of its arguments and variables are secret.
     fn secrecy(&self) -> &'static Secrecy;
+
+    /// What it makes of a user that is its own, where a dialect's arguments do not already tell:
+    /// a static token, an auth-provider, or a plugin that it must turn down. The error says why.
+    fn claim(
+        &self,
+        _user: &Authentication,
+        _clusters: &[&Cluster],
+    ) -> Option<Result<Takeover, String>> {
+        None
+    }
+
+    /// The modes that `--login` takes.
+    fn login_modes(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// The stanza in one of those modes. The error says why it cannot have that mode.
+    fn change_login(&self, plugin: &Plugin, _change: &LoginChange) -> Result<Stanza, String> {
+        Ok(plugin.stanza.clone())
+    }
 }
 
 pub(crate) type Parse = fn(&Env, &[String]) -> Result<Invocation>;
@@ -27,6 +52,8 @@ pub(crate) type Parse = fn(&Env, &[String]) -> Result<Invocation>;
 pub(crate) struct TokenCommand {
     /// Its words, like `eks get-token`.
     pub(crate) name: &'static str,
+    /// `None` for kubecred's own command.
+    pub(crate) tool: Option<Tool>,
     pub(crate) definition: fn() -> clap::Command,
     pub(crate) parse: Parse,
 }
@@ -35,7 +62,7 @@ pub(crate) struct TokenCommand {
 pub(crate) enum Invocation {
     Token(TokenCall),
     Own(Box<dyn OwnCommand>),
-    Convert(Convert),
+    Convert(Conversion),
     /// Help, or the version.
     Print(String),
 }
@@ -44,6 +71,22 @@ pub(crate) enum Invocation {
 pub(crate) struct TokenCall {
     pub(crate) provider: Box<dyn Provider>,
     pub(crate) options: TokenOptions,
+}
+
+/// What `convert`, or a dialect of it, is asked to do.
+pub(crate) struct Conversion {
+    pub(crate) kubeconfig: Option<PathBuf>,
+    /// Only the users of these. Empty means every user.
+    pub(crate) contexts: Vec<String>,
+    pub(crate) login: Option<LoginChange>,
+    /// Whether users of a platform that has no such login mode are converted too.
+    pub(crate) includes_other_platforms: bool,
+}
+
+/// A new login mode, with the flags that were given for it.
+pub(crate) struct LoginChange {
+    pub(crate) mode: String,
+    pub(crate) flags: Flags,
 }
 
 /// A command that only one platform has, such as `rancher list`.

@@ -9,11 +9,16 @@ mod plugin;
 pub(crate) mod rancher;
 pub(crate) mod rerun;
 pub(crate) mod secrets;
+pub(crate) mod takeover;
 pub(crate) mod token_flags;
 pub(crate) mod usage;
 
 use self::command_line::command_words;
-pub(crate) use self::contract::{Invocation, OwnCommand, Parse, Platform, TokenCall, TokenCommand};
+use kubecred_core::{Error, Result};
+
+pub(crate) use self::contract::{
+    Conversion, Invocation, LoginChange, OwnCommand, Parse, Platform, TokenCall, TokenCommand,
+};
 pub(crate) use self::plugin::Plugin;
 
 /// Every platform, in the order in which `--help` lists them.
@@ -35,4 +40,16 @@ pub(crate) fn token_command(
 pub(crate) fn parser_for(args: &[String]) -> Option<Parse> {
     let other = || (ALL.iter()).find_map(|platform| platform.other_command(command_words(args)));
     (token_command(args).map(|(_, command)| command.parse)).or_else(other)
+}
+
+/// Takes a login mode that any platform has.
+pub(crate) fn parse_login_mode(text: &str) -> Result<String> {
+    let modes: Vec<_> = ALL.iter().flat_map(|it| it.login_modes()).collect();
+    modes
+        .contains(&text)
+        .then(|| text.to_owned())
+        .ok_or_else(|| {
+            let hint = format!("use one of {}", modes.join(", "));
+            Error::usage("the login mode is not one that kubecred knows", hint)
+        })
 }

@@ -15,12 +15,12 @@ use super::check::{Check, Fix, Id, Severity};
 use super::refusal;
 use super::remedies::Remedies;
 use super::{Setup, exec_rules};
-use crate::commands::export::variable_for;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::json::{decode_base64, is_on, text_in};
 use crate::formats::shell::note;
 use crate::formats::yaml;
 use crate::kubeconfig::{Credential, Stanza, client_certificate};
+use crate::platforms::rancher::users::variable_for;
 
 const TYPE_LABEL: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
 
@@ -318,9 +318,10 @@ impl Remedies for Cluster {
     }
 
     fn use_a_rancher_key(&self, address: &str) -> Fix {
-        let server =
-            (address.parse::<Address>()).map_or(address.to_owned(), |it| it.server.to_string());
-        let variable = variable_for(&server);
+        let variable = address
+            .parse::<Address>()
+            .map(|it| variable_for(&it.server))
+            .unwrap_or_default();
         let tls: Value = (["insecure", "serverName", "caData"].into_iter())
             .filter_map(|key| Some((key, self.tls.get(key)?.clone())))
             .collect();

@@ -11,10 +11,10 @@ use super::check::{Check, Id, Severity};
 use super::exec_rules;
 use super::plugin::Plugin;
 use super::refusal;
-use crate::commands::convert;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::shell::note;
 use crate::kubeconfig::{Credential, InteractiveMode, KubeContext};
+use crate::platforms::takeover::{Replaced, Takeover};
 
 pub(super) fn check(cx: &Context, context: &KubeContext, check: &mut Check) {
     if let Err(error) = follow(cx, context, check) {
@@ -134,7 +134,12 @@ fn credential_of(
     let plugin = user.exec.as_ref().map(|exec| Plugin {
         context,
         exec,
-        tool: convert::user::tool_of(cx.env, exec).ok(),
+        tool: Takeover::of(cx.env, user, &[])
+            .ok()
+            .map(|it| match it.replaces {
+                Replaced::Tool(name) => name,
+                _ => "kubecred",
+            }),
     });
     if let Some(plugin) = &plugin {
         check_version(plugin, check);

@@ -236,7 +236,10 @@ impl Plugin<'_> {
 
     /// A pipeline often has an `az` login where its stanza wants a secret or a person.
     fn az_could_stand_in(&self, cx: &Context) -> Option<String> {
-        let is_another_mode = crate::platforms::aks::login_change::is_for_aks(&self.exec.stanza)
+        let is_another_mode = crate::platforms::Plugin::of(&self.exec.stanza)?
+            .platform
+            .login_modes()
+            .contains(&"azurecli")
             && crate::platforms::Plugin::of(&self.exec.stanza)?
                 .flags()
                 .value_of("--login")

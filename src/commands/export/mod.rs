@@ -9,12 +9,12 @@ use std::path::PathBuf;
 use kubecred_core::{Context, Error, Result};
 use kubecred_rancher::Address;
 
-use crate::commands::convert::user::{Recognised, recognise};
 use crate::formats::output;
 use crate::kubeconfig::{self, Cluster, Kubeconfig, Stanza, User};
 use crate::platforms::Plugin;
 use crate::platforms::flags::Flags;
 use crate::platforms::secrets::{self, Sensitivity};
+use crate::platforms::takeover::{Replaced, Takeover};
 
 #[derive(clap::Args)]
 pub(crate) struct Export {
@@ -50,8 +50,7 @@ pub(crate) struct Subject<'a> {
     authority: Option<String>,
     cluster: &'a Cluster,
     user: &'a User,
-    /// Every address that the user is used with.
-    servers: Vec<&'a str>,
+    clusters: Vec<&'a Cluster>,
 }
 
 impl Export {
@@ -72,11 +71,7 @@ impl Export {
             authority: context.cluster.authority.load(cx)?,
             cluster: &context.cluster,
             user: &context.user,
-            servers: clusters
-                .into_iter()
-                .flatten()
-                .filter_map(|it| it.server.as_deref())
-                .collect(),
+            clusters: clusters.unwrap_or_default(),
         };
         output::print(&match &self.format {
             Format::Terraform(options) => terraform::render(cx, &subject, options)?,
@@ -89,29 +84,16 @@ impl Export {
 impl Subject<'_> {
     /// The arguments for kubecred, and the key itself if the kubeconfig holds a Rancher key.
     fn stanza(&self, cx: &Context) -> Result<(Stanza, Option<String>)> {
-        let recognised = recognise(cx.env, self.user, &self.servers).map_err(|why| {
+        let recognised = Takeover::of(cx.env, self.user, &self.clusters).map_err(|why| {
             Error::unusable(
                 format!("the user of {:?} cannot be exported: {why}", self.name),
                 "choose a context for EKS, AKS or Rancher",
             )
         })?;
-        let (mut stanza, key) = match recognised {
-            Recognised::Plugin { stanza, .. } | Recognised::AzureProvider(stanza) => (stanza, None),
-            Recognised::RancherToken { token, proxies } => {
-                let server = proxies
-                    .first()
-                    .map(|proxy| proxy.server.to_string())
-                    .unwrap_or_default();
-                let args = [
-                    "rancher",
-                    "--server",
-                    &server,
-                    "--token-env",
-                    &variable_for(&server),
-                ]
-                .map(str::to_owned);
-                (Stanza::new(args), Some(token))
-            }
+        let mut stanza = recognised.plugin.stanza;
+        let key = match recognised.replaces {
+            Replaced::Token { token, .. } => Some(token.expose().to_owned()),
+            _ => None,
         };
         // Neither Terraform nor most versions of Argo CD tell a plugin the cluster's address.
         let was_told = (self.user.exec.as_ref()).is_some_and(|exec| exec.provides_cluster_info);
@@ -145,19 +127,6 @@ impl Subject<'_> {
         }
         Some(url)
     }
-}
-
-/// The variable that holds a Rancher server's key, like `RANCHER_TOKEN_RANCHER_EXAMPLE_COM`.
-pub(crate) fn variable_for(server: &str) -> String {
-    let host = server
-        .rsplit("://")
-        .next()
-        .unwrap_or(server)
-        .to_ascii_uppercase();
-    format!(
-        "RANCHER_TOKEN_{}",
-        host.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-    )
 }
 
 pub(crate) fn flags_of(stanza: &Stanza) -> Flags {

@@ -6,11 +6,16 @@ use kubecred_core::{Env, Error, Result, Secret};
 
 use crate::platforms::aks::overrides::{self, in_github_actions, last_set};
 use crate::platforms::command_line::{non_empty, parse_dialect};
+use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::TokenFlags;
 use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "azure",
+    tool: Some(Tool {
+        name: "argocd-k8s-auth",
+        programs: &["argocd-k8s-auth"],
+    }),
     definition: Args::command,
     parse: translate,
 };

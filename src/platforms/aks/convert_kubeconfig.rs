@@ -3,11 +3,9 @@
 use kubecred_aks::Mode;
 use kubecred_core::{Env, Error, Result};
 
-use crate::commands::convert::Convert;
-use crate::platforms::Invocation;
 use crate::platforms::aks::kubelogin;
-use crate::platforms::aks::login_change::Change;
 use crate::platforms::flags::{Flag, Flags};
+use crate::platforms::{Conversion, Invocation, LoginChange};
 
 const HELP: &str = "\
 Example: kubecred convert-kubeconfig --login azurecli
@@ -49,22 +47,17 @@ pub(crate) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
         return Ok(Invocation::Print(HELP.to_owned()));
     }
     flags.retain(|flag| !NOT_WRITTEN.contains(&flag.name.as_str()));
-    Ok(Invocation::Convert(Convert {
+    flags.extend(given.get("--azure-config-dir").cloned());
+    let mode = given
+        .value_of("--login")
+        .map_or(Ok(Mode::DeviceCode), str::parse)?;
+    Ok(Invocation::Convert(Conversion {
         kubeconfig: given.value_of("--kubeconfig").map(Into::into),
-        contexts: given
-            .value_of("--context")
-            .map(str::to_owned)
-            .into_iter()
-            .collect(),
-        change: Some(Change {
-            mode: given
-                .value_of("--login")
-                .map_or(Ok(Mode::DeviceCode), str::parse)?,
+        contexts: Vec::from_iter(given.value_of("--context").map(str::to_owned)),
+        login: Some(LoginChange {
+            mode: mode.to_string(),
             flags,
-            azure_config_dir: given.value_of("--azure-config-dir").map(str::to_owned),
         }),
-        only_aks: true,
-        dry_run: false,
-        undo: false,
+        includes_other_platforms: false,
     }))
 }

@@ -13,11 +13,16 @@ use crate::platforms::aks::overrides::{
     CERTIFICATE, CERTIFICATE_PASSWORD, CLIENT_ID, Explained, Overrides, SECRET, in_github_actions,
 };
 use crate::platforms::command_line::{as_in_go, non_empty, parse_dialect};
+use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::{TokenFlags, WaitFlags, parse_timeout};
 use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "get-token",
+    tool: Some(Tool {
+        name: "kubelogin",
+        programs: &["kubelogin"],
+    }),
     definition: Args::command,
     parse: translate,
 };
@@ -94,8 +99,13 @@ struct Args {
     _verbosity: Option<String>,
 }
 
+/// int128/kubelogin has the same name and the same command.
+pub(super) fn is_for_oidc(args: &[String]) -> bool {
+    args.iter().any(|arg| arg.starts_with("--oidc-"))
+}
+
 fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
-    if args.iter().any(|arg| arg.starts_with("--oidc-")) {
+    if is_for_oidc(args) {
         return Err(Error::usage(
             "--oidc-… flags belong to the OIDC kubelogin (int128/kubelogin), which is unrelated \
              to Azure's",

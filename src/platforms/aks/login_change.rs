@@ -1,13 +1,14 @@
-//! An AKS user's arguments: from the removed auth-provider, and from one login mode to another.
+//! Moving an AKS stanza from one login mode to another.
 
 use kubecred_aks::{Cloud, Mode};
 
-use crate::kubeconfig::{AuthProvider, Stanza};
-use crate::platforms::Plugin;
-use crate::platforms::flags::{Flag, Flags};
+use crate::kubeconfig::Stanza;
+use crate::platforms::flags::Flag;
+use crate::platforms::{LoginChange, Plugin};
 
 /// The flags that belong to some modes and not to others. All other flags always stay.
-const MODE_FLAGS: [&str; 18] = [
+const MODE_FLAGS: &[&str] = &[
+    "--azure-config-dir",
     "--client-id",
     "--tenant-id",
     "--environment",
@@ -27,42 +28,6 @@ const MODE_FLAGS: [&str; 18] = [
     "--azure-pipelines-service-connection-id",
     "--disable-environment-override",
 ];
-
-/// A change of login mode, with the flags that were given for it.
-pub(crate) struct Change {
-    pub(crate) mode: Mode,
-    pub(crate) flags: Flags,
-    pub(crate) azure_config_dir: Option<String>,
-}
-
-pub(crate) fn is_for_aks(stanza: &Stanza) -> bool {
-    matches!(
-        Plugin::of(stanza).map(|it| it.command.name),
-        Some("get-token" | "aks")
-    )
-}
-
-pub(crate) fn from_auth_provider(provider: &AuthProvider) -> Result<Stanza, String> {
-    let setting = |key| Some(provider.setting(key)?.expose().to_owned());
-    let mut args = ["get-token", "--login", Mode::DeviceCode.name()]
-        .map(str::to_owned)
-        .to_vec();
-    for (key, flag) in [
-        ("apiserver-id", "--server-id"),
-        ("client-id", "--client-id"),
-        ("tenant-id", "--tenant-id"),
-    ] {
-        let value = setting(key).ok_or_else(|| format!("its auth-provider has no {key}"))?;
-        args.extend([flag.to_owned(), value]);
-    }
-    if let Some(cloud) = setting("environment") {
-        args.extend(["--environment".to_owned(), cloud]);
-    }
-    if setting("config-mode").as_deref() != Some("1") {
-        args.push("--legacy".to_owned());
-    }
-    Ok(Stanza::new(args))
-}
 
 /// The flags that a mode takes over from another, and those that it takes only when they are given.
 #[rustfmt::skip]
@@ -98,77 +63,81 @@ fn outranked_by(flag: &str) -> (&'static [&'static str], &'static [&'static str]
     }
 }
 
-impl Change {
-    pub(crate) fn apply(&self, stanza: &Stanza) -> Result<Stanza, String> {
-        let [inherited, if_given] = flags_of(self.mode);
-        let is_general = |flag: &Flag| !MODE_FLAGS.contains(&flag.name.as_str());
-        let applies = |flag: &Flag| {
-            is_general(flag)
-                || inherited
-                    .iter()
-                    .chain(if_given)
-                    .any(|name| *name == flag.name)
-        };
-        // Dropping a sovereign cloud would mean the public one.
-        let is_another_cloud = |flag: &Flag| {
-            flag.name == "--environment"
-                && flag
-                    .value
-                    .as_ref()
-                    .is_some_and(|it| it.parse().ok() != Some(Cloud::Public))
-        };
-        let mut flags = Plugin::of(stanza).map(|it| it.flags()).unwrap_or_default();
-        let is_the_same_mode = flags.value_of("--login") == Some(self.mode.name());
-        flags.retain(|flag| {
-            is_the_same_mode
-                || is_general(flag)
-                || inherited.contains(&flag.name.as_str())
-                || applies(flag) && is_another_cloud(flag)
-        });
-        for given in self.flags.iter().filter(|flag| applies(flag)) {
-            let (rivals, variables) = outranked_by(&given.name);
-            if let Some(name) = variables
-                .iter()
-                .find(|name| stanza.expose_variable(name).is_some())
-            {
-                return Err(format!("{name} in its env would override {}", given.name));
-            }
-            flags.retain(|flag| !rivals.contains(&flag.name.as_str()) || flag.name == given.name);
-        }
-        flags.set(Flag::new("--login", self.mode.name()));
-        for given in self.flags.iter().filter(|flag| applies(flag)) {
-            flags.set(given.clone());
-        }
-
-        let mut changed = Stanza {
-            args: flags.to_args(),
-            env: stanza.env.clone(),
-        };
-        if changed
-            .expose_variable("AAD_LOGIN_METHOD")
-            .is_some_and(|mode| mode != self.mode.name())
-        {
-            return Err("AAD_LOGIN_METHOD in its env would override the new mode".into());
-        }
-        let needs_a_tenant = matches!(
-            self.mode,
-            Mode::DeviceCode | Mode::Interactive | Mode::Password
-        );
-        if needs_a_tenant && !is_the_same_mode && flags.get("--tenant-id").is_none() {
-            return Err(format!(
-                "{} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`",
-                self.mode
-            ));
-        }
-        let directory = self
-            .azure_config_dir
-            .as_deref()
-            .filter(|_| self.mode == Mode::AzureCli);
-        if let Some(directory) =
-            directory.filter(|it| changed.expose_variable("AZURE_CONFIG_DIR") != Some(it))
-        {
-            changed.set_variable("AZURE_CONFIG_DIR", directory);
-        }
-        Ok(changed)
+pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, String> {
+    let mode: Mode = change
+        .mode
+        .parse()
+        .map_err(|error: kubecred_core::Error| error.message())?;
+    let stanza = &plugin.stanza;
+    // Argo CD's dialect has no flags.
+    if plugin.command.name == super::argo::COMMAND.name {
+        return Ok(stanza.clone());
     }
+    let [inherited, if_given] = flags_of(mode);
+    let is_general = |flag: &Flag| !MODE_FLAGS.contains(&flag.name.as_str());
+    let applies = |flag: &Flag| {
+        is_general(flag)
+            || inherited
+                .iter()
+                .chain(if_given)
+                .any(|name| *name == flag.name)
+    };
+    // Dropping a sovereign cloud would mean the public one.
+    let is_another_cloud = |flag: &Flag| {
+        flag.name == "--environment"
+            && flag
+                .value
+                .as_ref()
+                .is_some_and(|it| it.parse().ok() != Some(Cloud::Public))
+    };
+    let mut flags = plugin.flags();
+    let is_the_same_mode = flags.value_of("--login") == Some(mode.name());
+    flags.retain(|flag| {
+        is_the_same_mode
+            || is_general(flag)
+            || inherited.contains(&flag.name.as_str())
+            || applies(flag) && is_another_cloud(flag)
+    });
+    for given in change.flags.iter().filter(|flag| applies(flag)) {
+        let (rivals, variables) = outranked_by(&given.name);
+        if let Some(name) = variables
+            .iter()
+            .find(|name| stanza.expose_variable(name).is_some())
+        {
+            return Err(format!("{name} in its env would override {}", given.name));
+        }
+        flags.retain(|flag| !rivals.contains(&flag.name.as_str()) || flag.name == given.name);
+    }
+    flags.set(Flag::new("--login", mode.name()));
+    for given in change.flags.iter().filter(|flag| applies(flag)) {
+        flags.set(given.clone());
+    }
+
+    let mut changed = Stanza {
+        args: flags.to_args(),
+        env: stanza.env.clone(),
+    };
+    if changed
+        .expose_variable("AAD_LOGIN_METHOD")
+        .is_some_and(|other| other != mode.name())
+    {
+        return Err("AAD_LOGIN_METHOD in its env would override the new mode".into());
+    }
+    let needs_a_tenant = matches!(mode, Mode::DeviceCode | Mode::Interactive | Mode::Password);
+    if needs_a_tenant && !is_the_same_mode && flags.get("--tenant-id").is_none() {
+        return Err(format!(
+            "{} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`",
+            mode
+        ));
+    }
+    let directory = change
+        .flags
+        .value_of("--azure-config-dir")
+        .filter(|_| mode == Mode::AzureCli);
+    if let Some(directory) =
+        directory.filter(|it| changed.expose_variable("AZURE_CONFIG_DIR") != Some(it))
+    {
+        changed.set_variable("AZURE_CONFIG_DIR", directory);
+    }
+    Ok(changed)
 }

@@ -3,15 +3,20 @@
 mod argo;
 mod convert_kubeconfig;
 mod kubelogin;
-pub(crate) mod login_change;
+mod login_change;
 mod logout;
 mod native;
 mod overrides;
 pub(crate) mod pod;
+mod users;
+
+use kubecred_aks::Mode;
 
 use super::command_line::CommandWords;
 use super::secrets::Secrecy;
-use super::{Parse, Platform, TokenCommand};
+use super::takeover::Takeover;
+use super::{LoginChange, Parse, Platform, Plugin, TokenCommand};
+use crate::kubeconfig::{Authentication, Cluster, Stanza};
 
 pub(super) struct AksPlatform;
 
@@ -73,5 +78,17 @@ impl Platform for AksPlatform {
                 "KUBECACHEDIR",
             ],
         }
+    }
+
+    fn claim(&self, user: &Authentication, _: &[&Cluster]) -> Option<Result<Takeover, String>> {
+        users::claim(user)
+    }
+
+    fn login_modes(&self) -> Vec<&'static str> {
+        Mode::ALL.map(Mode::name).into()
+    }
+
+    fn change_login(&self, plugin: &Plugin, change: &LoginChange) -> Result<Stanza, String> {
+        login_change::apply(plugin, change)
     }
 }

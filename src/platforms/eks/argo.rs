@@ -5,11 +5,16 @@ use kubecred_core::{Env, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role};
 
 use crate::platforms::command_line::{non_empty, parse_dialect};
+use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::TokenFlags;
 use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "aws",
+    tool: Some(Tool {
+        name: "argocd-k8s-auth",
+        programs: &["argocd-k8s-auth"],
+    }),
     definition: Args::command,
     parse: translate,
 };

@@ -9,11 +9,16 @@ use serde_json::{Map, Value};
 
 use crate::formats::yaml;
 use crate::platforms::command_line::{as_in_go, non_empty, parse_dialect};
+use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::TokenFlags;
 use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "token",
+    tool: Some(Tool {
+        name: "aws-iam-authenticator",
+        programs: &["aws-iam-authenticator"],
+    }),
     definition: Args::command,
     parse: translate,
 };

@@ -8,11 +8,16 @@ use kubecred_eks::{Cluster, Dialect, Eks, Region, Role};
 
 use crate::formats::exec_credential::Reply;
 use crate::platforms::command_line::{non_empty, parse_dialect};
+use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::{TokenFlags, WaitFlags};
 use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "eks get-token",
+    tool: Some(Tool {
+        name: "the AWS CLI",
+        programs: &["aws"],
+    }),
     definition: Args::command,
     parse: translate,
 };

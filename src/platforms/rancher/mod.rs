@@ -3,10 +3,15 @@
 mod keys;
 mod native;
 pub(crate) mod pod;
+pub(crate) mod users;
+
+use kubecred_rancher::Address;
 
 use super::command_line::CommandWords;
 use super::secrets::Secrecy;
+use super::takeover::Takeover;
 use super::{Parse, Platform, TokenCommand};
+use crate::kubeconfig::{Authentication, Cluster};
 
 pub(super) struct RancherPlatform;
 
@@ -30,4 +35,17 @@ impl Platform for RancherPlatform {
             harmless_variables: &["RANCHER_CONFIG_DIR", "RANCHER_URL"],
         }
     }
+
+    fn claim(
+        &self,
+        user: &Authentication,
+        clusters: &[&Cluster],
+    ) -> Option<Result<Takeover, String>> {
+        users::claim(user, clusters)
+    }
+}
+
+/// A cluster's address, if it leads through Rancher's proxy.
+fn proxy_address(server: &str) -> Option<Address> {
+    (server.parse().ok()).filter(|address: &Address| address.cluster.is_some())
 }

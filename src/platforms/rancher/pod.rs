@@ -4,8 +4,8 @@ use kubecred_core::{Context, Error, Result};
 use kubecred_rancher::Address;
 use serde_json::json;
 
+use crate::commands::export::Subject;
 use crate::commands::export::argocd::{Options, command, request_of, secret};
-use crate::commands::export::{Subject, variable_for};
 use crate::formats::output;
 use crate::kubeconfig::Stanza;
 
@@ -29,7 +29,7 @@ pub(crate) fn stanza(
             "add --server to it",
         )
     })?;
-    let variable = variable_for(&address.parse::<Address>()?.server.to_string());
+    let variable = super::users::variable_for(&address.parse::<Address>()?.server);
     let name = variable.to_ascii_lowercase().replace('_', "-");
     if options.include_secrets && flags.get("--username").is_some() {
         output::remark(format_args!(

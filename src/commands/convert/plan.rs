@@ -1,0 +1,175 @@
+//! What becomes of each user. Nothing is written until all of it is decided.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use kubecred_core::{Context, Error, Result};
+
+use crate::formats::output;
+use crate::kubeconfig::{
+    self, Cluster, Edit, Editor, Entry, Kubeconfig, SharedLines, User, program,
+};
+use crate::platforms::takeover::{Replaced, Takeover, TokenImport};
+use crate::platforms::{Conversion, secrets};
+
+pub(super) struct Plan<'a> {
+    cx: &'a Context<'a>,
+    conversion: &'a Conversion,
+    clusters: HashMap<&'a str, Vec<&'a Cluster>>,
+    /// What the stanzas will run.
+    command: String,
+    edits: Vec<Edit<'a>>,
+    /// By the kind of token.
+    imports: BTreeMap<&'static str, Box<dyn TokenImport>>,
+    report: Vec<String>,
+}
+
+/// Why a user is not converted.
+enum Obstacle {
+    NotAskedFor,
+    LeftAlone(String),
+    /// It cannot have the login mode that was asked for, which ends the run.
+    WrongMode(String),
+}
+
+impl From<SharedLines> for Obstacle {
+    fn from(_: SharedLines) -> Self {
+        Self::LeftAlone("a YAML anchor, alias or merge key shares its lines with others".into())
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn make(
+        cx: &'a Context<'a>,
+        conversion: &'a Conversion,
+        config: &'a Kubeconfig,
+    ) -> Result<Self> {
+        let chosen =
+            (conversion.contexts.iter()).map(|name| Ok(config.context(Some(name))?.user.name));
+        let chosen: HashSet<_> = chosen.collect::<Result<_>>()?;
+        let mut plan = Self {
+            cx,
+            conversion,
+            clusters: config.clusters_by_user(),
+            command: program::own_command(cx.env)?,
+            edits: Vec::new(),
+            imports: BTreeMap::new(),
+            report: Vec::new(),
+        };
+        for file in &config.files {
+            let mut edit = Edit::of(file)?;
+            for name in file.user_names()? {
+                let outcome = match config.users.get(&name) {
+                    _ if !chosen.is_empty() && !chosen.contains(&name) => {
+                        Err(Obstacle::NotAskedFor)
+                    }
+                    Some(user) if user.file == file.path => plan.convert(user, &mut edit),
+                    _ => Err(Obstacle::LeftAlone(format!(
+                        "its definition in {} is hidden by an earlier file's",
+                        file.path.display()
+                    ))),
+                };
+                plan.note(&name, outcome)?;
+            }
+            plan.edits.extend(Some(edit).filter(|it| !it.is_empty()));
+        }
+        Ok(plan)
+    }
+
+    fn note(&mut self, name: &str, outcome: Result<Replaced, Obstacle>) -> Result<()> {
+        self.report.push(match outcome {
+            Ok(token @ Replaced::Token { .. }) => {
+                format!("converted {name} from {token}, which is now in kubecred's store")
+            }
+            Ok(replaced) => format!("converted {name} from {replaced}"),
+            Err(Obstacle::LeftAlone(why)) => format!("left alone {name}: {why}"),
+            Err(Obstacle::NotAskedFor) => return Ok(()),
+            // A script that asked for a mode must not carry on as the old identity.
+            Err(Obstacle::WrongMode(why)) => {
+                return Err(Error::usage(
+                    format!("cannot change {name}: {why}"),
+                    "nothing was changed; --context limits the change to some users",
+                ));
+            }
+        });
+        Ok(())
+    }
+
+    fn convert(&mut self, user: &Entry<User>, edit: &mut Edit) -> Result<Replaced, Obstacle> {
+        let clusters = self
+            .clusters
+            .get(&*user.name)
+            .map_or(&[][..], Vec::as_slice);
+        let Takeover { plugin, replaces } =
+            Takeover::of(self.cx.env, user, clusters).map_err(Obstacle::LeftAlone)?;
+        let login = (self.conversion.login.as_ref())
+            .filter(|login| plugin.platform.login_modes().contains(&&*login.mode));
+        let stanza = match (login, &replaces) {
+            (Some(login), _) => plugin
+                .platform
+                .change_login(&plugin, login)
+                .map_err(Obstacle::WrongMode)?,
+            _ if !self.conversion.includes_other_platforms => return Err(Obstacle::NotAskedFor),
+            (
+                None,
+                Replaced::Token {
+                    token,
+                    kind,
+                    import,
+                },
+            ) => {
+                // A token must not be stored for a user that then stays as it is.
+                edit.check_user(&user.name)?;
+                let import = self.imports.entry(kind).or_insert_with(import);
+                let stanza = import.add(self.cx, token, clusters);
+                stanza.map_err(|error| Obstacle::LeftAlone(error.message()))?
+            }
+            (None, _) => plugin.stanza,
+        };
+        // The kubecred that a stanza names may have moved, or be there only under Krew's name.
+        let keeps_command = matches!(replaces, Replaced::Nothing)
+            && (user.exec.iter())
+                .any(|it| program::look_up(self.cx.env, &it.resolved_command).is_some());
+        let after = user.with_plugin((!keeps_command).then_some(&self.command), &stanza);
+        if after == *user.expose_json() {
+            return Err(Obstacle::LeftAlone("it uses kubecred already".into()));
+        }
+        edit.set_user(&user.name, after)?;
+        Ok(replaces)
+    }
+
+    /// Returns the lines of the report. With no editor, it only prints what would change.
+    pub(super) fn carry_out(self, editor: Option<&Editor>) -> Result<Vec<String>> {
+        let Self {
+            cx,
+            edits,
+            mut report,
+            ..
+        } = self;
+        if edits.is_empty() {
+            report.push("nothing to change".to_owned());
+            return Ok(report);
+        }
+        kubeconfig::check_allowed(cx, &self.command)?;
+        let shown = edits.iter().filter(|_| editor.is_none());
+        let diffs: String = shown.map(|edit| edit.diff(secrets::masked_user)).collect();
+        let revisions: Vec<_> = edits.into_iter().map(Edit::finish).collect::<Result<_>>()?;
+        let Some(editor) = editor else {
+            output::print(&diffs)?;
+            report.push("this was a dry run; nothing was changed".to_owned());
+            return Ok(report);
+        };
+        // The tokens must be safe in their stores before they leave the file.
+        (self.imports.into_values()).try_for_each(|import| import.save(cx))?;
+        for [path, backup] in editor.save(&revisions)? {
+            let (path, backup) = (path.display(), backup.display());
+            report.push(format!("wrote {path}; its backup is {backup}"));
+        }
+        report.extend([
+            "`kubecred convert --undo` takes this back".to_owned(),
+            "aws, eksctl and az put their own stanza back when they next write a context; then \
+             convert again"
+                .to_owned(),
+        ]);
+        Ok(report)
+    }
+}
