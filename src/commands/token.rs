@@ -16,7 +16,7 @@ pub(crate) fn run(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
 }
 
 fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
-    let TokenCall { provider, options } = call;
+    let TokenCall { request, options } = call;
     let exec_info = ExecInfo::read(env);
     let client = client_fingerprint(&exec_info, args);
     let store = (!options.no_cache).then(|| DiskStore::new(env, options.cache_dir.clone()));
@@ -36,7 +36,7 @@ fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
         cx.note(format_args!("caching is off: --no-cache was given"));
     }
 
-    let identity = provider.resolve(&cx)?;
+    let identity = request.resolve(&cx)?;
     cx.note(format_args!("using {identity}"));
     let token = identity.token(&cx)?;
     output::print(&options.reply(exec_info.api_version).render(&token))

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use kubecred_core::{Env, Provider, Result};
+use kubecred_core::{Context, Env, Provider, Result};
 
 use super::Plugin;
 use super::command_line::CommandWords;
 use super::flags::Flags;
+use super::pod::{Pod, PodStanza};
 use super::secrets::Secrecy;
 use super::takeover::{Takeover, Tool};
 use super::token_flags::{TokenFlags, TokenOptions};
@@ -44,6 +45,31 @@ pub(crate) trait Platform: Sync {
     fn change_login(&self, plugin: &Plugin, _change: &LoginChange) -> Result<Stanza, String> {
         Ok(plugin.stanza.clone())
     }
+
+    /// Writes into a stanza what it would learn from the cluster's address, which neither Terraform
+    /// nor most versions of Argo CD tell a plugin. `was_told` is its `provideClusterInfo`.
+    fn replace_cluster_info(&self, _plugin: &mut Plugin, _server: &str, _was_told: bool) {}
+
+    /// The gateway that it puts in front of clusters, if it has one.
+    fn proxy(&self) -> Option<&'static dyn Proxy> {
+        None
+    }
+}
+
+/// A gateway in front of API servers, which checks credentials itself.
+pub(crate) trait Proxy {
+    fn name(&self) -> &'static str;
+
+    /// What an address that does not go through it is called.
+    fn bypass(&self) -> &'static str;
+
+    fn serves(&self, server: &str) -> bool;
+}
+
+/// A provider's typed request.
+pub(crate) trait Request: Provider {
+    /// The same sign-in, or the one that the flags ask for, as a pod can do it.
+    fn for_a_pod(&self, cx: &Context, pod: &Pod) -> Result<PodStanza>;
 }
 
 pub(crate) type Parse = fn(&Env, &[String]) -> Result<Invocation>;
@@ -69,7 +95,7 @@ pub(crate) enum Invocation {
 
 /// A call for a token. It looks the same whichever dialect it was written in.
 pub(crate) struct TokenCall {
-    pub(crate) provider: Box<dyn Provider>,
+    pub(crate) request: Box<dyn Request>,
     pub(crate) options: TokenOptions,
 }
 
@@ -95,9 +121,13 @@ pub(crate) trait OwnCommand {
 }
 
 impl Invocation {
-    pub(crate) fn token(provider: impl Provider, flags: TokenFlags, env: &Env) -> Result<Self> {
+    pub(crate) fn token(
+        request: impl Request + 'static,
+        flags: TokenFlags,
+        env: &Env,
+    ) -> Result<Self> {
         Ok(Self::Token(TokenCall {
-            provider: Box::new(provider),
+            request: Box::new(request),
             options: flags.resolve(env)?,
         }))
     }

@@ -6,6 +6,7 @@ mod contract;
 pub(crate) mod eks;
 pub(crate) mod flags;
 mod plugin;
+pub(crate) mod pod;
 pub(crate) mod rancher;
 pub(crate) mod rerun;
 pub(crate) mod secrets;
@@ -17,7 +18,8 @@ use self::command_line::command_words;
 use kubecred_core::{Error, Result};
 
 pub(crate) use self::contract::{
-    Conversion, Invocation, LoginChange, OwnCommand, Parse, Platform, TokenCall, TokenCommand,
+    Conversion, Invocation, LoginChange, OwnCommand, Parse, Platform, Proxy, Request, TokenCall,
+    TokenCommand,
 };
 pub(crate) use self::plugin::Plugin;
 
@@ -52,4 +54,13 @@ pub(crate) fn parse_login_mode(text: &str) -> Result<String> {
             let hint = format!("use one of {}", modes.join(", "));
             Error::usage("the login mode is not one that kubecred knows", hint)
         })
+}
+
+/// The proxy that a cluster's address leads through, if any.
+pub(crate) fn proxy_at(server: &str) -> Option<&'static dyn Proxy> {
+    proxies().find(|proxy| proxy.serves(server))
+}
+
+pub(crate) fn proxies() -> impl Iterator<Item = &'static dyn Proxy> {
+    ALL.iter().filter_map(|platform| platform.proxy())
 }

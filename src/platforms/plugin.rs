@@ -41,6 +41,6 @@ impl Plugin {
     /// Who it would sign in as in `env`, from local evidence alone.
     pub(crate) fn identity(&self, cx: &Context, env: &Env) -> Result<Box<dyn Identity>> {
         let cx = Context { env, ..cx.clone() };
-        self.call(env)?.provider.resolve(&cx)
+        self.call(env)?.request.resolve(&cx)
     }
 }

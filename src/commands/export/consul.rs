@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::Subject;
 use crate::formats::yaml;
+use crate::platforms;
 
 const NAME: &str = "consul-auth-method";
 
@@ -24,11 +25,17 @@ pub(super) struct Options {
 }
 
 pub(super) fn render(subject: &Subject, Options { namespace }: &Options) -> Result<String> {
-    if subject.is_behind_rancher() {
+    if let Some(proxy) = platforms::proxy_at(subject.server) {
         return Err(Error::unusable(
-            "this context goes through Rancher's proxy, which has neither the cluster's CA nor, \
-             by default, its service accounts",
-            "use a context for the cluster's own address, such as an Authorized Cluster Endpoint",
+            format!(
+                "this context goes through {}'s proxy, which has neither the cluster's CA nor, by \
+                 default, its service accounts",
+                proxy.name()
+            ),
+            format!(
+                "use a context for the cluster's own address, such as {}",
+                proxy.bypass()
+            ),
         ));
     }
     let authority = subject.authority.as_ref().ok_or_else(|| {

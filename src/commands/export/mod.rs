@@ -1,20 +1,19 @@
 //! `kubecred export`: working configuration for a context, converted or not.
 
-pub(crate) mod argocd;
+mod argocd;
 mod consul;
 mod terraform;
 
 use std::path::PathBuf;
 
 use kubecred_core::{Context, Error, Result};
-use kubecred_rancher::Address;
 
 use crate::formats::output;
 use crate::kubeconfig::{self, Cluster, Kubeconfig, Stanza, User};
 use crate::platforms::Plugin;
 use crate::platforms::flags::Flags;
 use crate::platforms::secrets::{self, Sensitivity};
-use crate::platforms::takeover::{Replaced, Takeover};
+use crate::platforms::takeover::Takeover;
 
 #[derive(clap::Args)]
 pub(crate) struct Export {
@@ -44,12 +43,13 @@ enum Format {
 }
 
 /// A context's cluster and user.
-pub(crate) struct Subject<'a> {
+struct Subject<'a> {
     name: &'a str,
-    pub(crate) server: &'a str,
+    server: &'a str,
     authority: Option<String>,
     cluster: &'a Cluster,
     user: &'a User,
+    /// Every cluster that the user is used with.
     clusters: Vec<&'a Cluster>,
 }
 
@@ -82,40 +82,18 @@ impl Export {
 }
 
 impl Subject<'_> {
-    /// The arguments for kubecred, and the key itself if the kubeconfig holds a Rancher key.
-    fn stanza(&self, cx: &Context) -> Result<(Stanza, Option<String>)> {
-        let recognised = Takeover::of(cx.env, self.user, &self.clusters).map_err(|why| {
-            Error::unusable(
-                format!("the user of {:?} cannot be exported: {why}", self.name),
-                "choose a context for EKS, AKS or Rancher",
-            )
-        })?;
-        let mut stanza = recognised.plugin.stanza;
-        let key = match recognised.replaces {
-            Replaced::Token { token, .. } => Some(token.expose().to_owned()),
-            _ => None,
-        };
-        // Neither Terraform nor most versions of Argo CD tell a plugin the cluster's address.
-        let was_told = (self.user.exec.as_ref()).is_some_and(|exec| exec.provides_cluster_info);
-        let is_rancher = stanza
-            .args
-            .first()
-            .is_some_and(|word| word.expose() == "rancher");
-        if is_rancher && self.is_behind_rancher() && flags_of(&stanza).get("--server").is_none() {
-            stanza.args.extend(["--server".into(), self.server.into()]);
-        } else if was_told
-            && stanza.expose_variable("AWS_DEFAULT_REGION").is_none()
-            && let Some(region) = kubecred_eks::Region::of_cluster_address(self.server)
-        {
-            stanza.set_variable("AWS_DEFAULT_REGION", region.to_string());
-        }
-        Ok((stanza, key))
-    }
-
-    pub(crate) fn is_behind_rancher(&self) -> bool {
-        self.server
-            .parse::<Address>()
-            .is_ok_and(|address| address.cluster.is_some())
+    /// The user's stanza for kubecred, made to work where the client says nothing of the cluster.
+    fn plugin(&self, cx: &Context) -> Result<Plugin> {
+        let Takeover { mut plugin, .. } =
+            Takeover::of(cx.env, self.user, &self.clusters).map_err(|why| {
+                Error::unusable(
+                    format!("the user of {:?} cannot be exported: {why}", self.name),
+                    "choose a context whose user `kubecred convert` can convert",
+                )
+            })?;
+        let was_told = (self.user.exec.iter()).any(|exec| exec.provides_cluster_info);
+        (plugin.platform).replace_cluster_info(&mut plugin, self.server, was_told);
+        Ok(plugin)
     }
 
     /// Left out if it holds a password that was not asked for.
@@ -127,10 +105,6 @@ impl Subject<'_> {
         }
         Some(url)
     }
-}
-
-pub(crate) fn flags_of(stanza: &Stanza) -> Flags {
-    Plugin::of(stanza).map(|it| it.flags()).unwrap_or_default()
 }
 
 fn remove_secrets(stanza: &mut Stanza) {

@@ -38,10 +38,7 @@ enum Provider {
 type Attributes = Vec<(&'static str, String)>;
 
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
-    let (mut stanza, key) = subject.stanza(cx)?;
-    if let Some((key, variable)) = key.zip(super::flags_of(&stanza).value_of("--token-env")) {
-        stanza.set_variable(variable, key);
-    }
+    let mut stanza = subject.plugin(cx)?.stanza;
     if !options.include_secrets {
         remove_secrets(&mut stanza);
     }

@@ -7,7 +7,7 @@ mod login_change;
 mod logout;
 mod native;
 mod overrides;
-pub(crate) mod pod;
+mod pod;
 mod users;
 
 use kubecred_aks::Mode;

@@ -1,41 +1,48 @@
 //! How Argo CD's pods sign in to AKS.
 
-use std::any::Any;
-
 use kubecred_aks::{AKS_CLIENT, Aks, Cloud, Format, Mode, NativeAks};
 use kubecred_core::{Context, Error, Result};
 
-use crate::commands::export::argocd::{Options, command, only_here, request_of};
+use super::overrides::Explained;
 use crate::formats::output;
 use crate::kubeconfig::Stanza;
-use crate::platforms::aks::overrides::Explained;
+use crate::platforms::Request;
+use crate::platforms::pod::{Pod, PodFlags, PodStanza, only_here, stanza_of};
 
-/// The stanza's request, with its flags and its own variables weighed as a run would weigh them.
-fn aks_request_of(cx: &Context, local: &Stanza) -> Result<Aks> {
-    let request = request_of(cx, local)?;
-    let provider: &dyn Any = &*request.provider;
-    if let Some(native) = provider.downcast_ref::<NativeAks>() {
+impl Request for NativeAks {
+    fn for_a_pod(&self, cx: &Context, pod: &Pod) -> Result<PodStanza> {
+        let env = pod.local.stanza.own_environment(cx.env);
         // What `auto` would find is on this computer, like a person's sign-in.
-        return native.request(
-            &Context::new(&local.own_environment(cx.env)),
-            native.mode.unwrap_or(Mode::AzureCli),
-        );
+        let mode = self.mode.unwrap_or(Mode::AzureCli);
+        self.request(&Context::new(&env), mode)?.for_a_pod(cx, pod)
     }
-    let aks = provider
-        .downcast_ref()
-        .or_else(|| Some(&provider.downcast_ref::<Explained<Aks>>()?.inner));
-    aks.cloned()
-        .ok_or_else(|| Error::internal("an Azure stanza is not for AKS"))
 }
 
-pub(crate) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<Stanza> {
-    let Aks {
+impl Request for Explained<Aks> {
+    fn for_a_pod(&self, cx: &Context, pod: &Pod) -> Result<PodStanza> {
+        self.inner.for_a_pod(cx, pod)
+    }
+}
+
+impl Request for Aks {
+    fn for_a_pod(&self, _: &Context, pod: &Pod) -> Result<PodStanza> {
+        stanza(self.clone(), pod.flags).map(PodStanza::from)
+    }
+}
+
+fn stanza(
+    Aks {
         mode: own_mode,
         settings,
-    } = aks_request_of(cx, local)?;
+    }: Aks,
+    flags: &PodFlags,
+) -> Result<Stanza> {
     let own_client = settings.client_id.filter(|id| id != AKS_CLIENT);
     let is_portable = own_client.is_some() && settings.credentials.certificate.is_none();
-    let mode = match (options.login, own_mode) {
+    let mode = match (
+        flags.login.as_deref().map(str::parse).transpose()?,
+        own_mode,
+    ) {
         (
             Some(mode @ (Mode::WorkloadIdentity | Mode::ManagedIdentity | Mode::ServicePrincipal)),
             _,
@@ -46,7 +53,7 @@ pub(crate) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<
                 "use workloadidentity, msi or spn",
             ));
         }
-        (None, _) if options.pod_identity => Mode::WorkloadIdentity,
+        (None, _) if flags.pod_identity => Mode::WorkloadIdentity,
         (None, Mode::ServicePrincipal | Mode::WorkloadIdentity) if is_portable => own_mode,
         _ => {
             return Err(only_here(
@@ -55,8 +62,8 @@ pub(crate) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<
             ));
         }
     };
-    let is_the_same = own_mode == mode && !options.pod_identity && options.client_id.is_none();
-    let client = options
+    let is_the_same = own_mode == mode && !flags.pod_identity && flags.client_id.is_none();
+    let client = flags
         .client_id
         .clone()
         .or(own_client.filter(|_| is_the_same));
@@ -73,7 +80,7 @@ pub(crate) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<
              is not in args"
         ));
     }
-    let mut args = command(
+    let mut stanza = stanza_of(
         "aks",
         [
             ("--login", Some(mode.to_string())),
@@ -99,14 +106,15 @@ pub(crate) fn stanza(cx: &Context, local: &Stanza, options: &Options) -> Result<
             ));
         }
         Format::Bearer => {}
-        Format::Legacy => args.push("--legacy".into()),
+        Format::Legacy => stanza.args.push("--legacy".into()),
         Format::ProofOfPossession { cluster } => {
-            args.extend(["--pop-claims".into(), format!("u={cluster}").into()]);
+            stanza
+                .args
+                .extend(["--pop-claims".into(), format!("u={cluster}").into()]);
         }
     }
-    let env = secret.map(|secret| ("AZURE_CLIENT_SECRET".to_owned(), secret));
-    Ok(Stanza {
-        args,
-        env: env.into_iter().collect(),
-    })
+    if let Some(secret) = secret {
+        stanza.set_variable("AZURE_CLIENT_SECRET", secret);
+    }
+    Ok(stanza)
 }

@@ -4,13 +4,14 @@ mod argo;
 mod authenticator;
 mod aws_cli;
 mod native;
-pub(crate) mod pod;
+mod pod;
 
 use kubecred_core::{Env, Error, Result};
+use kubecred_eks::Region;
 
 use super::command_line::{CommandWords, command_words};
 use super::secrets::Secrecy;
-use super::{Invocation, Parse, Platform, TokenCommand, usage};
+use super::{Invocation, Parse, Platform, Plugin, TokenCommand, usage};
 
 pub(super) struct EksPlatform;
 
@@ -68,6 +69,18 @@ impl Platform for EksPlatform {
                 "DEFAULT_ROLE",
                 "KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID",
             ],
+        }
+    }
+
+    fn replace_cluster_info(
+        &self,
+        Plugin { stanza, .. }: &mut Plugin,
+        server: &str,
+        was_told: bool,
+    ) {
+        let is_needed = was_told && stanza.expose_variable("AWS_DEFAULT_REGION").is_none();
+        if let Some(region) = Region::of_cluster_address(server).filter(|_| is_needed) {
+            stanza.set_variable("AWS_DEFAULT_REGION", region.to_string());
         }
     }
 }

@@ -2,7 +2,8 @@
 
 mod keys;
 mod native;
-pub(crate) mod pod;
+mod pod;
+mod proxy;
 pub(crate) mod users;
 
 use kubecred_rancher::Address;
@@ -10,7 +11,7 @@ use kubecred_rancher::Address;
 use super::command_line::CommandWords;
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
-use super::{Parse, Platform, TokenCommand};
+use super::{Parse, Platform, Plugin, Proxy, TokenCommand};
 use crate::kubeconfig::{Authentication, Cluster};
 
 pub(super) struct RancherPlatform;
@@ -42,6 +43,19 @@ impl Platform for RancherPlatform {
         clusters: &[&Cluster],
     ) -> Option<Result<Takeover, String>> {
         users::claim(user, clusters)
+    }
+
+    fn replace_cluster_info(&self, plugin: &mut Plugin, server: &str, _: bool) {
+        if proxy_address(server).is_some() && plugin.flags().get("--server").is_none() {
+            plugin
+                .stanza
+                .args
+                .extend(["--server".into(), server.into()]);
+        }
+    }
+
+    fn proxy(&self) -> Option<&'static dyn Proxy> {
+        Some(&proxy::RancherProxy)
     }
 }
 

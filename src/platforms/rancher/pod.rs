@@ -1,84 +1,76 @@
 //! How Argo CD's pods sign in with a Rancher key.
 
-use kubecred_core::{Context, Error, Result};
-use kubecred_rancher::Address;
-use serde_json::json;
+use kubecred_core::{Context, Error, Result, Secret};
+use kubecred_rancher::{Rancher, Source};
 
-use crate::commands::export::Subject;
-use crate::commands::export::argocd::{Options, command, request_of, secret};
+use super::proxy_address;
+use super::users::variable_for;
 use crate::formats::output;
-use crate::kubeconfig::Stanza;
+use crate::platforms::pod::{Pod, PodSecret, PodStanza, stanza_of};
+use crate::platforms::{Plugin, Request};
 
-pub(crate) fn stanza(
-    cx: &Context,
-    subject: &Subject,
-    local: &Stanza,
-    key: Option<String>,
-    options: &Options,
-    documents: &mut Vec<String>,
-) -> Result<Stanza> {
-    let flags = crate::commands::export::flags_of(local);
-    let address = if subject.is_behind_rancher() {
-        Some(subject.server.to_owned())
-    } else {
-        flags.value_of("--server").map(str::to_owned)
-    };
-    let address = address.ok_or_else(|| {
-        Error::unusable(
-            "the stanza does not name its Rancher server",
-            "add --server to it",
-        )
-    })?;
-    let variable = super::users::variable_for(&address.parse::<Address>()?.server);
-    let name = variable.to_ascii_lowercase().replace('_', "-");
-    if options.include_secrets && flags.get("--username").is_some() {
+impl Request for Rancher {
+    fn for_a_pod(&self, cx: &Context, pod: &Pod) -> Result<PodStanza> {
+        let flags = pod.local.flags();
+        let (address, server, cluster) = match (proxy_address(pod.server), &self.place.address) {
+            (Some(proxy), _) => (Some(pod.server), proxy.server, None),
+            (None, Some(named)) => (
+                flags.value_of("--server"),
+                named.server.clone(),
+                self.place.cluster.clone(),
+            ),
+            (None, None) => {
+                let message = "the stanza does not name its Rancher server";
+                return Err(Error::unusable(message, "add --server to it"));
+            }
+        };
+        let variable = variable_for(&server);
+        let name = variable.to_ascii_lowercase().replace('_', "-");
+        let key = (pod
+            .include_secrets
+            .then(|| key_of(cx, &self.source, pod.local)))
+        .transpose()?;
+        let (flag, place) = match &pod.flags.token_file {
+            Some(path) => ("--token-file", path),
+            None => ("--token-env", &variable),
+        };
+        output::remark(format_args!(
+            "the application controller and the server need a Rancher key in {place}, such as \
+             from the Secret {name}"
+        ));
+        let flags = [
+            ("--server", address.map(str::to_owned)),
+            ("--cluster", cluster),
+            (flag, Some(place.clone())),
+        ];
+        Ok(PodStanza {
+            stanza: stanza_of("rancher", flags),
+            secret: key.flatten().map(|value| PodSecret {
+                name,
+                key: variable,
+                value,
+            }),
+        })
+    }
+}
+
+/// The key that the user signs in with on this computer.
+fn key_of(cx: &Context, source: &Source, local: &Plugin) -> Result<Option<Secret>> {
+    if let Source::Password(_) = source {
         output::remark(format_args!(
             "this user signs in with a password, so there is no key to print; make one in Rancher"
         ));
-    } else if options.include_secrets {
-        let stored = || {
-            let env = local.environment(cx.env);
-            let cx = Context {
-                env: &env,
-                ..cx.clone()
-            };
-            Ok::<_, Error>(
-                request_of(&cx, local)?
-                    .provider
-                    .resolve(&cx)?
-                    .token(&cx)?
-                    .value
-                    .expose()
-                    .to_owned(),
-            )
-        };
-        documents.push(secret(
-            &name,
-            options,
-            &json!({}),
-            &json!({variable.clone(): key.map_or_else(stored, Ok)?}),
-        ));
+        return Ok(None);
     }
-    let source = options
-        .token_file
-        .clone()
-        .map_or(("--token-env", Some(variable.clone())), |path| {
-            ("--token-file", Some(path))
-        });
-    output::remark(format_args!(
-        "the application controller and the server need a Rancher key in {}, such as from the \
-         Secret {name}",
-        options.token_file.as_ref().unwrap_or(&variable)
-    ));
-    let cluster = flags
-        .value_of("--cluster")
-        .map(str::to_owned)
-        .filter(|_| !subject.is_behind_rancher());
-    Ok(Stanza {
-        args: command(
-            "rancher",
-            [("--server", Some(address)), ("--cluster", cluster), source],
-        ),
-        env: Vec::new(),
-    })
+    if let Source::Variable(name) = source
+        && let Some(key) = local.stanza.expose_variable(name)
+    {
+        return Ok(Some(key.into()));
+    }
+    let env = local.stanza.environment(cx.env);
+    let token = local.identity(cx, &env)?.token(&Context {
+        env: &env,
+        ..cx.clone()
+    })?;
+    Ok(Some(token.value))
 }
