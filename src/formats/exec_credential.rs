@@ -48,6 +48,25 @@ impl FromStr for ApiVersion {
     }
 }
 
+/// What a client would have against this `apiVersion`, if anything.
+pub(crate) fn version_problem(text: Option<&str>) -> Option<String> {
+    let text = text.unwrap_or_default();
+    match text
+        .parse::<ApiVersion>()
+        .ok()
+        .filter(|it| it.full_name() == text)
+    {
+        Some(ApiVersion::V1 | ApiVersion::V1Beta1) => None,
+        Some(ApiVersion::V1Alpha1) => {
+            Some("asks for v1alpha1, which clients have refused since Kubernetes 1.24".to_owned())
+        }
+        None if text.is_empty() => Some("has no API version".to_owned()),
+        None => Some(format!(
+            "asks for {text:?}, which is no version of ExecCredential"
+        )),
+    }
+}
+
 /// `KUBERNETES_EXEC_INFO`. Clients differ in what they put there, so nothing in it is an error.
 #[derive(Default)]
 pub(crate) struct ExecInfo<'a> {

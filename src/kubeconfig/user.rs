@@ -140,6 +140,15 @@ impl User {
 }
 
 impl AuthProvider {
+    /// For one that kubectl has removed: the command that writes an exec stanza in its place.
+    pub(crate) fn successor_command(&self) -> Option<&'static str> {
+        match self.name.as_str() {
+            "azure" => Some("az aks get-credentials"),
+            "gcp" => Some("gcloud container clusters get-credentials"),
+            _ => None,
+        }
+    }
+
     pub(crate) fn setting(&self, key: &str) -> Option<Secret> {
         text_in(&self.config, key).map(Secret::from)
     }

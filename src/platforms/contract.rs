@@ -2,16 +2,22 @@
 
 use std::path::PathBuf;
 
-use kubecred_core::{Context, Env, Provider, Result};
+use kubecred_core::http::header::HeaderMap;
+use kubecred_core::{Context, Env, Provider, Result, Secret};
+use serde_json::Value;
 
 use super::Plugin;
+use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::finding::{Finding, Id};
 use super::flags::Flags;
 use super::pod::{Pod, PodStanza};
+use super::refusal::Origin;
 use super::secrets::Secrecy;
 use super::takeover::{Takeover, Tool};
 use super::token_flags::{TokenFlags, TokenOptions};
-use crate::kubeconfig::{Authentication, Cluster, Stanza};
+use crate::formats::terraform::Module;
+use crate::kubeconfig::{Authentication, Cluster, Credential, KubeContext, Stanza};
 
 pub(crate) trait Platform: Sync {
     /// Its native command, such as `kubecred eks`, for help, completions and man pages.
@@ -54,6 +60,38 @@ pub(crate) trait Platform: Sync {
     fn proxy(&self) -> Option<&'static dyn Proxy> {
         None
     }
+
+    /// What a token says, if it is of this platform's kind.
+    fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>>;
+
+    /// What is wrong with a context's stanza, which doctor is about to run.
+    fn check_context(
+        &self,
+        _cx: &Context,
+        _plugin: &Plugin,
+        _context: &KubeContext,
+    ) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// What is sure to be wrong with a stanza that doctor cannot run. `owner` says where it is.
+    fn check_arguments(&self, _plugin: &Plugin, _owner: &str) -> Option<Finding> {
+        None
+    }
+
+    /// The finding for a stanza that exited because its identity service refused it.
+    fn refusal_id(&self, _plugin: &Plugin) -> Id {
+        Id::PluginFailed
+    }
+
+    /// For a stanza that failed: a login mode that this computer is ready for, and who that is.
+    fn other_login(&self, _cx: &Context, _plugin: &Plugin) -> Option<(&'static str, String)> {
+        None
+    }
+
+    /// The arguments that get the same token as a Terraform data source of this type and name.
+    /// They are in Terraform's JSON syntax.
+    fn replace_data_source(&self, module: &Module, kind: &str, name: &str) -> Option<Vec<Value>>;
 }
 
 /// A gateway in front of API servers, which checks credentials itself.
@@ -64,6 +102,20 @@ pub(crate) trait Proxy {
     fn bypass(&self) -> &'static str;
 
     fn serves(&self, server: &str) -> bool;
+
+    /// Whether it accepted the credential, if a reply has its headers.
+    fn verdict(&self, headers: &HeaderMap) -> Option<bool>;
+
+    /// Why it refused a credential at this address.
+    fn explain_refusal(&self, server: &str, credential: &Credential, origin: &Origin) -> Finding;
+
+    /// What it would have against a credential that could not be tried.
+    fn predict_refusal(
+        &self,
+        server: &str,
+        credential: &Credential,
+        origin: &Origin,
+    ) -> Option<Finding>;
 }
 
 /// A provider's typed request.
@@ -82,6 +134,12 @@ pub(crate) struct TokenCommand {
     pub(crate) tool: Option<Tool>,
     pub(crate) definition: fn() -> clap::Command,
     pub(crate) parse: Parse,
+}
+
+impl PartialEq for TokenCommand {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }
 
 /// What a platform's command line asks for.

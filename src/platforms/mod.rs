@@ -1,13 +1,16 @@
 //! All that the commands know of each provider. They ask a [`Platform`], and never name a cloud.
 
-pub(crate) mod aks;
+mod aks;
+pub(crate) mod bearer;
 pub(crate) mod command_line;
 mod contract;
-pub(crate) mod eks;
+mod eks;
+pub(crate) mod finding;
 pub(crate) mod flags;
 mod plugin;
 pub(crate) mod pod;
-pub(crate) mod rancher;
+mod rancher;
+pub(crate) mod refusal;
 pub(crate) mod rerun;
 pub(crate) mod secrets;
 pub(crate) mod takeover;

@@ -2,6 +2,7 @@
 
 use kubecred_core::{Context, Env, Error, Identity, Result};
 
+use super::finding::Finding;
 use super::flags::Flags;
 use super::{Invocation, Platform, TokenCall, TokenCommand};
 use crate::kubeconfig::Stanza;
@@ -21,6 +22,12 @@ impl Plugin {
             command,
             stanza: stanza.clone(),
         })
+    }
+
+    /// What is sure to be wrong with a stanza that cannot be run here. `owner` says where it is.
+    pub(crate) fn check_arguments(stanza: &Stanza, owner: &str) -> Option<Finding> {
+        let plugin = Self::of(stanza)?;
+        plugin.platform.check_arguments(&plugin, owner)
     }
 
     pub(crate) fn flags(&self) -> Flags {

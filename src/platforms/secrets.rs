@@ -103,7 +103,8 @@ pub(crate) fn looks_harmless(value: &str, is_path: bool) -> bool {
             .split_once('@')
             .is_some_and(|(user, _)| user.contains(':') && !user.starts_with("arn:")),
     };
-    let is_token = value.contains("eyJ") || kubecred_rancher::is_api_key(value);
+    let is_token =
+        value.contains("eyJ") || ALL.iter().any(|it| it.read_token(&value.into()).is_some());
     let is_path_like = || {
         value.is_empty()
             || value.starts_with(['~', '.'])

@@ -74,8 +74,8 @@ pub(crate) fn undo(cx: &Context, kubeconfig: Option<&Path>, dry_run: bool) -> Re
     let (editor, config) = open(cx, kubeconfig, dry_run)?;
     let editor = editor.as_ref();
     let same_dialect = |one: &[String], other: &[String]| {
-        let name = |args| platforms::token_command(args).map(|(_, command)| command.name);
-        name(one) == name(other)
+        let command = |args| platforms::token_command(args).map(|(_, command)| command);
+        command(one) == command(other)
     };
     let mut report = Vec::new();
     for file in &config.files {

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::formats::json::text_in;
 use crate::kubeconfig::Credential;
+use crate::platforms::{self, Proxy};
 
 pub(super) const AUTHENTICATION: &str = "authentication.k8s.io";
 
@@ -82,11 +83,15 @@ pub(super) struct Reply {
     /// What an error's body says, without our credential.
     pub(super) said: String,
     pub(super) date: Option<Timestamp>,
-    /// Set by Rancher: whether it knew the token.
-    pub(super) rancher_accepted: Option<bool>,
+    /// The proxy that answered, and whether it accepted the credential.
+    pub(super) proxy: Option<(&'static dyn Proxy, bool)>,
 }
 
 impl Reply {
+    pub(super) fn is_refused_by_a_proxy(&self) -> bool {
+        matches!(self.proxy, Some((_, false)))
+    }
+
     pub(super) fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
@@ -175,7 +180,7 @@ impl Api {
                 .take(300)
                 .collect(),
             date: date.map(|date| date.to_utc()),
-            rancher_accepted: header("x-api-cattle-auth").map(|value| value == "true"),
+            proxy: platforms::proxies().find_map(|it| Some((it, it.verdict(response.headers())?))),
             json,
         }
     }

@@ -2,25 +2,23 @@
 
 use std::path::Path;
 
-use kubecred_aks::AKS_SERVER;
 use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Error, Prompt, Result, Secret};
-use kubecred_rancher::Address;
 use serde_json::{Value, json};
 
+use super::Setup;
 use super::api::Endpoint;
-use super::bearer::Kind;
 use super::certificate::{self, Advice};
-use super::check::{Check, Fix, Id, Severity};
+use super::check::Check;
 use super::refusal;
-use super::remedies::Remedies;
-use super::{Setup, exec_rules};
-use crate::formats::exec_credential::ApiVersion;
+use crate::formats::exec_credential::{ApiVersion, version_problem};
 use crate::formats::json::{decode_base64, is_on, text_in};
 use crate::formats::shell::note;
 use crate::formats::yaml;
 use crate::kubeconfig::{Credential, Stanza, client_certificate};
-use crate::platforms::rancher::users::variable_for;
+use crate::platforms::finding::{Fix, Id, Severity};
+use crate::platforms::refusal::Origin;
+use crate::platforms::{self, Plugin};
 
 const TYPE_LABEL: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
 
@@ -151,8 +149,9 @@ fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
     let Some(credential) = credential else {
         return Ok(());
     };
+    let origin = Origin::ArgoSecret(&|args| cluster.config_for(args));
     let Some(api) = api else {
-        cluster.judge_unsent(&credential, &address, check);
+        judge_unsent(&credential, &address, &origin, check);
         return Ok(());
     };
     let namespaces = field(secret, "namespaces").unwrap_or_default();
@@ -161,10 +160,9 @@ fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
         .map(str::trim)
         .find(|it| !it.is_empty());
     let api = api.with(credential);
-    if let Err(error) = refusal::present(cx, &api, namespace.unwrap_or("default"), &cluster, check)
-    {
+    if let Err(error) = refusal::present(cx, &api, namespace.unwrap_or("default"), &origin, check) {
         certificate::no_answer(&error, Severity::Warning, check);
-        cluster.judge_unsent(api.credential(), &address, check);
+        judge_unsent(api.credential(), &address, &origin, check);
     }
     Ok(())
 }
@@ -257,32 +255,34 @@ impl Cluster {
         Ok(Some(credential))
     }
 
-    /// What can be said without the server's word.
-    fn judge_unsent(&self, credential: &Credential, address: &str, check: &mut Check) {
-        let is_a_proxy = (address.parse::<Address>()).is_ok_and(|it| it.cluster.is_some());
-        match credential.bearer().map(|bearer| bearer.kind) {
-            Some(Kind::ServiceAccount { name, .. }) if is_a_proxy => check.warn(
-                Id::RancherProxyToken,
-                format!(
-                    "Rancher's proxy refuses the token of {name}, unless JWT Authentication is on \
-                     for this cluster"
-                ),
-                self.use_a_rancher_key(address),
-            ),
-            _ if credential.is_empty() => {
-                check.error(
-                    Id::Anonymous,
-                    "the Secret has no credential",
-                    self.add_a_credential(),
-                );
-            }
-            _ => {}
-        }
+    /// The Secret's config with kubecred as its plugin, and without its secrets.
+    fn config_for(&self, args: &[&str]) -> Fix {
+        let tls: Value = (["insecure", "serverName", "caData"].into_iter())
+            .filter_map(|key| Some((key, self.tls.get(key)?.clone())))
+            .collect();
+        let exec = json!({"apiVersion": ApiVersion::V1Beta1.full_name(), "command": "kubecred", "args": args});
+        let proxy = text_in(&self.config, "proxyUrl").filter(|url| !url.contains('@'));
+        let parts = [("execProviderConfig", exec), ("tlsClientConfig", tls)];
+        let config: Value = parts
+            .into_iter()
+            .chain(proxy.map(|url| ("proxyUrl", url.into())))
+            .collect();
+        vec!["config: |".to_owned(), format!("  {config}")]
+    }
+}
+
+/// What can be said without an answer from the server.
+fn judge_unsent(credential: &Credential, address: &str, origin: &Origin, check: &mut Check) {
+    if credential.is_empty() {
+        let message = "the Secret has no credential";
+        check.error(Id::Anonymous, message, origin.add_a_credential());
+    } else if let Some(proxy) = platforms::proxy_at(address) {
+        check.add(proxy.predict_refusal(address, credential, origin));
     }
 }
 
 fn check_exec(exec: &Value, check: &mut Check) {
-    if let Some(problem) = exec_rules::version_problem(text_in(exec, "apiVersion")) {
+    if let Some(problem) = version_problem(text_in(exec, "apiVersion")) {
         let setting = format!("\"apiVersion\": \"{}\"", ApiVersion::V1Beta1.full_name());
         let fix = [note("in execProviderConfig:"), setting];
         check.error(Id::ApiVersion, format!("execProviderConfig {problem}"), fix);
@@ -306,61 +306,8 @@ fn check_exec(exec: &Value, check: &mut Check) {
             fix,
         );
     }
-    exec_rules::check_server_id(&Stanza::read(exec), "execProviderConfig", check);
-}
-
-impl Remedies for Cluster {
-    fn add_a_credential(&self) -> Fix {
-        vec![
-            note("this prints a whole Secret for the current context:"),
-            "kubecred export argocd".to_owned(),
-        ]
-    }
-
-    fn use_a_rancher_key(&self, address: &str) -> Fix {
-        let variable = address
-            .parse::<Address>()
-            .map(|it| variable_for(&it.server))
-            .unwrap_or_default();
-        let tls: Value = (["insecure", "serverName", "caData"].into_iter())
-            .filter_map(|key| Some((key, self.tls.get(key)?.clone())))
-            .collect();
-        let exec = json!({
-            "apiVersion": ApiVersion::V1Beta1.full_name(),
-            "command": "kubecred",
-            "args": ["rancher", "--server", address, "--token-env", variable],
-        });
-        let proxy = text_in(&self.config, "proxyUrl").filter(|url| !url.contains('@'));
-        let parts = [("execProviderConfig", exec), ("tlsClientConfig", tls)];
-        let config: Value = parts
-            .into_iter()
-            .chain(proxy.map(|url| ("proxyUrl", url.into())))
-            .collect();
-        vec![
-            note(
-                "Turn on JWT Authentication for this cluster in Rancher (2.9 and later). Or give \
-                 the application",
-            ),
-            note(format!(
-                "controller and the server kubecred, a Rancher key in {variable}, and this under \
-                 stringData:"
-            )),
-            "config: |".to_owned(),
-            format!("  {config}"),
-        ]
-    }
-
-    fn ask_for_the_aks_audience(&self) -> Fix {
-        let mut fix = vec![note(format!(
-            "use a token for {AKS_SERVER}, best from a plugin that renews it"
-        ))];
-        fix.extend(self.add_a_credential());
-        fix
-    }
-
-    fn renew_the_rancher_key(&self, server: &str) -> Fix {
-        vec![note(format!(
-            "make a key at {server}/dashboard/account/create-key, and put it in bearerToken"
-        ))]
-    }
+    check.add(Plugin::check_arguments(
+        &Stanza::read(exec),
+        "execProviderConfig",
+    ));
 }

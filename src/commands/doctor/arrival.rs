@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::api::{AUTHENTICATION, Api, Reply};
 use super::rights;
+use crate::platforms::{self, Proxy};
 
 pub(super) enum Arrival {
     /// `None` if the server is too old to say as whom.
@@ -12,7 +13,7 @@ pub(super) enum Arrival {
     /// It was let in as `system:anonymous`, or turned away with no credential.
     Anonymous,
     Refused {
-        by_rancher: bool,
+        by: Option<&'static dyn Proxy>,
     },
     /// The user is known, but may not even ask who they are.
     Barred {
@@ -60,18 +61,16 @@ pub(super) fn ask(cx: &Context, api: &Api) -> Result<(Arrival, Reply)> {
             reply = ask_in(older)?;
         }
     }
-    let is_rancher =
-        reply.rancher_accepted.is_some() || api.url.path().starts_with("/k8s/clusters/");
+    let proxy =
+        (reply.proxy.map(|(proxy, _)| proxy)).or_else(|| platforms::proxy_at(api.url.as_str()));
     let user = User::of(reply.json.pointer("/status/userInfo")).or_else(|| named_in(&reply.said));
     let name = user.as_ref().map(|user| user.name.as_str());
     let is_refusal = reply.status == 401
         || reply.status == 403
-            && (reply.rancher_accepted == Some(false) || name == Some("system:unauthenticated"));
+            && (reply.is_refused_by_a_proxy() || name == Some("system:unauthenticated"));
     let arrival = match (reply.status, name) {
         _ if is_refusal && api.credential().is_empty() => Arrival::Anonymous,
-        _ if is_refusal => Arrival::Refused {
-            by_rancher: is_rancher,
-        },
+        _ if is_refusal => Arrival::Refused { by: proxy },
         (_, Some("system:anonymous")) => Arrival::Anonymous,
         (200..300, Some(_)) => Arrival::Accepted(user),
         // Before 1.26 nobody has this right, and the refusal names them.

@@ -5,8 +5,9 @@ use kubecred_core::{Context, Error, ErrorKind, Timestamp, sha256_hex};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
 use super::api::{Api, PATIENCE, Unverified};
-use super::check::{Check, Fix, Id, Severity};
+use super::check::Check;
 use crate::formats::shell::note;
+use crate::platforms::finding::{Fix, Id, Severity};
 
 /// What may be shown of a certificate.
 #[derive(Default)]

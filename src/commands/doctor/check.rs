@@ -6,69 +6,7 @@ use kubecred_core::text::{one_line, printable};
 use serde::Serialize;
 
 use super::report::Printer;
-
-/// Scripts match on these names, so none may change. Each has a section in docs/troubleshooting.md.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Id {
-    #[serde(rename = "aks-server-id")]
-    AksAudience,
-    Anonymous,
-    ApiVersion,
-    CaMismatch,
-    CertificateInvalid,
-    ClockSkew,
-    CommandMissing,
-    ConsulHost,
-    ConsulReviewer,
-    Convertible,
-    EksClusterName,
-    EksProfileShadowed,
-    ExecShadowed,
-    Forbidden,
-    KubeconfigInvalid,
-    PluginBlocked,
-    PluginFailed,
-    RancherProxyToken,
-    RancherTokenDead,
-    ServerUnreachable,
-    SettingInvalid,
-    TerraformStaticToken,
-    TerraformUnconfigured,
-    TlsUnverified,
-    TokenRejected,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Severity {
-    /// The request would fail, or arrive as someone else.
-    Error,
-    Warning,
-    Info,
-}
-
-impl Severity {
-    pub(super) fn error_if(condition: bool) -> Self {
-        if condition {
-            Self::Error
-        } else {
-            Self::Warning
-        }
-    }
-}
-
-/// The lines of a fix: commands or configuration, and prose only as a [`note`].
-pub(super) type Fix = Vec<String>;
-
-#[derive(Serialize)]
-pub(super) struct Finding {
-    pub(super) id: Id,
-    pub(super) severity: Severity,
-    pub(super) message: String,
-    pub(super) fix: String,
-    pub(super) subject: String,
-}
+use crate::platforms::finding::{Finding, Id, Severity};
 
 #[derive(Serialize)]
 pub(super) struct Step {
@@ -88,7 +26,7 @@ pub(super) struct Check {
     pub(super) findings: Vec<Finding>,
     /// Prints each step as it is made, so that a slow one is no silent wait.
     #[serde(skip)]
-    pub(super) follower: Option<Printer>,
+    pub(super) live_printer: Option<Printer>,
 }
 
 impl Check {
@@ -99,14 +37,14 @@ impl Check {
             user: None,
             steps: Vec::new(),
             findings: Vec::new(),
-            follower: None,
+            live_printer: None,
         }
     }
 
     pub(super) fn step(&mut self, name: &'static str, detail: impl Display) {
         let detail = one_line(&detail.to_string());
         let step = Step { name, detail };
-        if let Some(printer) = self.follower {
+        if let Some(printer) = self.live_printer {
             printer.step(&step);
         }
         self.steps.push(step);
@@ -119,14 +57,16 @@ impl Check {
         message: impl Display,
         fix: impl IntoIterator<Item = String>,
     ) {
-        let fix: Vec<_> = fix.into_iter().map(|line| printable(&line)).collect();
-        self.findings.push(Finding {
-            id,
-            severity,
-            message: one_line(&message.to_string()),
-            fix: fix.join("\n"),
-            subject: self.subject.clone(),
-        });
+        self.add([Finding::new(severity, id, message, fix)]);
+    }
+
+    pub(super) fn add(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings
+            .extend(findings.into_iter().map(|finding| Finding {
+                message: one_line(&finding.message),
+                fix: finding.fix.iter().map(|line| printable(line)).collect(),
+                ..finding
+            }));
     }
 
     pub(super) fn error(
@@ -148,14 +88,14 @@ impl Check {
     }
 
     /// Makes a warning of what looked like an error, once the request has gone through.
-    pub(super) fn soften(&mut self, id: Id) {
-        for finding in self.findings.iter_mut().filter(|finding| finding.id == id) {
+    pub(super) fn soften(&mut self, is_it: impl Fn(Id) -> bool) {
+        for finding in self.findings.iter_mut().filter(|finding| is_it(finding.id)) {
             finding.severity = Severity::Warning;
         }
     }
 
-    pub(super) fn has(&self, id: Id) -> bool {
-        self.findings.iter().any(|finding| finding.id == id)
+    pub(super) fn has(&self, is_it: impl Fn(Id) -> bool) -> bool {
+        self.findings.iter().any(|finding| is_it(finding.id))
     }
 
     pub(super) fn has_error(&self) -> bool {

@@ -3,15 +3,16 @@
 use chrono::TimeDelta;
 use kubecred_core::Timestamp;
 
-use super::bearer::{Bearer, EKS_LIFE, Kind};
-use super::check::{Check, Id, Severity};
+use super::check::Check;
 use crate::formats::output;
+use crate::platforms::bearer::Bearer;
+use crate::platforms::finding::{Id, Severity};
 
 /// Returns whether the clock explains a refusal.
 pub(super) fn compare(
     now: Timestamp,
     there: Timestamp,
-    bearer: Option<&Bearer>,
+    bearer: Option<&dyn Bearer>,
     is_refused: bool,
     check: &mut Check,
 ) -> bool {
@@ -20,17 +21,11 @@ pub(super) fn compare(
     if skew.abs() <= TimeDelta::seconds(65) {
         return false;
     }
-    let is_fatal = match bearer {
-        Some(Bearer {
-            kind: Kind::Eks { .. },
-            ..
-        }) => skew.abs() >= EKS_LIFE,
-        // The token was thought to be alive, and so was not renewed.
-        Some(Bearer {
-            ends_at: Some(end), ..
-        }) => is_refused && (now..there).contains(end),
-        _ => false,
-    };
+    let is_fatal = bearer.is_some_and(|bearer| match bearer.clock_tolerance() {
+        Some(tolerance) => skew.abs() >= tolerance,
+        // The token was thought to be valid, and so was not renewed.
+        None => is_refused && (bearer.expires_at()).is_some_and(|end| (now..there).contains(&end)),
+    });
     let side = if skew > TimeDelta::zero() {
         "ahead of"
     } else {

@@ -8,13 +8,15 @@ use kubecred_core::{Context, Error, Result, Secret};
 use serde_json::Value;
 
 use super::api::{Api, Endpoint, Reply};
-use super::bearer::{self, Bearer, Kind};
 use super::certificate::{self, Advice};
-use super::check::{Check, Fix, Id, Severity};
+use super::check::Check;
+use super::credential::{describe_token, time_left};
 use super::rights;
 use crate::formats::json::text_in;
 use crate::formats::shell::{command, note};
 use crate::kubeconfig::{Cluster, Credential, Entry, Kubeconfig};
+use crate::platforms::bearer;
+use crate::platforms::finding::{Fix, Id, Severity};
 
 const OWN_CLUSTER: [&str; 4] = [
     "kubernetes",
@@ -72,18 +74,18 @@ type Account = (String, String);
 
 impl Method<'_> {
     fn check_token(&self, cx: &Context, check: &mut Check) -> Option<Account> {
-        let bearer = Bearer::of(&self.token);
-        check.step("token", bearer.describe(cx.now()));
-        let Kind::ServiceAccount { name, .. } = &bearer.kind else {
+        let bearer = bearer::read(&self.token);
+        describe_token(cx, &*bearer, check);
+        let Some(name) = bearer.service_account() else {
             let message = "ServiceAccountJWT is not a service account's token; Consul needs a JWT \
                            that does not expire";
             check.error(Id::ConsulReviewer, message, new_reviewer());
             return None;
         };
-        if let Some(end) = bearer.ends_at {
+        if let Some(end) = bearer.expires_at() {
             let message = format!(
                 "Consul never renews the reviewer's token: {}",
-                bearer::time_left(Some(end), cx.now())
+                time_left(Some(end), cx.now())
             );
             check.find(
                 Severity::error_if(end <= cx.now()),
@@ -141,7 +143,7 @@ impl Method<'_> {
             None
         };
         check.find(
-            Severity::error_if(check.has(Id::CaMismatch)),
+            Severity::error_if(check.has(|id| id == Id::CaMismatch)),
             Id::ConsulHost,
             format!(
                 "Host is {host}, which to a Consul server means its own cluster; for pods in any \
@@ -206,7 +208,7 @@ impl Method<'_> {
             ..Credential::default()
         });
         let review = api.review_token(cx, &self.token)?;
-        if review.status == 401 || review.rancher_accepted == Some(false) {
+        if review.status == 401 || review.is_refused_by_a_proxy() {
             check.step("reviewer", "refused");
             let message = "Host refuses the reviewer's token: it is from another cluster, or its \
                            account or Secret is gone";

@@ -5,16 +5,17 @@ use std::io::IsTerminal;
 use kubecred_core::{Context, Error, Result, http};
 
 use super::api::{Endpoint, Unverified};
-use super::bearer::Bearer;
 use super::certificate::{self, Advice};
-use super::check::{Check, Id, Severity};
-use super::exec_rules;
-use super::plugin::Plugin;
+use super::check::Check;
+use super::plugin::{PluginRun, convert_command};
 use super::refusal;
-use crate::formats::exec_credential::ApiVersion;
+use crate::formats::exec_credential::{ApiVersion, version_problem};
 use crate::formats::shell::note;
+use crate::kubeconfig::Authentication;
 use crate::kubeconfig::{Credential, InteractiveMode, KubeContext};
-use crate::platforms::takeover::{Replaced, Takeover};
+use crate::platforms::finding::{Id, Severity};
+use crate::platforms::refusal::Origin;
+use crate::platforms::takeover::Takeover;
 
 pub(super) fn check(cx: &Context, context: &KubeContext, check: &mut Check) {
     if let Err(error) = follow(cx, context, check) {
@@ -81,11 +82,10 @@ fn follow(cx: &Context, context: &KubeContext, check: &mut Check) -> Result<()> 
         cx,
         &api.with(credential),
         &context.namespace,
-        context,
+        &Origin::Kubeconfig(user),
         check,
     ) {
-        // The server takes the signed name, so it is the kubeconfig's label that is off.
-        Ok(true) => check.soften(Id::EksClusterName),
+        Ok(true) => check.soften(Id::predicts_a_refusal),
         Ok(false) => {}
         Err(error) => certificate::no_answer(&error, Severity::Error, check),
     }
@@ -129,17 +129,12 @@ fn credential_of(
     check: &mut Check,
 ) -> Result<Option<Credential>> {
     let user = &context.user;
-    check_auth_provider(context)?;
+    check_auth_provider(cx, context)?;
     let written = user.static_credential(cx)?;
-    let plugin = user.exec.as_ref().map(|exec| Plugin {
+    let plugin = user.exec.as_ref().map(|exec| PluginRun {
         context,
         exec,
-        tool: Takeover::of(cx.env, user, &[])
-            .ok()
-            .map(|it| match it.replaces {
-                Replaced::Tool(name) => name,
-                _ => "kubecred",
-            }),
+        takeover: Takeover::of(cx.env, user, &[]).ok(),
     });
     if let Some(plugin) = &plugin {
         check_version(plugin, check);
@@ -147,8 +142,12 @@ fn credential_of(
     }
     let can_refresh =
         (user.auth_provider.as_ref()).is_some_and(|it| it.setting("refresh-token").is_some());
-    let is_current = |bearer: Bearer| bearer.ends_at.is_none_or(|end| end > cx.now());
-    if can_refresh && !written.bearer().is_some_and(is_current) {
+    let is_current = || {
+        written
+            .bearer()
+            .is_some_and(|it| it.expires_at().is_none_or(|end| end > cx.now()))
+    };
+    if can_refresh && !is_current() {
         check.step(
             "credential",
             "an OIDC token that kubectl must first renew, which changes the kubeconfig; run \
@@ -163,7 +162,7 @@ fn credential_of(
             format_args!("{}, from the kubeconfig", written.kinds()),
         ),
         Some(plugin) if written.is_empty() => {
-            let credential = run(cx, &plugin, check);
+            let credential = plugin.credential(cx, check);
             let impersonation = written.impersonation;
             return Ok(credential.map(|credential| Credential {
                 impersonation,
@@ -190,22 +189,22 @@ fn credential_of(
     Ok(Some(written))
 }
 
-fn check_auth_provider(context: &KubeContext) -> Result<()> {
+fn check_auth_provider(cx: &Context, context: &KubeContext) -> Result<()> {
     let user = &context.user;
-    let (problem, hint) = match user.auth_provider.as_ref().map(|it| it.name.as_str()) {
-        Some(_) if user.exec.is_some() => (
-            "both exec and auth-provider",
+    let Some(provider) = &user.auth_provider else {
+        return Ok(());
+    };
+    let (problem, hint) = match (user.authentication(), provider.successor_command()) {
+        (Authentication::Conflict, _) => (
+            "both exec and auth-provider".to_owned(),
             user.unset_command("auth-provider"),
         ),
-        Some("azure") => (
-            "the removed azure auth-provider",
-            context.convert_command(&[]),
+        (_, Some(other)) => (
+            format!("the removed {} auth-provider", provider.name),
+            Takeover::of(cx.env, user, &[])
+                .map_or(other.to_owned(), |_| convert_command(context, &[])),
         ),
-        Some("gcp") => (
-            "the removed gcp auth-provider",
-            "gcloud container clusters get-credentials".to_owned(),
-        ),
-        _ => return Ok(()),
+        (_, None) => return Ok(()),
     };
     Err(Error::unusable(
         format!("the user has {problem}, which kubectl refuses"),
@@ -213,9 +212,9 @@ fn check_auth_provider(context: &KubeContext) -> Result<()> {
     ))
 }
 
-fn check_version(Plugin { context, exec, .. }: &Plugin, check: &mut Check) {
+fn check_version(PluginRun { context, exec, .. }: &PluginRun, check: &mut Check) {
     let version = exec.api_version.as_deref();
-    let (problem, flag) = match exec_rules::version_problem(version) {
+    let (problem, flag) = match version_problem(version) {
         Some(problem) => (
             problem,
             format!("--exec-api-version={}", ApiVersion::V1Beta1.full_name()),
@@ -235,7 +234,7 @@ fn check_version(Plugin { context, exec, .. }: &Plugin, check: &mut Check) {
     );
 }
 
-fn check_stanza(Plugin { context, exec, .. }: &Plugin, check: &mut Check) -> Result<()> {
+fn check_stanza(PluginRun { context, exec, .. }: &PluginRun, check: &mut Check) -> Result<()> {
     if !exec.is_well_typed {
         return Err(Error::unusable(
             "kubectl cannot load the exec stanza: args and env must be lists, and their values \
@@ -261,42 +260,4 @@ fn check_stanza(Plugin { context, exec, .. }: &Plugin, check: &mut Check) -> Res
         ),
     }
     Ok(())
-}
-
-fn run(cx: &Context, plugin: &Plugin, check: &mut Check) -> Option<Credential> {
-    let Plugin {
-        context,
-        exec,
-        tool,
-    } = plugin;
-    let stanza = &exec.stanza;
-    let told = Context {
-        cluster_address: (context.cluster.server.as_deref()).filter(|_| exec.provides_cluster_info),
-        ..cx.clone()
-    };
-    let source = tool.and_then(|_| exec_rules::source(&told, &stanza.environment(cx.env), stanza));
-    let using = source
-        .map(|source| format!(", using {source}"))
-        .unwrap_or_default();
-    check.step(
-        "credential",
-        format_args!("from the plugin {}{using}", plugin.command()),
-    );
-    if tool.is_some() {
-        exec_rules::check_profile(cx, stanza, check);
-        exec_rules::check_cluster_name(context, stanza, check);
-    }
-
-    let credential = plugin.run(cx, check)?;
-    if let Some(tool) = tool.filter(|tool| *tool != "kubecred") {
-        let message =
-            format!("kubecred can stand in for {tool} here, as the same identity and sooner");
-        check.find(
-            Severity::Info,
-            Id::Convertible,
-            message,
-            [context.convert_command(&[])],
-        );
-    }
-    Some(credential)
 }

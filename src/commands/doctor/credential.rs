@@ -1,15 +1,16 @@
 //! What doctor can show of a credential.
 
-use kubecred_core::Context;
+use kubecred_core::{Context, Timestamp};
 
-use super::bearer::{self, Bearer};
 use super::certificate::Facts;
 use super::check::Check;
+use crate::formats::output;
 use crate::kubeconfig::Credential;
+use crate::platforms::bearer::{self, Bearer};
 
 impl Credential {
-    pub(super) fn bearer(&self) -> Option<Bearer> {
-        self.token.as_ref().map(Bearer::of)
+    pub(super) fn bearer(&self) -> Option<Box<dyn Bearer>> {
+        self.token.as_ref().map(bearer::read)
     }
 
     pub(super) fn certificate_facts(&self) -> Option<Facts> {
@@ -25,14 +26,27 @@ impl Credential {
             ..
         }) = self.certificate_facts()
         {
-            let left = bearer::time_left(ends_at, cx.now());
+            let left = time_left(ends_at, cx.now());
             check.step(
                 "certificate",
                 format_args!("for {subject}, from {issuer}; {left}"),
             );
         }
         if let Some(bearer) = self.bearer() {
-            check.step("token", bearer.describe(cx.now()));
+            describe_token(cx, &*bearer, check);
         }
+    }
+}
+
+pub(super) fn describe_token(cx: &Context, bearer: &dyn Bearer, check: &mut Check) {
+    let left = time_left(bearer.expires_at(), cx.now());
+    check.step("token", format_args!("{bearer}; {left}"));
+}
+
+pub(super) fn time_left(end: Option<Timestamp>, now: Timestamp) -> String {
+    match end.map(|end| (end - now).num_seconds()) {
+        None => "it names no end".to_owned(),
+        Some(left @ 1..) => format!("{} left", output::span(left)),
+        Some(left) => format!("it expired {} ago", output::span(-left)),
     }
 }

@@ -3,7 +3,6 @@
 mod api;
 mod argocd;
 mod arrival;
-mod bearer;
 mod certificate;
 mod check;
 mod clock;
@@ -11,10 +10,8 @@ mod consul;
 mod context;
 mod credential;
 mod every_context;
-mod exec_rules;
 mod plugin;
 mod refusal;
-mod remedies;
 mod report;
 mod rights;
 mod terraform;
@@ -24,10 +21,11 @@ use std::process::ExitCode;
 
 use kubecred_core::{Context, Env, Prompt, Result};
 
-use self::check::{Check, Id};
+use self::check::Check;
 use crate::formats::output::Format;
 use crate::formats::shell::note;
 use crate::kubeconfig::{self, Kubeconfig};
+use crate::platforms::finding::Id;
 use crate::platforms::token_flags::{WaitFlags, Waits};
 use crate::storage::{last_failure, places};
 

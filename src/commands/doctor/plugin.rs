@@ -4,33 +4,70 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use kubecred_core::text::one_line;
-use kubecred_core::{Child, ChildOutput, Context, Env, Prompt, Secret, TerminalAccess};
+use kubecred_core::{Child, ChildOutput, Context, Env, ErrorKind, Prompt, Secret, TerminalAccess};
 use serde_json::{Map, json};
 
-use super::check::{Check, Fix, Id};
-use super::exec_rules;
+use super::check::Check;
+use crate::formats::exec_credential::version_problem;
 use crate::formats::json::text_in;
 use crate::formats::shell::{command, note};
 use crate::formats::yaml;
 use crate::kubeconfig::{
     self, Credential, Exec, InteractiveMode, KubeContext, client_certificate, program,
 };
+use crate::platforms::finding::{Fix, Id, Severity};
+use crate::platforms::secrets;
+use crate::platforms::takeover::{Replaced, Takeover};
 use crate::storage::last_failure;
 
-pub(super) struct Plugin<'a> {
+pub(super) struct PluginRun<'a> {
     pub(super) context: &'a KubeContext,
     pub(super) exec: &'a Exec,
-    /// The tool's name, if kubecred takes this stanza's arguments as they stand.
-    pub(super) tool: Option<&'static str>,
+    /// `None` if kubecred does not take its arguments.
+    pub(super) takeover: Option<Takeover>,
 }
 
-impl Plugin<'_> {
+impl PluginRun<'_> {
     pub(super) fn command(&self) -> &str {
         &self.exec.command
     }
 
     /// `None` if it gave no credential, in which case there is a finding.
-    pub(super) fn run(&self, cx: &Context, check: &mut Check) -> Option<Credential> {
+    pub(super) fn credential(&self, cx: &Context, check: &mut Check) -> Option<Credential> {
+        let plugin = self.takeover.as_ref().map(|it| &it.plugin);
+        let server = self.context.cluster.server.as_deref();
+        let told = Context {
+            cluster_address: server.filter(|_| self.exec.provides_cluster_info),
+            ..cx.clone()
+        };
+        let env = self.exec.stanza.environment(cx.env);
+        let identity = plugin.and_then(|plugin| plugin.identity(&told, &env).ok());
+        let using = identity
+            .map(|it| format!(", using {it}"))
+            .unwrap_or_default();
+        check.step(
+            "credential",
+            self.mask_in(&format!("from the plugin {}{using}", self.command())),
+        );
+        if let Some(plugin) = plugin {
+            check.add(plugin.platform.check_context(cx, plugin, self.context));
+        }
+
+        let credential = self.run(cx, check)?;
+        if let Some(Takeover {
+            replaces: Replaced::Tool(tool),
+            ..
+        }) = &self.takeover
+        {
+            let message =
+                format!("kubecred can stand in for {tool} here, as the same identity and sooner");
+            let fix = [convert_command(self.context, &[])];
+            check.find(Severity::Info, Id::Convertible, message, fix);
+        }
+        Some(credential)
+    }
+
+    fn run(&self, cx: &Context, check: &mut Check) -> Option<Credential> {
         let program = self.locate(cx, check)?;
         let terminal = match (cx.prompt, cx.person()) {
             (Prompt::Never, _) => TerminalAccess::Blocked,
@@ -57,6 +94,17 @@ impl Plugin<'_> {
             started.elapsed().as_millis()
         );
 
+        let refused = ErrorKind::Refused.exit_code().into();
+        let id = match (&outcome, &self.takeover) {
+            (
+                Ok(output),
+                Some(Takeover {
+                    plugin,
+                    replaces: Replaced::Nothing,
+                }),
+            ) if output.status.code() == Some(refused) => plugin.platform.refusal_id(plugin),
+            _ => Id::PluginFailed,
+        };
         let (problem, fix) = match outcome {
             Ok(output) if output.status.success() => match self.read(&output.stdout) {
                 Ok(credential) => {
@@ -86,20 +134,6 @@ impl Plugin<'_> {
             ),
         };
         check.step("plugin", format_args!("{ran}, and gave no credential"));
-        let is_a_dead_key = self
-            .exec
-            .stanza
-            .args
-            .first()
-            .is_some_and(|word| word.expose() == "rancher")
-            && [" refuses the key ", " expired at "]
-                .iter()
-                .any(|words| problem.contains(words));
-        let id = if is_a_dead_key {
-            Id::RancherTokenDead
-        } else {
-            Id::PluginFailed
-        };
         let fix = fix.iter().map(|line| self.mask_in(line));
         check.error(
             id,
@@ -126,10 +160,10 @@ impl Plugin<'_> {
             };
             let hint = (self.exec.install_hint.as_deref())
                 .unwrap_or("install it, or give its full path as the stanza's command");
-            let fix = match self.tool {
+            let fix = match self.takeover {
                 Some(_) => vec![
                     note("this points the stanza at this kubecred:"),
-                    self.context.convert_command(&[]),
+                    convert_command(self.context, &[]),
                 ],
                 None => vec![note(one_line(hint))],
             };
@@ -176,7 +210,7 @@ impl Plugin<'_> {
             self.exec.api_version.as_deref(),
             text_in(&reply, "apiVersion"),
         );
-        if wanted != got && exec_rules::version_problem(wanted).is_none() {
+        if wanted != got && version_problem(wanted).is_none() {
             let [wanted, got] = [wanted, got].map(|it| it.unwrap_or("no version"));
             return Err(format!(
                 "answered in {got}, but the stanza asks for {wanted}"
@@ -227,29 +261,25 @@ impl Plugin<'_> {
         };
 
         let mut fix = vec![note(hint)];
-        if let Some(account) = self.az_could_stand_in(cx) {
-            fix.push(note(format!("or sign in as {account}:")));
-            fix.push(self.context.convert_command(&["--login=azurecli"]));
+        if let Some(Takeover { plugin, .. }) = &self.takeover
+            && let Some((mode, identity)) = plugin.platform.other_login(cx, plugin)
+        {
+            fix.push(note(format!("or sign in as {identity}:")));
+            fix.push(convert_command(self.context, &[&format!("--login={mode}")]));
         }
         (format!("failed ({}): {said}", output.status), fix)
     }
 
-    /// A pipeline often has an `az` login where its stanza wants a secret or a person.
-    fn az_could_stand_in(&self, cx: &Context) -> Option<String> {
-        let is_another_mode = crate::platforms::Plugin::of(&self.exec.stanza)?
-            .platform
-            .login_modes()
-            .contains(&"azurecli")
-            && crate::platforms::Plugin::of(&self.exec.stanza)?
-                .flags()
-                .value_of("--login")
-                != Some("azurecli");
-        self.tool.filter(|_| is_another_mode)?;
-        let args = kubeconfig::Stanza::new(["aks", "--login", "azurecli"]);
-        exec_rules::source(cx, &self.exec.stanza.environment(cx.env), &args)
-    }
-
     fn mask_in(&self, text: &str) -> String {
-        crate::platforms::secrets::mask_in(&self.exec.stanza, text)
+        secrets::mask_in(&self.exec.stanza, text)
     }
+}
+
+/// `kubecred convert` for this context. With several files, only `KUBECONFIG` names them all.
+pub(super) fn convert_command(context: &KubeContext, flags: &[&str]) -> String {
+    let file = format!("--kubeconfig={}", context.file.display());
+    let is_one_file = context.file == context.user.file && context.file == context.cluster.file;
+    let file = Vec::from_iter(is_one_file.then_some(file.as_str()));
+    let context = format!("--context={}", context.name);
+    command([&["kubecred", "convert", &context], &file[..], flags].concat())
 }

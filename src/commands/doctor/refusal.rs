@@ -1,41 +1,45 @@
 //! Presenting a credential, and explaining what the server made of it.
 
-use kubecred_aks::AKS_SERVER;
 use kubecred_core::text::one_line;
 use kubecred_core::{Context, Result};
 
 use super::api::Api;
 use super::arrival::{self, Arrival, User};
-use super::bearer::{self, Bearer, Kind};
-use super::check::{Check, Id};
-use super::remedies::Remedies;
+use super::check::Check;
+use super::credential::time_left;
 use super::{clock, rights};
 use crate::formats::shell::note;
+use crate::kubeconfig::Credential;
+use crate::platforms::finding::Id;
+use crate::platforms::refusal::{Diagnosis, Origin};
+use crate::platforms::{self, Proxy};
 
 /// Returns whether the server took the credential.
 pub(super) fn present(
     cx: &Context,
     api: &Api,
     namespace: &str,
-    remedies: &dyn Remedies,
+    origin: &Origin,
     check: &mut Check,
 ) -> Result<bool> {
     let (arrival, reply) = arrival::ask(cx, api)?;
     let bearer = api.credential().bearer();
     let is_refused = matches!(arrival, Arrival::Refused { .. });
     let is_the_clock = (reply.date)
-        .is_some_and(|date| clock::compare(cx.now(), date, bearer.as_ref(), is_refused, check));
+        .is_some_and(|date| clock::compare(cx.now(), date, bearer.as_deref(), is_refused, check));
     match arrival {
         Arrival::Accepted(user) => {
-            welcome(cx, api, user, namespace, check)?;
+            report_identity(cx, api, user, namespace, check)?;
             return Ok(true);
         }
         Arrival::Barred { user, said } => {
             check.step("identity", &user);
             check.user = Some(one_line(&user));
+            let proxy = platforms::proxy_at(api.url.as_str());
+            let or_there = proxy.map(|it| format!(", or access to this cluster in {}", it.name()));
             let fix = note(format!(
-                "ask an administrator to give {user} this right, or access to this cluster in \
-                 Rancher"
+                "ask an administrator to give {user} this right{}",
+                or_there.unwrap_or_default()
             ));
             check.error(
                 Id::Forbidden,
@@ -52,16 +56,20 @@ pub(super) fn present(
                 "the server ignores this kind of credential"
             };
             let message = format!("{why}, so requests arrive as system:anonymous");
-            check.error(Id::Anonymous, message, remedies.add_a_credential());
+            check.error(Id::Anonymous, message, origin.add_a_credential());
         }
-        Arrival::Refused { by_rancher } => {
-            let by = if by_rancher { "Rancher" } else { "the server" };
+        Arrival::Refused { by } => {
+            let name = by.map_or("the server", Proxy::name);
             check.step(
                 "identity",
-                format_args!("nobody: {by} refused the credential ({})", reply.status),
+                format_args!("nobody: {name} refused the credential ({})", reply.status),
             );
-            if !is_the_clock {
-                explain(cx, api, bearer, by_rancher, remedies, check);
+            match by {
+                _ if is_the_clock => {}
+                Some(proxy) => {
+                    check.add([proxy.explain_refusal(api.url.as_str(), api.credential(), origin)])
+                }
+                None => explain(cx, api.credential(), origin, check),
             }
         }
         Arrival::Strange { status, said } => check.error(
@@ -78,7 +86,7 @@ pub(super) fn present(
     Ok(false)
 }
 
-fn welcome(
+fn report_identity(
     cx: &Context,
     api: &Api,
     user: Option<User>,
@@ -96,85 +104,26 @@ fn welcome(
     rights::check(cx, api, name.as_deref(), namespace, check)
 }
 
-fn explain(
-    cx: &Context,
-    api: &Api,
-    bearer: Option<Bearer>,
-    by_rancher: bool,
-    remedies: &dyn Remedies,
-    check: &mut Check,
-) {
-    let origin = api.url.origin().ascii_serialization();
-    let ends_at = match &bearer {
-        Some(bearer) => bearer.ends_at,
-        None => api
-            .credential()
-            .certificate_facts()
-            .and_then(|facts| facts.ends_at),
+/// Says why the API server itself refused the credential.
+fn explain(cx: &Context, credential: &Credential, origin: &Origin, check: &mut Check) {
+    let bearer = credential.bearer();
+    let expires_at = match &bearer {
+        Some(bearer) => bearer.expires_at(),
+        None => credential.certificate_facts().and_then(|it| it.ends_at),
     };
-    let rejected = |why: &str, fix: &str| {
-        let message = format!("the server refused {}: {why}", api.credential().kinds());
-        (Id::TokenRejected, message, vec![note(fix)])
-    };
-    let (id, message, fix) = match bearer.map(|bearer| bearer.kind) {
-        Some(Kind::ServiceAccount { name, .. }) if by_rancher => (
-            Id::RancherProxyToken,
-            format!("Rancher's proxy knows only Rancher keys, and refused the token of {name}"),
-            remedies.use_a_rancher_key(api.url.as_str()),
-        ),
-        Some(Kind::Rancher { name }) if by_rancher => (
-            Id::RancherTokenDead,
-            format!(
-                "Rancher refused the key {name}: it has expired, was revoked, or is scoped to \
-                 another cluster"
-            ),
-            remedies.renew_the_rancher_key(&origin),
-        ),
-        Some(Kind::Rancher { name }) => (
-            Id::RancherTokenDead,
-            format!(
-                "the key {name} has expired or was revoked, or is not scoped to this cluster, as \
-                 an Authorized Cluster Endpoint requires"
-            ),
-            vec![note(
-                "make a key in Rancher that is scoped to this cluster; it can take a moment to \
-                 arrive there",
-            )],
-        ),
-        _ if by_rancher => {
-            let (id, message, _) = rejected("Rancher's proxy knows only Rancher keys", "");
-            (id, message, remedies.use_a_rancher_key(api.url.as_str()))
-        }
-        Some(Kind::Entra { audience, .. }) if !audience.eq_ignore_ascii_case(AKS_SERVER) => (
-            Id::AksAudience,
-            format!(
-                "the refused token was issued for {audience}, but AKS with managed Entra takes \
-                 only those for the server id {AKS_SERVER}"
-            ),
-            remedies.ask_for_the_aks_audience(),
-        ),
-        _ if ends_at.is_some_and(|end| end <= cx.now()) => rejected(
-            &bearer::time_left(ends_at, cx.now()),
+    let (why, fix) = match bearer.and_then(|bearer| bearer.explain_refusal(origin)) {
+        Some(Diagnosis::Certain(finding)) => return check.add([finding]),
+        _ if expires_at.is_some_and(|end| end <= cx.now()) => (
+            time_left(expires_at, cx.now()),
             "get a new one, or use a plugin that renews it",
         ),
-        Some(Kind::Eks { .. }) if check.has(Id::EksClusterName) => return,
-        Some(Kind::Eks { key_id, .. }) => rejected(
-            &format!(
-                "the owner of {key_id} has no access entry, the key is no longer valid, or the \
-                 token is signed for another cluster's name"
-            ),
-            "`aws sts get-caller-identity` names the owner of a valid key; an administrator adds \
-             them with `aws eks create-access-entry`",
-        ),
-        Some(Kind::Entra { tenant, .. }) => rejected(
-            &format!("it is from the tenant {tenant}, which may not be the cluster's"),
-            "sign in to the tenant that `az aks show --query aadProfile.tenantId` prints for the \
-             cluster",
-        ),
-        _ => rejected(
-            "it is unknown there, or was revoked",
+        _ if check.has(Id::predicts_a_refusal) => return,
+        Some(Diagnosis::Likely { why, fix }) => (why, fix),
+        None => (
+            "it is unknown there, or was revoked".to_owned(),
             "get a new credential for this cluster",
         ),
     };
-    check.error(id, message, fix);
+    let message = format!("the server refused {}: {why}", credential.kinds());
+    check.error(Id::TokenRejected, message, [note(fix)]);
 }

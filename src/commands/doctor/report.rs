@@ -8,8 +8,9 @@ use kubecred_core::text::one_line;
 use kubecred_core::{Clock, Env, Result, SystemClock};
 use serde::Serialize;
 
-use super::check::{Check, Finding, Severity, Step};
+use super::check::{Check, Step};
 use crate::formats::output::{self, Format};
+use crate::platforms::finding::{Finding, Id, Severity};
 use crate::storage::last_failure::LastFailure;
 
 #[derive(Clone, Copy)]
@@ -36,7 +37,7 @@ impl Printer {
     pub(super) fn follow(self, check: &mut Check) {
         if self.format == Format::Text {
             let _ = output::print(&self.heading(check));
-            check.follower = Some(self);
+            check.live_printer = Some(self);
         }
     }
 
@@ -52,16 +53,32 @@ impl Printer {
         as_a_table: bool,
     ) -> Result<()> {
         #[derive(Serialize)]
+        struct Row<'a> {
+            id: Id,
+            severity: Severity,
+            message: &'a str,
+            fix: String,
+            subject: &'a str,
+        }
+        #[derive(Serialize)]
         struct Report<'a> {
-            findings: Vec<&'a Finding>,
+            findings: Vec<Row<'a>>,
             checks: &'a [Check],
             last_failure: Option<&'a LastFailure>,
         }
 
-        let findings: Vec<_> = checks.iter().flat_map(worst_first).collect();
         if self.format == Format::Json {
+            let rows = checks.iter().flat_map(|check| {
+                worst_first(check).into_iter().map(|finding| Row {
+                    id: finding.id,
+                    severity: finding.severity,
+                    message: &finding.message,
+                    fix: finding.fix.join("\n"),
+                    subject: &check.subject,
+                })
+            });
             return output::print_json(&Report {
-                findings,
+                findings: rows.collect(),
                 checks,
                 last_failure,
             });
@@ -76,7 +93,7 @@ impl Printer {
         let mut parts: Vec<_> = in_full.map(|check| self.check(check)).collect();
         parts.extend(last_failure.map(|failure| self.last_failure(failure)));
         parts.extend(as_a_table.then(|| table(checks)));
-        parts.push(tally(&findings));
+        parts.push(tally(checks));
         output::print(&parts.join("\n"))
     }
 
@@ -100,7 +117,7 @@ impl Printer {
 
     fn check(self, check: &Check) -> String {
         let mut text = String::new();
-        if check.follower.is_none() {
+        if check.live_printer.is_none() {
             text += &self.heading(check);
             text.extend(check.steps.iter().map(|step| self.step_line(step)));
         }
@@ -117,7 +134,7 @@ impl Printer {
                 self.paint(colour.bold(), &label),
                 finding.message
             );
-            text.extend(finding.fix.lines().map(|line| format!("    {line}\n")));
+            text.extend(finding.fix.iter().map(|line| format!("    {line}\n")));
         }
         text
     }
@@ -165,9 +182,10 @@ fn table(checks: &[Check]) -> String {
     output::table([heading].into_iter().chain(rows))
 }
 
-fn tally(findings: &[&Finding]) -> String {
+fn tally(checks: &[Check]) -> String {
+    let findings = || checks.iter().flat_map(|check| &check.findings);
     let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| {
-        match findings.iter().filter(|it| it.severity == severity).count() {
+        match findings().filter(|it| it.severity == severity).count() {
             0 => format!("no {}s", name_of(severity)),
             1 => format!("1 {}", name_of(severity)),
             count => format!("{count} {}s", name_of(severity)),

@@ -4,8 +4,9 @@ use kubecred_core::{Context, Result};
 use serde_json::{Value, json};
 
 use super::api::Api;
-use super::check::{Check, Id};
+use super::check::Check;
 use crate::formats::shell::{command, note};
+use crate::platforms::finding::Id;
 
 const VERSION: &str = "authorization.k8s.io/v1";
 /// Verb, group and resource. The webhook authorizers of EKS and AKS answer only such questions.
@@ -35,7 +36,7 @@ pub(super) fn check(
         Rights::Some(rights) => check.step("rights", format_args!("in {namespace}: {rights}")),
         Rights::Unknown => check.step("rights", "the server does not say"),
         // To give rights to an identity that was not meant would be the wrong fix.
-        Rights::None if check.has(Id::ExecShadowed) || check.has(Id::EksProfileShadowed) => {
+        Rights::None if check.has(Id::changes_the_identity) => {
             check.step("rights", format_args!("in {namespace}: none"));
         }
         Rights::None => {

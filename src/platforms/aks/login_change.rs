@@ -70,7 +70,7 @@ pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, Str
         .map_err(|error: kubecred_core::Error| error.message())?;
     let stanza = &plugin.stanza;
     // Argo CD's dialect has no flags.
-    if plugin.command.name == super::argo::COMMAND.name {
+    if *plugin.command == super::argo::COMMAND {
         return Ok(stanza.clone());
     }
     let [inherited, if_given] = flags_of(mode);

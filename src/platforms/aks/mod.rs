@@ -8,14 +8,21 @@ mod logout;
 mod native;
 mod overrides;
 mod pod;
+mod token;
 mod users;
 
-use kubecred_aks::Mode;
+use kubecred_aks::{AKS_CLIENT, AKS_SERVER, Mode};
+use kubecred_core::{Context, Secret};
+use serde_json::Value;
 
+use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::finding::{Finding, Id};
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
 use super::{LoginChange, Parse, Platform, Plugin, TokenCommand};
+use crate::formats::shell::note;
+use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster, Stanza};
 
 pub(super) struct AksPlatform;
@@ -91,4 +98,48 @@ impl Platform for AksPlatform {
     fn change_login(&self, plugin: &Plugin, change: &LoginChange) -> Result<Stanza, String> {
         login_change::apply(plugin, change)
     }
+
+    fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
+        Some(Box::new(token::EntraToken::read(token)?))
+    }
+
+    fn check_arguments(&self, plugin: &Plugin, owner: &str) -> Option<Finding> {
+        let is_the_client = plugin
+            .flags()
+            .value_of("--server-id")?
+            .eq_ignore_ascii_case(AKS_CLIENT);
+        is_the_client.then(|| {
+            Finding::error(
+                Id::AksServerId,
+                format!("{owner} gives AKS's client id as its --server-id"),
+                [
+                    note("in args, use:"),
+                    format!("\"--server-id\", \"{AKS_SERVER}\""),
+                ],
+            )
+        })
+    }
+
+    /// A pipeline often has an `az` login where its stanza wants a secret or a person.
+    fn other_login(&self, cx: &Context, plugin: &Plugin) -> Option<(&'static str, String)> {
+        let mode = Mode::AzureCli.name();
+        if !takes_flags(plugin) || plugin.flags().value_of("--login") == Some(mode) {
+            return None;
+        }
+        let with_az = Plugin::of(&Stanza::new(["aks", "--login", mode]))?;
+        let identity = with_az
+            .identity(cx, &plugin.stanza.environment(cx.env))
+            .ok()?;
+        Some((mode, identity.to_string()))
+    }
+
+    fn replace_data_source(&self, _: &Module, kind: &str, _: &str) -> Option<Vec<Value>> {
+        kind.starts_with("azure").then(|| vec!["aks".into()])
+    }
+}
+
+/// Whether a stanza is for AKS, and has `--login` and `--server-id`. Argo CD's has no flags.
+fn takes_flags(plugin: &Plugin) -> bool {
+    [&native::COMMAND, &kubelogin::COMMAND].contains(&plugin.command)
+        && !kubelogin::is_for_oidc(&plugin.stanza.expose_args())
 }

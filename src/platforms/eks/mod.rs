@@ -3,15 +3,23 @@
 mod argo;
 mod authenticator;
 mod aws_cli;
+mod checks;
+mod data_source;
 mod native;
 mod pod;
+mod token;
 
-use kubecred_core::{Env, Error, Result};
+use kubecred_core::{Context, Env, Error, Result, Secret};
 use kubecred_eks::Region;
+use serde_json::Value;
 
+use super::bearer::Bearer;
 use super::command_line::{CommandWords, command_words};
+use super::finding::Finding;
 use super::secrets::Secrecy;
 use super::{Invocation, Parse, Platform, Plugin, TokenCommand, usage};
+use crate::formats::terraform::Module;
+use crate::kubeconfig::KubeContext;
 
 pub(super) struct EksPlatform;
 
@@ -82,6 +90,26 @@ impl Platform for EksPlatform {
         if let Some(region) = Region::of_cluster_address(server).filter(|_| is_needed) {
             stanza.set_variable("AWS_DEFAULT_REGION", region.to_string());
         }
+    }
+
+    fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
+        Some(Box::new(token::EksToken::read(token)?))
+    }
+
+    fn check_context(&self, cx: &Context, plugin: &Plugin, context: &KubeContext) -> Vec<Finding> {
+        let findings = [
+            checks::profile(cx, plugin),
+            checks::cluster_name(plugin, context),
+        ];
+        findings.into_iter().flatten().collect()
+    }
+
+    fn replace_data_source(&self, module: &Module, kind: &str, name: &str) -> Option<Vec<Value>> {
+        let data = module.find("data", &format!("{kind}.{name}"));
+        data_source::args_for(
+            module,
+            &data.filter(|_| kind == "aws_eks_cluster_auth")?.body,
+        )
     }
 }
 

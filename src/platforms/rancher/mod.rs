@@ -4,14 +4,20 @@ mod keys;
 mod native;
 mod pod;
 mod proxy;
-pub(crate) mod users;
+mod token;
+mod users;
 
+use kubecred_core::Secret;
 use kubecred_rancher::Address;
+use serde_json::Value;
 
+use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::finding::Id;
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
 use super::{Parse, Platform, Plugin, Proxy, TokenCommand};
+use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster};
 
 pub(super) struct RancherPlatform;
@@ -56,6 +62,22 @@ impl Platform for RancherPlatform {
 
     fn proxy(&self) -> Option<&'static dyn Proxy> {
         Some(&proxy::RancherProxy)
+    }
+
+    fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
+        Some(Box::new(token::RancherKey::read(token)?))
+    }
+
+    /// Unless the stanza signs in with a password, all that can be refused is its key.
+    fn refusal_id(&self, plugin: &Plugin) -> Id {
+        match plugin.flags().get("--username") {
+            Some(_) => Id::PluginFailed,
+            None => Id::RancherTokenDead,
+        }
+    }
+
+    fn replace_data_source(&self, _: &Module, kind: &str, _: &str) -> Option<Vec<Value>> {
+        kind.starts_with("rancher").then(|| vec!["rancher".into()])
     }
 }
 

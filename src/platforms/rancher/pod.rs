@@ -24,7 +24,7 @@ impl Request for Rancher {
                 return Err(Error::unusable(message, "add --server to it"));
             }
         };
-        let variable = variable_for(&server);
+        let variable = variable_for(&server.to_string());
         let name = variable.to_ascii_lowercase().replace('_', "-");
         let key = (pod
             .include_secrets

@@ -1,7 +1,16 @@
 //! Rancher's proxy, which knows only Rancher's own keys.
 
+use kubecred_core::http::header::HeaderMap;
+use kubecred_rancher::Address;
+
 use super::proxy_address;
-use crate::platforms::Proxy;
+use super::token::RancherKey;
+use super::users::variable_for;
+use crate::formats::shell::{command, note};
+use crate::kubeconfig::Credential;
+use crate::platforms::finding::{Finding, Fix, Id, Severity};
+use crate::platforms::refusal::Origin;
+use crate::platforms::{Proxy, bearer};
 
 pub(super) struct RancherProxy;
 
@@ -17,4 +26,108 @@ impl Proxy for RancherProxy {
     fn serves(&self, server: &str) -> bool {
         proxy_address(server).is_some()
     }
+
+    fn verdict(&self, headers: &HeaderMap) -> Option<bool> {
+        headers
+            .get("x-api-cattle-auth")
+            .map(|value| value == "true")
+    }
+
+    fn explain_refusal(&self, server: &str, credential: &Credential, origin: &Origin) -> Finding {
+        if let Some(RancherKey { name }) = credential.token.as_ref().and_then(RancherKey::read) {
+            let message = format!(
+                "Rancher refused the key {name}: it has expired, was revoked, or is scoped to \
+                 another cluster"
+            );
+            return Finding::error(Id::RancherTokenDead, message, renew_the_key(server, origin));
+        }
+        let (id, message) = match service_account(credential) {
+            Some(name) => (
+                Id::RancherProxyToken,
+                format!("Rancher's proxy knows only Rancher keys, and refused the token of {name}"),
+            ),
+            None => (
+                Id::TokenRejected,
+                format!(
+                    "the server refused {}: Rancher's proxy knows only Rancher keys",
+                    credential.kinds()
+                ),
+            ),
+        };
+        Finding::error(id, message, use_a_key(server, origin))
+    }
+
+    fn predict_refusal(
+        &self,
+        server: &str,
+        credential: &Credential,
+        origin: &Origin,
+    ) -> Option<Finding> {
+        let message = format!(
+            "Rancher's proxy refuses the token of {}, unless JWT Authentication is on for this cluster",
+            service_account(credential)?
+        );
+        Some(Finding::new(
+            Severity::Warning,
+            Id::RancherProxyToken,
+            message,
+            use_a_key(server, origin),
+        ))
+    }
+}
+
+fn service_account(credential: &Credential) -> Option<String> {
+    let token = bearer::read(credential.token.as_ref()?);
+    token.service_account().map(str::to_owned)
+}
+
+/// Rancher's own address, from that of a cluster behind it.
+fn rancher_of(address: &str) -> String {
+    (address.parse::<Address>()).map_or(address.to_owned(), |it| it.server.to_string())
+}
+
+fn make_a_key(address: &str, then: &str) -> String {
+    note(format!(
+        "make a key at {}/dashboard/account/create-key, {then}",
+        rancher_of(address)
+    ))
+}
+
+/// Replaces whatever credential there is with a Rancher key.
+fn use_a_key(address: &str, origin: &Origin) -> Fix {
+    let server = rancher_of(address);
+    match origin {
+        Origin::Kubeconfig(user) => {
+            let login = command(["kubecred", "rancher", "login", "--server", &server]);
+            let edits = user.use_kubecred_commands(&["rancher", "--server", &server]);
+            [vec![make_a_key(address, "then:"), login], edits].concat()
+        }
+        Origin::ArgoSecret(config_for) => {
+            let variable = variable_for(&server);
+            let notes = vec![
+                note(
+                    "Turn on JWT Authentication for this cluster in Rancher (2.9 and later). Or give the application",
+                ),
+                note(format!(
+                    "controller and the server kubecred, a Rancher key in {variable}, and this under stringData:"
+                )),
+            ];
+            [
+                notes,
+                config_for(&["rancher", "--server", address, "--token-env", &variable]),
+            ]
+            .concat()
+        }
+    }
+}
+
+fn renew_the_key(address: &str, origin: &Origin) -> Fix {
+    let then = match origin {
+        Origin::Kubeconfig(user) if user.token.is_some() => return use_a_key(address, origin),
+        Origin::Kubeconfig(_) => {
+            "and put it where the refused one came from; `kubecred rancher login` stores one"
+        }
+        Origin::ArgoSecret(_) => "and put it in bearerToken",
+    };
+    vec![make_a_key(address, then)]
 }

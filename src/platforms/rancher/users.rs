@@ -1,7 +1,7 @@
 //! A kubeconfig's user that holds a Rancher key, as in the kubeconfigs that Rancher hands out.
 
 use kubecred_core::{Context, Result, Secret};
-use kubecred_rancher::{Address, Import, Server, is_api_key};
+use kubecred_rancher::{Address, Import, is_api_key};
 
 use super::{RancherPlatform, native, proxy_address};
 use crate::kubeconfig::{Authentication, Cluster, Stanza, program};
@@ -23,7 +23,7 @@ pub(super) fn claim(
         }
         _ => return None,
     };
-    let mut servers = proxies(clusters).map(|(address, _)| address.server);
+    let mut servers = proxies(clusters).map(|(address, _)| address.server.to_string());
     let server = servers.next()?;
     if !is_api_key(token.expose()) {
         return Some(Err("its token is not a Rancher API key".into()));
@@ -32,13 +32,7 @@ pub(super) fn claim(
         return Some(Err("its token is used for several Rancher servers".into()));
     }
     let variable = variable_for(&server);
-    let mut stanza = Stanza::new([
-        "rancher",
-        "--server",
-        &server.to_string(),
-        "--token-env",
-        &variable,
-    ]);
+    let mut stanza = Stanza::new(["rancher", "--server", &server, "--token-env", &variable]);
     stanza.set_variable(&variable, token.clone());
     Some(Ok(Takeover {
         plugin: Plugin {
@@ -71,12 +65,11 @@ fn proxies<'a>(clusters: &[&'a Cluster]) -> impl Iterator<Item = (Address, &'a C
 }
 
 /// The variable that holds a Rancher server's key, like `RANCHER_TOKEN_RANCHER_EXAMPLE_COM`.
-pub(crate) fn variable_for(server: &Server) -> String {
-    let server = server.to_string();
+pub(super) fn variable_for(server: &str) -> String {
     let host = server
         .rsplit("://")
         .next()
-        .unwrap_or(&server)
+        .unwrap_or(server)
         .to_ascii_uppercase();
     format!(
         "RANCHER_TOKEN_{}",

@@ -11,11 +11,12 @@ use std::path::{Path, PathBuf};
 use kubecred_core::{Context, Error, Result};
 use serde_json::Value;
 
-use self::provider::{Kind, Provider, reference};
-use super::check::{Check, Id};
+use self::provider::{Kind, Provider};
+use super::check::Check;
 use crate::formats::json::text_in;
 use crate::formats::shell::note;
-use crate::formats::terraform::{Block, Module};
+use crate::formats::terraform::{Block, Module, reference};
+use crate::platforms::finding::Id;
 
 const DEEPEST_CALL: usize = 32;
 
@@ -70,7 +71,7 @@ pub(super) fn check(cx: &Context, folder: &Path) -> Result<Check> {
             "module",
             "it has variables and no provider block, so it may be meant to be called",
         );
-        check.soften(Id::TerraformUnconfigured);
+        check.soften(|id| id == Id::TerraformUnconfigured);
     }
     if check.steps.is_empty() {
         check.step(

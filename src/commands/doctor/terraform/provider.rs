@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use crate::formats::terraform::{Block, Module, bodies};
+use crate::formats::terraform::{Block, Module, bodies, is_empty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -100,7 +100,7 @@ impl<'a> Provider<'a> {
 
     fn nested(&self, body: &'a Map<String, Value>, key: &str) -> Nested<'a> {
         let mut dynamic = body.get("dynamic").into_iter().flat_map(bodies);
-        match body.get(key).map(|value| self.resolve(value)) {
+        match body.get(key).map(|value| self.module.resolve(value)) {
             None if dynamic.any(|blocks| blocks.contains_key(key)) => Nested::Unknown,
             None | Some(Value::Null) => Nested::Absent,
             Some(value) => bodies(value).next().map_or(Nested::Unknown, Nested::Known),
@@ -112,41 +112,8 @@ impl<'a> Provider<'a> {
         let Nested::Known(body) = self.connection() else {
             return None;
         };
-        body.get(key).filter(|value| !is_empty(self.resolve(value)))
-    }
-
-    /// Follows a value that is nothing but the name of a local.
-    pub(super) fn resolve(&self, value: &'a Value) -> &'a Value {
-        const LONGEST_CHAIN: usize = 16;
-        let next = |value: &&'a Value| {
-            self.module
-                .local(interpolated(value)?.strip_prefix("local.")?)
-        };
-        std::iter::successors(Some(value), next)
-            .take(LONGEST_CHAIN)
-            .last()
-            .unwrap_or(value)
-    }
-
-    /// A value that is known without evaluating anything.
-    pub(super) fn literal(&self, value: &'a Value) -> Option<&'a str> {
-        self.resolve(value)
-            .as_str()
-            .filter(|text| !text.contains("${"))
-    }
-
-    /// Whether it is written so that it can be left out: a conditional, or an optional variable.
-    pub(super) fn may_be_empty(&self, value: &'a Value) -> bool {
-        interpolated(self.resolve(value)).is_some_and(|text| {
-            let is_optional = |name: &str| match self.module.find("variable", name) {
-                Some(variable) => variable.body.get("default").is_some_and(is_empty),
-                // An attribute of an object.
-                None => name.contains(['.', '[']),
-            };
-            text.contains("null")
-                || text.contains("\"\"")
-                || text.strip_prefix("var.").is_some_and(is_optional)
-        })
+        body.get(key)
+            .filter(|value| !is_empty(self.module.resolve(value)))
     }
 
     /// The exec block's settings, also where `dynamic` makes it.
@@ -194,24 +161,4 @@ impl fmt::Display for Provider<'_> {
         self.block
             .map_or(Ok(()), |block| write!(f, " in {}", block.file.display()))
     }
-}
-
-fn is_empty(value: &Value) -> bool {
-    value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
-}
-
-fn interpolated(value: &Value) -> Option<&str> {
-    Some(
-        value
-            .as_str()?
-            .strip_prefix("${")?
-            .strip_suffix('}')?
-            .trim(),
-    )
-}
-
-/// The address in `provider = kubernetes.east`, which JSON writes as plain text.
-/// OpenTofu may put an index after it.
-pub(super) fn reference(value: &Value) -> Option<&str> {
-    interpolated(value).or(value.as_str())?.split('[').next()
 }

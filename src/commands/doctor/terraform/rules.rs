@@ -1,16 +1,17 @@
 //! What is wrong with one provider configuration, given the `KUBE_*` variables.
 
 use kubecred_core::Context;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::provider::{Kind, Nested, Provider, reference};
+use super::provider::{Kind, Nested, Provider};
 use super::suggest;
-use crate::commands::doctor::check::{Check, Id, Severity};
-use crate::commands::doctor::exec_rules;
-use crate::formats::exec_credential::ApiVersion;
+use crate::commands::doctor::check::Check;
+use crate::formats::exec_credential::{ApiVersion, version_problem};
 use crate::formats::shell::{command, note};
 use crate::formats::terraform;
 use crate::kubeconfig::{Stanza, StaticCredential, program};
+use crate::platforms::finding::{Id, Severity};
+use crate::platforms::{self, Plugin};
 
 /// A setting, and the variable that fills it in when it is left out.
 type Setting = (&'static str, &'static str);
@@ -87,7 +88,7 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
         // A host on loopback may be `kubectl proxy`, which adds the credential itself.
         let host = provider
             .setting("host")
-            .and_then(|host| provider.literal(host));
+            .and_then(|host| provider.module.literal(host));
         if !host.is_some_and(|host| host.starts_with("http://")) {
             let message = format!(
                 "{provider} has a host but no credential, so requests arrive as system:anonymous \
@@ -104,8 +105,8 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
 fn loads_the_usual_kubeconfig(cx: &Context, provider: &Provider) -> bool {
     match provider.setting("load_config_file") {
         Some(value) => {
-            !matches!(provider.resolve(value), Value::Bool(false))
-                && provider.literal(value) != Some("false")
+            !matches!(provider.module.resolve(value), Value::Bool(false))
+                && provider.module.literal(value) != Some("false")
         }
         None => cx
             .env
@@ -141,7 +142,7 @@ fn check_shadows(cx: &Context, provider: &Provider, check: &mut Check) {
             .collect();
         if let Some(value) = provider.setting(key) {
             let is_certain =
-                !provider.may_be_empty(value) && matches!(provider.exec(), Nested::Known(_));
+                !provider.module.may_be_empty(value) && matches!(provider.exec(), Nested::Known(_));
             let when = if is_certain {
                 ""
             } else {
@@ -177,9 +178,11 @@ fn check_exec<'a>(
     exec: &'a Map<String, Value>,
     check: &mut Check,
 ) {
-    let version = exec.get("api_version").map(|value| provider.literal(value));
+    let version = exec
+        .get("api_version")
+        .map(|value| provider.module.literal(value));
     if let Some(problem) = (version != Some(None))
-        .then(|| exec_rules::version_problem(version.flatten()))
+        .then(|| version_problem(version.flatten()))
         .flatten()
     {
         let setting = format!(
@@ -194,7 +197,7 @@ fn check_exec<'a>(
     }
     let name = exec
         .get("command")
-        .and_then(|value| provider.literal(value));
+        .and_then(|value| provider.module.literal(value));
     if let Some(name) =
         name.filter(|name| program::is_bare(name) && program::look_up(cx.env, name).is_none())
     {
@@ -206,13 +209,13 @@ fn check_exec<'a>(
     }
     let args = exec
         .get("args")
-        .and_then(|args| provider.resolve(args).as_array());
+        .and_then(|args| provider.module.resolve(args).as_array());
     let args = args
         .into_iter()
         .flatten()
-        .map(|arg| provider.literal(arg).unwrap_or("?").to_owned());
+        .map(|arg| provider.module.literal(arg).unwrap_or("?").to_owned());
     let stanza = Stanza::new(args);
-    exec_rules::check_server_id(&stanza, &provider.to_string(), check);
+    check.add(Plugin::check_arguments(&stanza, &provider.to_string()));
 }
 
 fn check_token(provider: &Provider, check: &mut Check) {
@@ -229,15 +232,8 @@ fn check_token(provider: &Provider, check: &mut Check) {
     {
         return;
     }
-    let args = match kind {
-        "aws_eks_cluster_auth" => provider
-            .module
-            .find("data", &format!("{kind}.{name}"))
-            .and_then(|it| eks_args(provider, &it.body)),
-        _ if kind.starts_with("azure") => Some(json!(["aks"])),
-        _ if kind.starts_with("rancher") => Some(json!(["rancher"])),
-        _ => None,
-    };
+    let args =
+        (platforms::ALL.iter()).find_map(|it| it.replace_data_source(provider.module, kind, name));
     check.warn(
         Id::TerraformStaticToken,
         format!(
@@ -247,58 +243,7 @@ fn check_token(provider: &Provider, check: &mut Check) {
         ),
         args.map_or_else(
             || suggest::export(provider),
-            |args| suggest::exec_for_token(provider, args),
+            |args| suggest::exec_for_token(provider, args.into()),
         ),
     );
-}
-
-/// The same cluster and identity as the data source, which signs as its `aws` provider.
-/// `None` where flags cannot say that.
-fn eks_args<'a>(provider: &Provider<'a>, data: &'a Map<String, Value>) -> Option<Value> {
-    const NO_FLAG_FOR: [&str; 5] = [
-        "access_key",
-        "assume_role_with_web_identity",
-        "dynamic",
-        "shared_config_files",
-        "shared_credentials_files",
-    ];
-    let aws = data.get("provider").and_then(reference).unwrap_or("aws");
-    let aws = provider
-        .module
-        .find("provider", aws)
-        .map(|block| &block.body);
-    let of_aws = |key| aws?.get(key);
-    let mut roles = of_aws("assume_role")
-        .into_iter()
-        .flat_map(terraform::bodies);
-    let role = roles.next();
-    if roles.next().is_some() || NO_FLAG_FOR.into_iter().any(|key| of_aws(key).is_some()) {
-        return None;
-    }
-    let of_role = |key| role?.get(key);
-    let flags = [
-        ("--cluster-name", data.get("name")),
-        ("--region", data.get("region").or(of_aws("region"))),
-        ("--profile", of_aws("profile")),
-        ("--role-arn", of_role("role_arn")),
-        ("--external-id", of_role("external_id")),
-        ("--session-name", of_role("session_name")),
-    ];
-    let mut args = vec!["eks".into()];
-    for (flag, value) in flags
-        .into_iter()
-        .filter_map(|(flag, value)| Some((flag, value?)))
-    {
-        let is_of_one_instance = ["each.", "count.index"]
-            .iter()
-            .any(|word| value.to_string().contains(word));
-        if is_of_one_instance
-            || value.is_null()
-            || provider.may_be_empty(value) && flag != "--cluster-name"
-        {
-            return None;
-        }
-        args.extend([flag.into(), value.clone()]);
-    }
-    Some(Value::Array(args))
 }

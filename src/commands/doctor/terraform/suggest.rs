@@ -3,12 +3,12 @@
 use serde_json::{Map, Value};
 
 use super::provider::{Kind, Nested, Provider};
-use crate::commands::doctor::check::Fix;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::shell::{command, note};
 use crate::formats::terraform::{block, expression, quote};
 use crate::kubeconfig::{Stanza, StaticCredential};
 use crate::platforms::Plugin;
+use crate::platforms::finding::Fix;
 use crate::platforms::secrets::{self, MASK};
 
 const CONNECTION: [&str; 10] = [
@@ -164,10 +164,12 @@ fn masked_exec<'a>(
         let value = match (key.as_str(), value) {
             (_, Value::String(text)) if is_a_reference(text) => value.clone(),
             ("api_version", _) => sibling
+                .module
                 .literal(value)?
                 .replace("v1alpha1", "v1beta1")
                 .into(),
             ("command", _) => sibling
+                .module
                 .literal(value)
                 .filter(|it| !it.contains(' '))?
                 .into(),

@@ -1,0 +1,72 @@
+//! What can be said of an EKS stanza without running it.
+
+use kubecred_core::{Context, Env};
+use kubecred_eks::Cluster;
+
+use super::{authenticator, native};
+use crate::formats::shell::command;
+use crate::kubeconfig::KubeContext;
+use crate::platforms::Plugin;
+use crate::platforms::finding::{Finding, Id, Severity};
+use crate::platforms::refusal::set_flag;
+
+const KEY_ID: &str = "AWS_ACCESS_KEY_ID";
+const KEY_VARIABLES: [&str; 3] = [KEY_ID, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+
+/// Unlike `--profile`, `AWS_PROFILE` gives way to keys in the environment.
+pub(super) fn profile(cx: &Context, plugin: &Plugin) -> Option<Finding> {
+    let stanza = &plugin.stanza;
+    let (profile, key_id) = (
+        stanza.expose_variable("AWS_PROFILE")?,
+        cx.env.get(KEY_ID).ok()??,
+    );
+    if stanza.env.iter().any(|(name, _)| name == KEY_ID)
+        || plugin.flags().get("--profile").is_some()
+    {
+        return None;
+    }
+    let env = stanza.environment(cx.env);
+    let without_keys = (KEY_VARIABLES.iter()).fold(env.clone(), |env, name| env.with(name, ""));
+    let principal = |env: &Env| plugin.identity(cx, env).ok()?.principal();
+    let is_the_same = principal(&without_keys).is_some_and(|it| Some(it) == principal(&env));
+    Some(Finding::new(
+        Severity::error_if(!is_the_same),
+        Id::EksProfileShadowed,
+        format!(
+            "the stanza sets AWS_PROFILE={profile}, but the exported key {key_id} comes first and \
+             signs in its place"
+        ),
+        [command(["unset"].into_iter().chain(KEY_VARIABLES))],
+    ))
+}
+
+/// The name that is signed for, where the kubeconfig shows that the cluster has another.
+pub(super) fn cluster_name(plugin: &Plugin, context: &KubeContext) -> Option<Finding> {
+    let real = name_in(&context.cluster.name).or_else(|| name_in(&context.name))?;
+    let flag = if *plugin.command == authenticator::COMMAND {
+        "--cluster-id"
+    } else {
+        "--cluster-name"
+    };
+    let flags = plugin.flags();
+    let given = flags.value_of(flag)?;
+    // Only `kubecred eks` takes the name out of an ARN; the others sign the text as it is.
+    let signed = name_in(given).filter(|_| *plugin.command == native::COMMAND);
+    let signed = signed.unwrap_or_else(|| given.to_owned());
+    (signed != real).then(|| {
+        Finding::error(
+            Id::EksClusterName,
+            format!("the token is signed for the cluster {signed}, but this one is named {real}"),
+            set_flag(&context.user, flags, flag, &real),
+        )
+    })
+}
+
+/// The cluster's name in an ARN, or in eksctl's `USER@NAME.REGION.eksctl.io`.
+fn name_in(label: &str) -> Option<String> {
+    if let Some(rest) = label.strip_suffix(".eksctl.io") {
+        return Some(rest.rsplit_once('.')?.0.rsplit('@').next()?.to_owned());
+    }
+    let cluster = Cluster::from_name(label).ok()?;
+    cluster.region().map(|_| cluster.name().to_owned())
+}

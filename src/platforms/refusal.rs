@@ -1,0 +1,55 @@
+//! What a platform is told of a refused credential, and what it answers.
+
+use super::finding::{Finding, Fix};
+use super::flags::{Flag, Flags};
+use super::secrets;
+use crate::formats::shell::note;
+use crate::kubeconfig::{Entry, Stanza, User};
+
+/// Where a credential is written down, which decides how it is replaced.
+pub(crate) enum Origin<'a> {
+    Kubeconfig(&'a Entry<User>),
+    /// An Argo CD cluster Secret. The function gives its config for running kubecred with these arguments.
+    ArgoSecret(&'a dyn Fn(&[&str]) -> Fix),
+}
+
+/// Why a token was refused.
+pub(crate) enum Diagnosis {
+    Certain(Finding),
+    /// The usual causes, which are said only if the token has not simply expired.
+    Likely {
+        why: String,
+        fix: &'static str,
+    },
+}
+
+impl Origin<'_> {
+    pub(crate) fn add_a_credential(&self) -> Fix {
+        match self {
+            Self::Kubeconfig(user) => vec![note(format!(
+                "get the kubeconfig again, or give the user {:?} an exec stanza, a token or a \
+                 client certificate",
+                user.name
+            ))],
+            Self::ArgoSecret(_) => vec![
+                note("this prints a whole Secret for the current context:"),
+                "kubecred export argocd".to_owned(),
+            ],
+        }
+    }
+}
+
+/// The fix that gives the user's plugin these flags, with one of them set to `value`.
+pub(super) fn set_flag(user: &Entry<User>, mut flags: Flags, name: &str, value: &str) -> Fix {
+    flags.set(Flag::new(name, value));
+    let stanza = Stanza::new(flags.to_args());
+    let args = secrets::masked_args(&stanza, |_| false);
+    // The command has to repeat every argument.
+    if args == stanza.expose_args() {
+        return vec![user.set_args_command(&args)];
+    }
+    let (file, user) = (user.file.display(), &user.name);
+    vec![note(format!(
+        "in {file}, in the args of the user {user}: set {name} to {value}"
+    ))]
+}
