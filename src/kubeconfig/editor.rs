@@ -1,9 +1,8 @@
 //! The one way to change a kubeconfig: lock, read, check the change, back up, replace.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use kubecred_core::atomic::{self, Mode};
 use kubecred_core::{Context, Error, Result};
 
 use super::backups::Backups;
@@ -49,23 +48,7 @@ impl<'a> Editor<'a> {
 impl File {
     /// Replaces the file that links lead to in one step, with its mode and owner.
     fn replace_with(&self, bytes: &[u8]) -> Result<()> {
-        let write = || {
-            let before = fs::metadata(&self.real_path)?;
-            let mut file =
-                tempfile::NamedTempFile::new_in(self.real_path.parent().unwrap_or(Path::new(".")))?;
-            file.write_all(bytes)?;
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root can give a file away, and only root needs to.
-                let _ = fchown(file.as_file(), Some(before.uid()), Some(before.gid()));
-            }
-            file.as_file().set_permissions(before.permissions())?;
-            file.as_file().sync_all()?;
-            file.persist(&self.real_path)?;
-            Ok::<_, io::Error>(())
-        };
-        write().map_err(|error| {
+        atomic::write(&self.real_path, bytes, Mode::Preserve).map_err(|error| {
             Error::unusable(
                 format!("cannot write {}: {}", self.path.display(), error.kind()),
                 "check that this user may write to its directory",

@@ -5,9 +5,9 @@ use std::fs::{self, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use kubecred_core::atomic::{self, Mode, Staged};
 use kubecred_core::cache::{KeyId, Lock, Part, Store, Summary};
 use kubecred_core::{Env, SystemClock, open_lock_file};
-use tempfile::NamedTempFile;
 
 use super::files::{Kind, LAST_FAILURE, TEMPORARY_PREFIX, TEMPORARY_SUFFIX};
 use super::{prune, trust};
@@ -55,7 +55,8 @@ impl DiskStore {
 
     /// Fails if an entry could not be stored.
     pub(crate) fn check_writable(&self) -> io::Result<()> {
-        self.temporary_file(b"probe").map(drop)
+        self.stage(&self.directory()?.join("probe"), b"probe")
+            .map(drop)
     }
 
     pub(crate) fn read_last_failure(&self) -> io::Result<Option<Vec<u8>>> {
@@ -68,18 +69,13 @@ impl DiskStore {
 
     /// Not synced: what a power cut leaves of an entry fails its checksum.
     fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        self.temporary_file(bytes)?.persist(path)?;
-        Ok(())
+        self.stage(path, bytes)?.commit()
     }
 
-    fn temporary_file(&self, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    fn stage(&self, path: &Path, bytes: &[u8]) -> io::Result<Staged> {
         let directory = self.directory()?;
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(TEMPORARY_PREFIX).suffix(TEMPORARY_SUFFIX);
-        let written = builder.tempfile_in(directory).and_then(|mut file| {
-            file.write_all(bytes)?;
-            Ok(file)
-        });
+        let (prefix, suffix) = (TEMPORARY_PREFIX, TEMPORARY_SUFFIX);
+        let written = atomic::stage(path, bytes, Mode::Disposable { prefix, suffix });
         written.map_err(|error| {
             io::Error::other(format!(
                 "cannot write in {}: {}",
