@@ -9,7 +9,8 @@ use serde::Serialize;
 #[cfg_attr(test, derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Id {
-    AksServerId,
+    #[serde(rename = "aks-server-id")]
+    AksAudience,
     Anonymous,
     ApiVersion,
     CaMismatch,

@@ -67,7 +67,7 @@ pub(super) fn present(
             match by {
                 _ if is_the_clock => {}
                 Some(proxy) => {
-                    check.add([proxy.explain_refusal(api.url.as_str(), api.credential(), origin)])
+                    check.add([proxy.explain_refusal(api.url.as_str(), api.credential(), origin)]);
                 }
                 None => explain(cx, api.credential(), origin, check),
             }

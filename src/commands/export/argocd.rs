@@ -46,9 +46,7 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
         ("command".into(), "kubecred".into()),
         ("args".into(), stanza.expose_args().into()),
     ]);
-    exec.extend(
-        (!stanza.env.is_empty()).then(|| ("env".into(), Value::from_iter(stanza.expose_env()))),
-    );
+    exec.extend((!stanza.env.is_empty()).then(|| ("env".into(), stanza.expose_env().collect())));
     let mut tls = Map::from_iter([("insecure".into(), subject.cluster.is_insecure.into())]);
     tls.extend(
         subject

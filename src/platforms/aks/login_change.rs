@@ -126,8 +126,7 @@ pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, Str
     let needs_a_tenant = matches!(mode, Mode::DeviceCode | Mode::Interactive | Mode::Password);
     if needs_a_tenant && !is_the_same_mode && flags.get("--tenant-id").is_none() {
         return Err(format!(
-            "{} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`",
-            mode
+            "{mode} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`"
         ));
     }
     let directory = change

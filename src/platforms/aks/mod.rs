@@ -110,7 +110,7 @@ impl Platform for AksPlatform {
             .eq_ignore_ascii_case(AKS_CLIENT);
         is_the_client.then(|| {
             Finding::error(
-                Id::AksServerId,
+                Id::AksAudience,
                 format!("{owner} gives AKS's client id as its --server-id"),
                 [
                     note("in args, use:"),

@@ -37,7 +37,7 @@ impl Bearer for EntraToken {
             });
         }
         Some(Diagnosis::Certain(Finding::error(
-            Id::AksServerId,
+            Id::AksAudience,
             format!(
                 "the refused token was issued for {audience}, but AKS with managed Entra takes \
                  only those for the server id {AKS_SERVER}"
