@@ -1,7 +1,7 @@
 //! The token flow.
 
 use kubecred_core::cache::{Cache, Caller, Store};
-use kubecred_core::{Context, Env, Error, Result, host};
+use kubecred_core::{Context, Env, Error, Result};
 
 use crate::formats::exec_credential::ExecInfo;
 use crate::formats::output;
@@ -45,7 +45,7 @@ fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
 /// The same bytes exactly when one Kubernetes client asks the same thing again.
 fn client_fingerprint(exec_info: &ExecInfo, args: &[String]) -> Option<Vec<u8>> {
     let input = exec_info.raw?;
-    let parent = host::parent_process_id()?;
+    let parent = parent_process_id()?;
     Some(format!("{parent}\0{input}\0{}", args.join("\0")).into_bytes())
 }
 
@@ -60,4 +60,21 @@ fn record(env: &Env, options: &TokenOptions, args: &[String], error: &Error) {
     if let Some((_, command)) = platforms::token_command(args).filter(|_| !options.no_cache) {
         last_failure::record(env, options.cache_dir.clone(), command.name, error);
     }
+}
+
+#[cfg(unix)]
+#[expect(clippy::unnecessary_wraps, reason = "as on Windows")]
+fn parent_process_id() -> Option<u32> {
+    Some(std::os::unix::process::parent_id())
+}
+
+#[cfg(windows)]
+fn parent_process_id() -> Option<u32> {
+    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+    let own = sysinfo::get_current_pid().ok()?;
+    let mut system = System::new().ok()?;
+    let only_own = ProcessesToUpdate::Some(&[own]);
+    system.refresh_processes_specifics(only_own, false, ProcessRefreshKind::nothing());
+    Some(system.process(own)?.parent()?.as_u32())
 }

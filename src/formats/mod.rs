@@ -6,3 +6,6 @@ pub(crate) mod output;
 pub(crate) mod shell;
 pub(crate) mod terraform;
 pub(crate) mod yaml;
+
+/// For a kubeconfig, a manifest or a Terraform file, in bytes.
+pub(crate) const FILE_LIMIT: u64 = 64 << 20;

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use kubecred_core::text::Encoding;
-use kubecred_core::{CONFIGURATION_LIMIT, Context, Error, Result};
+use kubecred_core::{Context, Error, Result};
 
+use crate::formats::FILE_LIMIT;
 use crate::formats::yaml::{self, Node};
 
 pub(crate) struct File {
@@ -22,8 +23,7 @@ pub(crate) struct File {
 
 impl File {
     pub(super) fn read(cx: &Context, path: &Path) -> Result<Option<Self>> {
-        let Some(bytes) = cx.read_bytes_if_present("the kubeconfig", path, CONFIGURATION_LIMIT)?
-        else {
+        let Some(bytes) = cx.read_bytes_if_present("the kubeconfig", path, FILE_LIMIT)? else {
             return Ok(None);
         };
         let not_text = || {

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use crate::{Context, Result, Secret, Timestamp};
 
 /// A request for a token, as a command line gave it.
-pub trait Provider: std::any::Any {
+pub trait Provider {
     /// Decides who the token will be for, from arguments, variables and files alone.
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>>;
 }

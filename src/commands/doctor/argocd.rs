@@ -11,6 +11,7 @@ use super::api::Endpoint;
 use super::certificate::{self, Advice};
 use super::check::Check;
 use super::refusal;
+use crate::formats::FILE_LIMIT;
 use crate::formats::exec_credential::{ApiVersion, version_problem};
 use crate::formats::json::{decode_base64, is_on, text_in};
 use crate::formats::shell::note;
@@ -23,9 +24,10 @@ use crate::platforms::{self, Plugin};
 const TYPE_LABEL: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
 
 pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
-    let text = setup
-        .context(Prompt::Never)
-        .read_configuration("the Argo CD file", file)?;
+    let text =
+        setup
+            .context(Prompt::Never)
+            .read_text_within("the Argo CD file", file, FILE_LIMIT)?;
     let mut checks = Vec::new();
     for document in yaml::documents(&text) {
         let document = document.map_err(|place| {

@@ -11,6 +11,8 @@ use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Error, Result};
 use serde_json::{Map, Value};
 
+use crate::formats::FILE_LIMIT;
+
 /// Enough for the parser at the greatest depth, even in a debug build.
 const PARSER_STACK: usize = 16 << 20;
 
@@ -153,7 +155,7 @@ fn blocks_in(file: &Path, root: &Value) -> Vec<Block> {
 
 /// The errors quote nothing, since these files may hold secrets.
 fn parse(cx: &Context, file: &Path) -> Result<Value> {
-    let text = cx.read_configuration("the Terraform file", file)?;
+    let text = cx.read_text_within("the Terraform file", file, FILE_LIMIT)?;
     let parsed = if file.extension().is_some_and(|it| it == "json") {
         parse_json(text.as_bytes())
     } else {

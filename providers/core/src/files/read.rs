@@ -8,21 +8,11 @@ use crate::text::decode;
 use crate::{Context, Error, Result, Secret};
 
 const CREDENTIAL_FILE_LIMIT: u64 = 4 << 20;
-pub const CONFIGURATION_LIMIT: u64 = 64 << 20;
 
 impl Context<'_> {
     /// Reads a credential, token or certificate file that must exist. `what` names it in errors.
     pub fn read_bytes(&self, what: &str, path: &Path) -> Result<Vec<u8>> {
         self.read_bytes_within(what, path, CREDENTIAL_FILE_LIMIT)
-    }
-
-    /// Reads a Terraform file or a manifest, which may be far larger than a credential.
-    pub fn read_configuration(&self, what: &str, path: &Path) -> Result<String> {
-        decode_file(
-            what,
-            path,
-            self.read_bytes_within(what, path, CONFIGURATION_LIMIT)?,
-        )
     }
 
     fn read_bytes_within(&self, what: &str, path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -37,7 +27,11 @@ impl Context<'_> {
     }
 
     pub fn read_text(&self, what: &str, path: &Path) -> Result<String> {
-        decode_file(what, path, self.read_bytes(what, path)?)
+        self.read_text_within(what, path, CREDENTIAL_FILE_LIMIT)
+    }
+
+    pub fn read_text_within(&self, what: &str, path: &Path, limit: u64) -> Result<String> {
+        decode_file(what, path, self.read_bytes_within(what, path, limit)?)
     }
 
     pub fn read_text_if_present(&self, what: &str, path: &Path) -> Result<Option<String>> {

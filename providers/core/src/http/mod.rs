@@ -111,7 +111,7 @@ impl Context<'_> {
     }
 
     /// Runs an SDK call, which is to make its requests through the transport.
-    /// This is the only place where an async runtime starts.
+    /// An async runtime starts only here, and for the callback of a browser sign-in.
     pub fn with_transport<T>(
         &self,
         service: &Service,

@@ -1,7 +1,7 @@
-//! Facts about this machine and this process that the standard library does not give.
+//! Facts about this machine that the standard library does not give.
 
+pub use platform::name;
 pub(crate) use platform::seconds_up;
-pub use platform::{name, parent_process_id};
 
 /// Tells this machine from another that shares its home directory.
 ///
@@ -20,10 +20,6 @@ mod platform {
         system.nodename().to_string_lossy().into_owned()
     }
 
-    pub fn parent_process_id() -> Option<u32> {
-        Some(std::os::unix::process::parent_id())
-    }
-
     pub(crate) fn seconds_up() -> u64 {
         // On each system, the clock that keeps counting while the machine sleeps.
         #[cfg(target_os = "linux")]
@@ -36,18 +32,10 @@ mod platform {
 
 #[cfg(windows)]
 mod platform {
-    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+    use sysinfo::System;
 
     pub fn name() -> String {
         System::host_name().unwrap_or_default()
-    }
-
-    pub fn parent_process_id() -> Option<u32> {
-        let own = sysinfo::get_current_pid().ok()?;
-        let mut system = System::new().ok()?;
-        let only_own = ProcessesToUpdate::Some(&[own]);
-        system.refresh_processes_specifics(only_own, false, ProcessRefreshKind::nothing());
-        Some(system.process(own)?.parent()?.as_u32())
     }
 
     pub(crate) fn seconds_up() -> u64 {
