@@ -116,7 +116,7 @@ impl Error {
     }
 
     /// Forbids a retry.
-    pub fn lasting(mut self) -> Self {
+    pub fn permanent(mut self) -> Self {
         self.retry_after = None;
         self
     }
@@ -127,7 +127,7 @@ impl Error {
     }
 
     /// Whether no reply arrived at all: the connection failed or timed out.
-    pub fn is_silence(&self) -> bool {
+    pub fn is_no_reply(&self) -> bool {
         self.kind == ErrorKind::Unavailable && !self.answered
     }
 

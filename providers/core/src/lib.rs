@@ -23,7 +23,7 @@ pub use context::Context;
 pub use error::{Cause, Error, ErrorKind, Result};
 pub use files::atomic;
 pub use files::lock::{LockedFile, create_private_dir, open_lock_file};
-pub use files::stored::{Editing, Stored};
+pub use files::stored::{Stored, StoredGuard};
 pub use formats::{ini, jwt, text};
 pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;

@@ -1,7 +1,7 @@
 //! The keys that `rancher login` keeps in the data directory.
 
 use kubecred_core::http::Trust;
-use kubecred_core::{Context, Editing, Error, Result, Secret, Stored, Timestamp};
+use kubecred_core::{Context, Error, Result, Secret, Stored, StoredGuard, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::Server;
@@ -44,7 +44,7 @@ pub fn stored_keys(cx: &Context) -> Result<Vec<StoredKey>> {
     Ok(cx.load::<Keys>(FILE)?.keys)
 }
 
-pub(crate) fn edit(cx: &Context) -> Result<Editing<Keys>> {
+pub(crate) fn edit(cx: &Context) -> Result<StoredGuard<Keys>> {
     cx.edit(FILE)
 }
 

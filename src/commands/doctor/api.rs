@@ -56,7 +56,7 @@ impl Endpoint<'_> {
                 origin: "the cluster's certificate authority".to_owned(),
                 text,
             },
-            (None, true) => Trust::Anyone,
+            (None, true) => Trust::InsecureSkipVerify,
             (None, false) => Trust::Default,
         };
         let service = Service {

@@ -76,7 +76,7 @@ pub(super) fn verify(
     let facts = Facts::of(&certificate);
     let (trusted, issuer) = (describe(&service.trust), &facts.issuer);
     let Some(distrust) = distrust else {
-        if matches!(service.trust, Trust::Anyone) {
+        if matches!(service.trust, Trust::InsecureSkipVerify) {
             check.step(
                 "server",
                 format_args!("{url} is not verified; its certificate is from {issuer}"),

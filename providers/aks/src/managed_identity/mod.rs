@@ -93,7 +93,7 @@ impl ManagedIdentity {
             ..SERVICE
         };
         cx.send(&service, request).map_err(|error| {
-            if error.is_silence() {
+            if error.is_no_reply() {
                 error.with_hint(
                     "a managed identity exists only inside Azure; elsewhere use another --login",
                 )

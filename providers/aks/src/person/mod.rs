@@ -166,7 +166,7 @@ impl User {
             }
             let person = find_person(cx)?;
             match cx.awaiting_a_person(|cx| self.prompt(cx, person.as_ref())) {
-                Err(error) if uses_browser && error.is_silence() => Err(error
+                Err(error) if uses_browser && error.is_no_reply() => Err(error
                     .with_hint("wait 15 seconds, run the command again, and sign in")
                     .with_cooldown(BROWSER_COOLDOWN)),
                 tokens => self.save(cx, tokens?, person.as_ref()),
@@ -174,7 +174,7 @@ impl User {
         });
         match outcome {
             // If this caller could not have prompted, that is more useful to report than the timeout.
-            Err(error) if error.is_silence() => find_person(cx).and(Err(error)),
+            Err(error) if error.is_no_reply() => find_person(cx).and(Err(error)),
             other => other,
         }
     }

@@ -33,7 +33,7 @@ struct Versioned<T> {
 }
 
 /// A stored file under its lock.
-pub struct Editing<T> {
+pub struct StoredGuard<T> {
     contents: T,
     lock: LockedFile,
 }
@@ -88,9 +88,9 @@ impl Context<'_> {
         contents.map_err(damaged)
     }
 
-    pub fn edit<T: Stored>(&self, name: impl AsRef<Path>) -> Result<Editing<T>> {
+    pub fn edit<T: Stored>(&self, name: impl AsRef<Path>) -> Result<StoredGuard<T>> {
         let lock = self.lock_file(&self.data_path(&name)?)?;
-        Ok(Editing {
+        Ok(StoredGuard {
             contents: self.load(name)?,
             lock,
         })
@@ -143,7 +143,7 @@ fn others_can_write(_: &Path) -> bool {
     false
 }
 
-impl<T: Stored> Editing<T> {
+impl<T: Stored> StoredGuard<T> {
     pub fn save(&self) -> Result<()> {
         let file = Versioned {
             version: T::VERSION,
@@ -162,7 +162,7 @@ impl<T: Stored> Editing<T> {
     }
 }
 
-impl<T> Deref for Editing<T> {
+impl<T> Deref for StoredGuard<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -170,7 +170,7 @@ impl<T> Deref for Editing<T> {
     }
 }
 
-impl<T> DerefMut for Editing<T> {
+impl<T> DerefMut for StoredGuard<T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.contents
     }

@@ -25,7 +25,7 @@ pub enum Trust {
     /// Only the certificate with this SHA-1 thumbprint, in hex, whatever its name and issuer.
     Thumbprint(String),
     /// Any certificate, as with a kubeconfig's `insecure-skip-tls-verify`.
-    Anyone,
+    InsecureSkipVerify,
 }
 
 /// A certificate chain and its key, in PEM.
@@ -65,7 +65,7 @@ impl Trust {
                 listed: certificates_in(text),
             },
             Self::Thumbprint(thumbprint) => Rule::Thumbprint(thumbprint.clone()),
-            Self::Anyone => Rule::Anyone,
+            Self::InsecureSkipVerify => Rule::InsecureSkipVerify,
         };
         Ok(Arc::new(Verifier::new(rule, provider())))
     }

@@ -58,7 +58,7 @@ pub(super) enum Rule {
         listed: Vec<CertificateDer<'static>>,
     },
     Thumbprint(String),
-    Anyone,
+    InsecureSkipVerify,
 }
 
 /// Records only the first certificate that it sees, so use one for each connection.
@@ -107,7 +107,7 @@ impl ServerCertVerifier for Verifier {
                 let other = || Error::General("its certificate has another thumbprint".to_owned());
                 (found.eq_ignore_ascii_case(wanted).then_some(())).ok_or_else(other)
             }
-            Rule::Anyone => Ok(()),
+            Rule::InsecureSkipVerify => Ok(()),
         };
         let _ = self.seen.set(PeerCertificate {
             certificate: certificate.to_vec(),

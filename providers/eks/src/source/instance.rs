@@ -79,7 +79,7 @@ impl Instance {
         want_region: bool,
     ) -> Result<(Credentials, Option<Region>)> {
         let absent = |error: Error| match &self.if_absent {
-            Some(if_absent) if error.is_silence() => if_absent.clone(),
+            Some(if_absent) if error.is_no_reply() => if_absent.clone(),
             _ => error,
         };
         let session = self.open_session(cx).map_err(absent)?;
@@ -139,7 +139,7 @@ impl Instance {
                 Err(SERVICE.bad_reply(&format!("HTTP {} for a session token", reply.status())))
             }
             // Beyond the hop limit, the reply to this one request is dropped.
-            Err(error) if error.is_silence() && self.allow_v1 => Ok(None),
+            Err(error) if error.is_no_reply() && self.allow_v1 => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -158,8 +158,8 @@ impl Instance {
             .map_err(|_| SERVICE.bad_reply("a role's name is not usable"))?;
         let request = http::request(method, &url, headers, Vec::new())?;
         let no_retry_without_reply = |error: Error| {
-            if error.is_silence() {
-                error.lasting()
+            if error.is_no_reply() {
+                error.permanent()
             } else {
                 error
             }
