@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::world;
 
 pub(crate) const ORIGINAL: &str = include_str!("../fixtures/kubeconfig.yaml");
-const CONFIG: &str = ".kube/config";
+pub(crate) const CONFIG: &str = ".kube/config";
 
 pub(crate) fn with_kubeconfig() -> World {
     let world = world();
@@ -40,12 +40,12 @@ fn converted() -> String {
         .replace("token: \"kubeconfig-u-abcde:marker-key\"\n", &stanza("rancher --server https://127.0.0.1:9 --cluster c-m-1 --key kubeconfig-u-abcde"))
 }
 
-fn exec_of(world: &World, index: usize) -> Value {
+pub(crate) fn exec_of(world: &World, index: usize) -> Value {
     serde_saphyr::from_str::<Value>(&world.read(CONFIG)).unwrap()["users"][index]["user"]["exec"]
         .clone()
 }
 
-fn args_of(world: &World, index: usize) -> String {
+pub(crate) fn args_of(world: &World, index: usize) -> String {
     serde_json::from_value::<Vec<String>>(exec_of(world, index)["args"].clone())
         .unwrap()
         .join(" ")
@@ -129,56 +129,6 @@ fn encoding_line_ends_mode_and_links_survive() {
         .run()
         .ok();
     assert_eq!(fs::read(&real).unwrap(), as_powershell(ORIGINAL));
-}
-
-#[test]
-fn a_new_mode_keeps_what_applies_to_it_and_every_step_is_undone() {
-    let world = with_kubeconfig();
-    let start = "get-token --server-id 6dae42f8-4368-4678-94ff-3960e28e3630";
-    world
-        .kubecred("convert --context aks --login azurecli")
-        .run()
-        .ok();
-    assert_eq!(
-        (args_of(&world, 1), exec_of(&world, 2)["command"].clone()),
-        (format!("{start} --login azurecli"), "kubelogin.exe".into())
-    );
-    assert!(
-        world.read(CONFIG).contains("3630 # AKS\n")
-            && world.read(CONFIG).contains("installHint: |2\n\n")
-    );
-
-    world
-        .kubecred("convert --context aks --login devicecode")
-        .run()
-        .fails(2, &["needs a tenant"]);
-    world.kubecred("convert-kubeconfig -l spn --client-id=other -t lab.test --subscription idle --context aks").run().ok();
-    assert_eq!(
-        args_of(&world, 1),
-        format!("{start} --login spn --client-id=other -t lab.test")
-    );
-    world
-        .kubecred("convert-kubeconfig -l azurecli --azure-config-dir /az")
-        .run()
-        .ok();
-    assert_eq!(
-        (
-            args_of(&world, 2),
-            exec_of(&world, 1)["env"][0]["value"].clone()
-        ),
-        (
-            "get-token --login azurecli --server-id=s".into(),
-            "/az".into()
-        )
-    );
-    assert_eq!(exec_of(&world, 0)["command"], "/usr/local/bin/aws");
-    world
-        .kubecred("convert-kubeconfig --no-such-flag")
-        .run()
-        .fails(2, &["--no-such-flag"]);
-
-    world.kubecred("convert --undo").run().ok();
-    assert_eq!(world.read(CONFIG), ORIGINAL);
 }
 
 #[test]
@@ -310,38 +260,4 @@ fn undo_leaves_a_user_that_was_changed_again_and_keeps_the_backup() {
             assert_eq!(world.read(CONFIG).matches("kubecred").count(), 1);
         }
     }
-}
-
-#[test]
-fn a_given_identity_replaces_the_old_one_and_other_lines_stay() {
-    let world = world();
-    let config = |args: &str| {
-        format!(
-            "users:\n- name: u\n  user:\n    exec:\n      apiVersion: v1\n      command: kubecred\n      args:{args}\n"
-        )
-    };
-    let convert = world.kubecred("convert-kubeconfig -l msi --identity-resource-id /new");
-    for (before, after) in [
-        (
-            " [\n        get-token, # why\n        --client-id,\n        old,\n        -lmsi ]",
-            " [\n        get-token, # why\n        -lmsi,\n        \"--identity-resource-id\",\n        \"/new\" ]",
-        ),
-        (
-            "\n      - get-token\n      - --client-id\n      # why\n      - old\n      - -lmsi",
-            "\n      - get-token\n      # why\n      - -lmsi\n      - --identity-resource-id\n      - /new",
-        ),
-    ] {
-        world.write(CONFIG, config(before));
-        convert.run().ok();
-        assert_eq!(world.read(CONFIG), config(after));
-    }
-    world.write(
-        CONFIG,
-        config(" [get-token]\n      env: [{name: AZURE_CLIENT_ID, value: old}]"),
-    );
-    convert.run().fails(2, &["AZURE_CLIENT_ID in its env"]);
-    convert
-        .line("--kubeconfig")
-        .run()
-        .fails(2, &["--kubeconfig needs a value"]);
 }
