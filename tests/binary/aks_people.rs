@@ -104,7 +104,7 @@ fn a_revoked_sign_in_is_dropped_but_an_outage_drops_nothing() {
     sign_in(&world, &device(&world), ADA);
     let renewing = device(&world).line("--refresh");
     world.entra.fail(Fault::status(503));
-    renewing.run().fails(6, &[]);
+    renewing.clone().line("--timeout 1s").run().fails(6, &[]);
     world.entra.recover();
     assert_eq!(azure_identity(&renewing), ADA);
 

@@ -114,8 +114,23 @@ fn only_transient_faults_are_retried() {
     assert_eq!(world.entra.count(), 4);
 
     world.entra.fail(Fault::status(500));
-    spn(&world).line("--no-cache").run().fails(6, &["500"]);
-    assert_eq!(world.entra.count(), 8);
+    let run = spn(&world).line("--no-cache --timeout 2s").run();
+    run.fails(6, &["500"]);
+    assert!((6..=9).contains(&world.entra.count()));
+}
+
+#[test]
+fn an_outage_is_waited_out_unless_a_cached_token_is_valid() {
+    let world = world();
+    // Five pauses add up to more than three seconds.
+    (0..5).for_each(|_| world.entra.fail_once(Fault::status(503)));
+    let token = spn(&world).run().token();
+    assert_eq!(world.entra.count(), 6);
+
+    world.advance_clock(50 * 60);
+    world.entra.fail(Fault::status(503));
+    assert_eq!(spn(&world).run().token(), token);
+    assert!((7..=10).contains(&world.entra.count()));
 }
 
 #[test]

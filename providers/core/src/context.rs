@@ -13,6 +13,8 @@ pub struct Context<'a> {
     pub env: &'a Env,
     pub clock: &'a dyn Clock,
     pub deadline: Deadline,
+    /// The longest that one request is retried, whatever its error allows.
+    pub retry_limit: Duration,
     pub prompt: Prompt,
     pub cache: Cache<'a>,
     /// Where sign-ins and stored keys live. `None` if there is no home directory.
@@ -32,6 +34,7 @@ impl<'a> Context<'a> {
             env,
             clock: env.clock(),
             deadline: Deadline::new(None),
+            retry_limit: Duration::MAX,
             prompt: Prompt::Never,
             cache: Cache::default(),
             data_dir: None,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Secret;
 use crate::text::one_line;
+use crate::time::retry::Retry;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -60,10 +61,10 @@ pub struct Error {
     #[serde(skip_serializing_if = "Option::is_none")]
     cooldown: Option<Duration>,
     #[serde(skip)]
-    quote: Option<String>,
-    /// Set if a retry may succeed: the minimum time to wait before it.
+    quote: Option<Box<str>>,
+    /// Set if a retry may succeed.
     #[serde(skip)]
-    retry_after: Option<Duration>,
+    retry: Option<Retry>,
     /// The service sent a reply, though not a useful one.
     #[serde(skip)]
     answered: bool,
@@ -78,7 +79,7 @@ impl Error {
             cause: None,
             cooldown: None,
             quote: None,
-            retry_after: None,
+            retry: None,
             answered: false,
         }
     }
@@ -104,20 +105,29 @@ impl Error {
         Self::new(ErrorKind::Unavailable, message, hint)
     }
 
-    /// Allows a retry after `wait`.
+    /// [`Self::transient`], with a pause of at least `wait`.
     pub(crate) fn retry_after(mut self, wait: Duration) -> Self {
-        self.retry_after = Some(wait);
+        self.retry = Some(Retry {
+            after: wait,
+            ..Retry::BUSY
+        });
         self
     }
 
-    /// Allows a retry.
+    /// Allows retries for as long as a busy service gets, which is 10 seconds.
     pub fn transient(self) -> Self {
         self.retry_after(Duration::ZERO)
     }
 
+    /// Allows retries until `window` has passed since the first failure.
+    pub fn transient_for(mut self, window: Duration) -> Self {
+        self.retry = Some(Retry::within(window));
+        self
+    }
+
     /// Forbids a retry.
     pub fn permanent(mut self) -> Self {
-        self.retry_after = None;
+        self.retry = None;
         self
     }
 
@@ -160,7 +170,7 @@ impl Error {
     /// Adds another program's output. It is shown but never written to disk, as it may hold
     /// secrets.
     pub fn quoting(mut self, said: Option<&str>) -> Self {
-        self.quote = said.map(str::to_owned);
+        self.quote = said.map(Into::into);
         self
     }
 
@@ -188,8 +198,8 @@ impl Error {
         one_line(&self.hint)
     }
 
-    pub(crate) fn wait_before_retry(&self) -> Option<Duration> {
-        self.retry_after
+    pub(crate) fn retry(&self) -> Option<Retry> {
+        self.retry
     }
 
     /// Finds our own error again after an SDK has wrapped it in its own.

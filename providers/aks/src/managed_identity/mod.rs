@@ -17,6 +17,8 @@ use crate::entra::{bearer_token, token_in};
 use crate::{PROVIDER, ServerId, aadsts};
 
 const SERVICE: Service = Service::new("the managed identity endpoint", Reach::Local);
+/// How long the instance metadata service may answer 410.
+const LONGEST_UPDATE: Duration = Duration::from_secs(70);
 /// A machine's identity can change without any local sign, but its endpoint throttles requests.
 pub(crate) const REUSE: Reuse = Reuse::AtMost(Duration::from_mins(5));
 
@@ -115,9 +117,16 @@ impl ManagedIdentity {
             reply.status()
         );
         // The instance metadata service returns these while it starts or is being updated.
-        let transient = [StatusCode::NOT_FOUND, StatusCode::GONE];
-        if self.endpoint.kind == Kind::Instance && transient.contains(&reply.status()) {
-            return Error::unavailable(message, "try again in a minute").transient();
+        match (self.endpoint.kind, reply.status()) {
+            (Kind::Instance, StatusCode::NOT_FOUND) => {
+                return Error::unavailable(message, "try again in a minute").transient();
+            }
+            (Kind::Instance, StatusCode::GONE) => {
+                let hint = "an update of the endpoint takes up to 70 seconds; try again, or wait \
+                            it out with --timeout 90s";
+                return Error::unavailable(message, hint).transient_for(LONGEST_UPDATE);
+            }
+            _ => {}
         }
         let hint = aadsts::code_in(said).and_then(aadsts::cause).map_or(
             "assign the identity to this machine; if it has several, choose one with --client-id",

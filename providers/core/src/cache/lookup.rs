@@ -202,7 +202,9 @@ impl Flight<'_> {
 
     /// The context for a fetch that has a valid entry to fall back on.
     fn renewal_context(&self) -> Context<'_> {
-        self.inner_context().within(RENEWAL_TIMEOUT)
+        self.inner_context()
+            .within(RENEWAL_TIMEOUT)
+            .with_a_fallback()
     }
 
     fn keep<T: Serialize>(&self, fetched: Fetched<T>, replaced_at: Option<Timestamp>) -> Entry<T> {

@@ -142,7 +142,7 @@ impl Transport {
         let proxy = self.proxy.as_ref().and_then(|proxy| proxy.intercept(url));
         let through = proxy.map(|proxy| format!(" through the proxy {}", proxy.uri()));
         let peer = self.peer(url) + through.unwrap_or_default().trim_end_matches('/');
-        connection_error(&peer, self.service.ca_setting, error)
+        connection_error(&peer, &self.service, error)
     }
 }
 
@@ -182,7 +182,7 @@ async fn exchange(
     Ok(Response::from_parts(head, body.to_bytes().into()))
 }
 
-fn connection_error(peer: &str, ca_setting: &str, error: &(dyn StdError + 'static)) -> Error {
+fn connection_error(peer: &str, service: &Service, error: &(dyn StdError + 'static)) -> Error {
     let causes: Vec<_> = std::iter::successors(Some(error), |error| cause_of(*error)).collect();
     let root = causes.last().unwrap_or(&error);
     if causes.iter().any(|cause| cause.is::<rustls::Error>()) {
@@ -190,15 +190,18 @@ fn connection_error(peer: &str, ca_setting: &str, error: &(dyn StdError + 'stati
             format!("no trusted connection to {peer}: {root}"),
             format!(
                 "if a private CA or an inspecting proxy signs its certificate, name that CA's PEM \
-                 file with {ca_setting}"
+                 file with {}",
+                service.ca_setting
             ),
         );
     }
+    // Most often the machine is offline or has no such endpoint, and waiting longer would not help.
+    let window = Duration::from_secs(if service.reach == Reach::Local { 1 } else { 3 });
     Error::unavailable(
         format!("cannot reach {peer}: {root}"),
         "check the network, the endpoint settings, HTTPS_PROXY and NO_PROXY",
     )
-    .transient()
+    .transient_for(window)
 }
 
 /// Like `source`, which for an `io::Error` skips the error inside it.

@@ -2,4 +2,4 @@
 
 pub(crate) mod clock;
 pub(crate) mod deadline;
-mod retry;
+pub(crate) mod retry;

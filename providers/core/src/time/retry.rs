@@ -1,35 +1,141 @@
+//! Retrying by time. Each transient error says how long its kind of fault may last.
+
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::{Context, Result};
 
-const RETRIES: u32 = 3;
-const FIRST_PAUSE_MS: u64 = 100;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// The pause stops doubling here. Jitter makes it up to twice as long.
+const LONGEST_PAUSE: Duration = Duration::from_millis(1600);
+
+/// When a failed attempt may be repeated.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Retry {
+    /// How long to keep trying, counted from the first failure.
+    pub(crate) window: Duration,
+    /// The pause that the service asked for. It may reach past the window.
+    pub(crate) after: Duration,
+}
+
+impl Retry {
+    /// For a service that says that it is busy or down.
+    pub(crate) const BUSY: Self = Self::within(Duration::from_secs(10));
+
+    pub(crate) const fn within(window: Duration) -> Self {
+        Self {
+            window,
+            after: Duration::ZERO,
+        }
+    }
+
+    /// The pause before the next attempt, or `None` if the window has closed.
+    fn pause(self, failures: u32, failing_for: Duration) -> Option<Duration> {
+        let left = self.window.checked_sub(failing_for)?;
+        Some(backoff(failures).min(left).max(self.after))
+    }
+}
 
 impl Context<'_> {
-    /// Repeats `attempt` while it fails with a transient error and the deadline leaves room.
-    pub fn retry<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        for retry in 0..RETRIES {
-            let error = match attempt() {
-                Ok(value) => return Ok(value),
-                Err(error) => error,
-            };
-            let pause = error
-                .wait_before_retry()
-                .map(|asked| asked.max(backoff(retry)))
-                .filter(|pause| *pause < self.deadline.remaining());
-            let Some(pause) = pause else {
-                return Err(error);
-            };
+    /// This context, for work that has a valid credential to fall back on. Such work does not wait
+    /// out a fault, since a later call will try again.
+    pub fn with_a_fallback(self) -> Self {
+        Self {
+            retry_limit: Duration::from_secs(1),
+            ..self
+        }
+    }
+
+    /// Repeats `attempt` while it fails with a transient error, for as long as that error allows
+    /// (see [`crate::Error::transient_for`]) and the deadline leaves room.
+    pub fn retry<T>(&self, attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        self.retry_at_most(u32::MAX, attempt)
+    }
+
+    /// [`Self::retry`], with no more than `attempts` in all. The first is always made.
+    pub fn retry_at_most<T>(
+        &self,
+        attempts: u32,
+        mut attempt: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
+        let mut error = match attempt() {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        let first_failure = Instant::now();
+        let cutoff = self.deadline.at_most(self.retry_limit);
+        for failures in 1..attempts {
+            let pause = (error.retry())
+                .and_then(|retry| retry.pause(failures, first_failure.elapsed()))
+                .filter(|pause| *pause < cutoff.remaining());
+            let Some(pause) = pause else { break };
             self.note(format_args!("{error}; trying again in {pause:.1?}"));
             thread::sleep(pause);
+            match attempt() {
+                Ok(value) => return Ok(value),
+                // The deadline cut this attempt short, so the earlier error says more.
+                Err(late) if late.is_no_reply() && self.deadline.remaining().is_zero() => break,
+                Err(next) => error = next,
+            }
         }
-        attempt()
+        Err(error)
     }
 }
 
 /// Doubles each time, with jitter so that parallel callers do not retry at the same moment.
-fn backoff(retry: u32) -> Duration {
-    let least = FIRST_PAUSE_MS << retry;
-    Duration::from_millis(fastrand::u64(least..2 * least))
+fn backoff(failures: u32) -> Duration {
+    let doubled = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(failures.saturating_sub(1)));
+    doubled.min(LONGEST_PAUSE).mul_f64(1.0 + fastrand::f64())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::time::deadline::timed_out;
+    use crate::{Env, Error};
+
+    fn busy() -> Error {
+        Error::unavailable("busy", "").transient()
+    }
+
+    #[test]
+    fn pauses_grow_and_fill_the_window_exactly() {
+        for (seconds, attempts) in [(1, 4..=5), (10, 7..=11), (70, 26..=48)] {
+            let retry = Retry::within(Duration::from_secs(seconds));
+            let (mut failures, mut waited) = (1, Duration::ZERO);
+            while waited < retry.window {
+                waited += retry.pause(failures, waited).unwrap();
+                failures += 1;
+            }
+            assert_eq!(waited, retry.window);
+            assert!(attempts.contains(&failures), "{failures} in {seconds} s");
+            assert_eq!(retry.pause(failures, waited + FIRST_PAUSE), None);
+        }
+    }
+
+    #[test]
+    fn the_number_of_attempts_can_be_capped() {
+        for (cap, expected) in [(0, 1), (1, 1), (3, 3)] {
+            let mut made = 0;
+            let outcome = Context::new(&Env::default()).retry_at_most(cap, || {
+                made += 1;
+                Err::<(), _>(busy())
+            });
+            assert_eq!((outcome.is_err(), made), (true, expected));
+        }
+    }
+
+    #[test]
+    fn the_services_error_outranks_the_timeout_of_the_last_attempt() {
+        let env = Env::default();
+        let cx = Context::new(&env).within(Duration::from_millis(400));
+        let mut first = Some(busy());
+        let outcome = cx.retry(|| {
+            Err::<(), _>(first.take().unwrap_or_else(|| {
+                thread::sleep(cx.deadline.remaining());
+                timed_out("it")
+            }))
+        });
+        assert_eq!(outcome.unwrap_err().message(), "busy");
+    }
 }
