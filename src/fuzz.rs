@@ -61,7 +61,7 @@ fn convert_and_undo(cx: &Context, path: &Path, input: &[u8]) {
         kubeconfig: Some(path.to_owned()),
         contexts: Vec::new(),
         login: None,
-        includes_other_platforms: true,
+        dialect: None,
     };
     let run = |undo| {
         let _ = if undo {

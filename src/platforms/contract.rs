@@ -10,14 +10,13 @@ use super::Plugin;
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
 use super::finding::{Finding, Id};
-use super::flags::Flags;
 use super::pod::{Pod, PodStanza};
 use super::refusal::Origin;
 use super::secrets::Secrecy;
-use super::takeover::{Takeover, Tool};
+use super::takeover::{Replaced, Takeover, Tool};
 use super::token_flags::{TokenFlags, TokenOptions};
 use crate::formats::terraform::Module;
-use crate::kubeconfig::{Authentication, Cluster, Credential, KubeContext, Stanza};
+use crate::kubeconfig::{Authentication, Cluster, Credential, KubeContext, Stanza, User};
 
 pub(crate) trait Platform: Sync {
     /// Its native command, such as `kubecred eks`, for help, completions and man pages.
@@ -47,9 +46,14 @@ pub(crate) trait Platform: Sync {
         Vec::new()
     }
 
-    /// The stanza in one of those modes. The error says why it cannot have that mode.
-    fn change_login(&self, plugin: &Plugin, _change: &LoginChange) -> Result<Stanza, String> {
-        Ok(plugin.stanza.clone())
+    /// Whether a user is in one of those modes, even if kubecred cannot take it over.
+    fn has_login_mode(&self, _user: &User) -> bool {
+        false
+    }
+
+    /// Moves a stanza to one of those modes. The error says why it cannot have that mode.
+    fn change_login(&self, _plugin: &Plugin, _mode: &str) -> Result<LoginChange, String> {
+        Err("it has no login modes".into())
     }
 
     /// Writes into a stanza what it would learn from the cluster's address, which neither Terraform
@@ -162,15 +166,22 @@ pub(crate) struct Conversion {
     pub(crate) kubeconfig: Option<PathBuf>,
     /// Only the users of these. Empty means every user.
     pub(crate) contexts: Vec<String>,
-    pub(crate) login: Option<LoginChange>,
-    /// Whether users of a platform that has no such login mode are converted too.
-    pub(crate) includes_other_platforms: bool,
+    /// The new mode for the users of the platform that has it.
+    pub(crate) login: Option<String>,
+    pub(crate) dialect: Option<Box<dyn ConvertDialect>>,
 }
 
-/// A new login mode, with the flags that were given for it.
+/// Another tool's rules for converting users, which take the place of kubecred's own.
+pub(crate) trait ConvertDialect {
+    /// `None` for a user that the tool would not change. The error says why it cannot be changed.
+    fn convert(&self, user: &User) -> Option<Result<(Replaced, LoginChange), String>>;
+}
+
+/// A stanza in its new login mode.
 pub(crate) struct LoginChange {
-    pub(crate) mode: String,
-    pub(crate) flags: Flags,
+    pub(crate) stanza: Stanza,
+    /// How this changes who signs in, like `no longer uses --client-id ID`.
+    pub(crate) notes: Vec<String>,
 }
 
 /// A command that only one platform has, such as `rancher list`.

@@ -10,8 +10,7 @@ use kubecred_core::{Context, Error, Result};
 use self::plan::Plan;
 use crate::formats::output;
 use crate::kubeconfig::{self, Editor, Kubeconfig, Undo};
-use crate::platforms::flags::Flags;
-use crate::platforms::{self, Conversion, LoginChange};
+use crate::platforms::{self, Conversion};
 
 #[derive(clap::Args)]
 pub(crate) struct Convert {
@@ -44,11 +43,8 @@ impl Convert {
         let conversion = Conversion {
             kubeconfig: self.kubeconfig,
             contexts: self.context,
-            login: self.login.map(|mode| LoginChange {
-                mode,
-                flags: Flags::default(),
-            }),
-            includes_other_platforms: true,
+            login: self.login,
+            dialect: None,
         };
         print(&convert(cx, &conversion, self.dry_run)?)
     }

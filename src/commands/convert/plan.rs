@@ -9,7 +9,7 @@ use crate::kubeconfig::{
     self, Cluster, Edit, Editor, Entry, Kubeconfig, SharedLines, User, program,
 };
 use crate::platforms::takeover::{Replaced, Takeover, TokenImport};
-use crate::platforms::{Conversion, secrets};
+use crate::platforms::{self, Conversion, LoginChange, Platform, secrets};
 
 pub(super) struct Plan<'a> {
     cx: &'a Context<'a>,
@@ -23,9 +23,13 @@ pub(super) struct Plan<'a> {
     report: Vec<String>,
 }
 
+/// What a user had, and what it gets.
+type Converted = (Replaced, LoginChange);
+
 /// Why a user is not converted.
 enum Obstacle {
     NotAskedFor,
+    UpToDate,
     LeftAlone(String),
     /// It cannot have the login mode that was asked for, which ends the run.
     WrongMode(String),
@@ -68,19 +72,20 @@ impl<'a> Plan<'a> {
                         file.path.display()
                     ))),
                 };
-                plan.note(&name, outcome)?;
+                plan.note(&name, &outcome)?;
             }
             plan.edits.extend(Some(edit).filter(|it| !it.is_empty()));
         }
         Ok(plan)
     }
 
-    fn note(&mut self, name: &str, outcome: Result<Replaced, Obstacle>) -> Result<()> {
+    fn note(&mut self, name: &str, outcome: &Result<Converted, Obstacle>) -> Result<()> {
         self.report.push(match outcome {
-            Ok(token @ Replaced::Token { .. }) => {
+            Ok((token @ Replaced::Token { .. }, _)) => {
                 format!("converted {name} from {token}, which is now in kubecred's store")
             }
-            Ok(replaced) => format!("converted {name} from {replaced}"),
+            Ok((replaced, _)) => format!("converted {name} from {replaced}"),
+            Err(Obstacle::UpToDate) => format!("left alone {name}: it uses kubecred already"),
             Err(Obstacle::LeftAlone(why)) => format!("left alone {name}: {why}"),
             Err(Obstacle::NotAskedFor) => return Ok(()),
             // A script that asked for a mode must not carry on as the old identity.
@@ -91,50 +96,87 @@ impl<'a> Plan<'a> {
                 ));
             }
         });
+        let notes = outcome.iter().flat_map(|(_, change)| &change.notes);
+        self.report
+            .extend(notes.map(|note| format!("{name} {note}")));
         Ok(())
     }
 
-    fn convert(&mut self, user: &Entry<User>, edit: &mut Edit) -> Result<Replaced, Obstacle> {
+    fn convert(&mut self, user: &Entry<User>, edit: &mut Edit) -> Result<Converted, Obstacle> {
+        let has_mode = |platform: &dyn Platform| {
+            (self.conversion.login.as_deref())
+                .is_some_and(|it| platform.login_modes().contains(&it))
+        };
+        let owner = (platforms::ALL.iter()).find(|it| it.has_login_mode(user));
+        let outcome = match self.conversion.dialect.as_ref().map(|it| it.convert(user)) {
+            None if !owner.is_some_and(|it| has_mode(*it)) => {
+                let converted = self.take_over(user, edit)?;
+                return self.rewrite(user, converted, edit);
+            }
+            None => self.take_over(user, edit),
+            Some(Some(converted)) => converted.map_err(Obstacle::LeftAlone),
+            Some(None) if owner.is_none() => return Err(Obstacle::NotAskedFor),
+            Some(None) => {
+                let why = "only `kubecred convert --login` changes its kind of stanza";
+                return Err(Obstacle::LeftAlone(why.into()));
+            }
+        };
+        // A new mode was asked for, so this user cannot be left as it is.
+        (outcome.and_then(|converted| self.rewrite(user, converted, edit))).map_err(|obstacle| {
+            match obstacle {
+                Obstacle::LeftAlone(why) => Obstacle::WrongMode(why),
+                other => other,
+            }
+        })
+    }
+
+    fn take_over(&mut self, user: &Entry<User>, edit: &Edit) -> Result<Converted, Obstacle> {
         let clusters = self
             .clusters
             .get(&*user.name)
             .map_or(&[][..], Vec::as_slice);
         let Takeover { plugin, replaces } =
             Takeover::of(self.cx.env, user, clusters).map_err(Obstacle::LeftAlone)?;
-        let login = (self.conversion.login.as_ref())
-            .filter(|login| plugin.platform.login_modes().contains(&&*login.mode));
-        let stanza = match (login, &replaces) {
-            (Some(login), _) => plugin
-                .platform
-                .change_login(&plugin, login)
-                .map_err(Obstacle::WrongMode)?,
-            _ if !self.conversion.includes_other_platforms => return Err(Obstacle::NotAskedFor),
-            (
-                None,
-                Replaced::Token {
-                    token,
-                    kind,
-                    import,
-                },
-            ) => {
+        let login = (self.conversion.login.as_deref())
+            .filter(|mode| plugin.platform.login_modes().contains(mode));
+        if let Some(mode) = login {
+            let change = plugin.platform.change_login(&plugin, mode);
+            return Ok((replaces, change.map_err(Obstacle::WrongMode)?));
+        }
+        let stanza = match &replaces {
+            Replaced::Token {
+                token,
+                kind,
+                import,
+            } => {
                 // A token must not be stored for a user that then stays as it is.
                 edit.check_user(&user.name)?;
                 let import = self.imports.entry(kind).or_insert_with(import);
                 let stanza = import.add(self.cx, token, clusters);
                 stanza.map_err(|error| Obstacle::LeftAlone(error.message()))?
             }
-            (None, _) => plugin.stanza,
+            _ => plugin.stanza,
         };
+        let notes = Vec::new();
+        Ok((replaces, LoginChange { stanza, notes }))
+    }
+
+    fn rewrite(
+        &self,
+        user: &Entry<User>,
+        (replaces, change): Converted,
+        edit: &mut Edit,
+    ) -> Result<Converted, Obstacle> {
         // The kubecred that a stanza names may have moved, or be there only under Krew's name.
         let keeps_command = matches!(replaces, Replaced::Nothing)
             && (user.exec.iter())
                 .any(|it| program::look_up(self.cx.env, &it.resolved_command).is_some());
-        let after = user.with_plugin((!keeps_command).then_some(&self.command), &stanza);
+        let after = user.with_plugin((!keeps_command).then_some(&self.command), &change.stanza);
         if after == *user.expose_json() {
-            return Err(Obstacle::LeftAlone("it uses kubecred already".into()));
+            return Err(Obstacle::UpToDate);
         }
         edit.set_user(&user.name, after)?;
-        Ok(replaces)
+        Ok((replaces, change))
     }
 
     /// Returns the lines of the report. With no editor, it only prints what would change.

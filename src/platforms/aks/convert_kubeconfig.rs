@@ -3,9 +3,11 @@
 use kubecred_aks::Mode;
 use kubecred_core::{Env, Error, Result};
 
-use crate::platforms::aks::kubelogin;
+use crate::kubeconfig::User;
+use crate::platforms::aks::{argo, kubelogin, login_change, users};
 use crate::platforms::flags::{Flag, Flags};
-use crate::platforms::{Conversion, Invocation, LoginChange};
+use crate::platforms::takeover::{Replaced, Takeover};
+use crate::platforms::{Conversion, ConvertDialect, Invocation, LoginChange};
 
 const HELP: &str = "\
 Example: kubecred convert-kubeconfig --login azurecli
@@ -54,10 +56,25 @@ pub(crate) fn translate(_: &Env, args: &[String]) -> Result<Invocation> {
     Ok(Invocation::Convert(Conversion {
         kubeconfig: given.value_of("--kubeconfig").map(Into::into),
         contexts: Vec::from_iter(given.value_of("--context").map(str::to_owned)),
-        login: Some(LoginChange {
-            mode: mode.to_string(),
-            flags,
-        }),
-        includes_other_platforms: false,
+        login: None,
+        dialect: Some(Box::new(ConvertKubeconfig { mode, flags })),
     }))
+}
+
+struct ConvertKubeconfig {
+    mode: Mode,
+    flags: Flags,
+}
+
+impl ConvertDialect for ConvertKubeconfig {
+    fn convert(&self, user: &User) -> Option<Result<(Replaced, LoginChange), String>> {
+        users::plugin_of(user).filter(|it| *it.command != argo::COMMAND)?;
+        let takeover = Takeover::of(&Env::default(), user, &[]);
+        Some(takeover.and_then(|Takeover { plugin, replaces }| {
+            Ok((
+                replaces,
+                login_change::apply(&plugin, self.mode, &self.flags)?,
+            ))
+        }))
+    }
 }

@@ -3,7 +3,7 @@
 use kubecred_aks::{Cloud, Mode};
 
 use crate::kubeconfig::Stanza;
-use crate::platforms::flags::Flag;
+use crate::platforms::flags::{Flag, Flags};
 use crate::platforms::{LoginChange, Plugin};
 
 /// The flags that belong to some modes and not to others. All other flags always stay.
@@ -63,15 +63,11 @@ fn outranked_by(flag: &str) -> (&'static [&'static str], &'static [&'static str]
     }
 }
 
-pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, String> {
-    let mode: Mode = change
-        .mode
-        .parse()
-        .map_err(|error: kubecred_core::Error| error.message())?;
+pub(super) fn apply(plugin: &Plugin, mode: Mode, given: &Flags) -> Result<LoginChange, String> {
     let stanza = &plugin.stanza;
     // Argo CD's dialect has no flags.
     if *plugin.command == super::argo::COMMAND {
-        return Ok(stanza.clone());
+        return Err("argocd-k8s-auth takes its mode from AAD_LOGIN_METHOD".into());
     }
     let [inherited, if_given] = flags_of(mode);
     let is_general = |flag: &Flag| !MODE_FLAGS.contains(&flag.name.as_str());
@@ -98,7 +94,7 @@ pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, Str
             || inherited.contains(&flag.name.as_str())
             || applies(flag) && is_another_cloud(flag)
     });
-    for given in change.flags.iter().filter(|flag| applies(flag)) {
+    for given in given.iter().filter(|flag| applies(flag)) {
         let (rivals, variables) = outranked_by(&given.name);
         if let Some(name) = variables
             .iter()
@@ -109,7 +105,7 @@ pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, Str
         flags.retain(|flag| !rivals.contains(&flag.name.as_str()) || flag.name == given.name);
     }
     flags.set(Flag::new("--login", mode.name()));
-    for given in change.flags.iter().filter(|flag| applies(flag)) {
+    for given in given.iter().filter(|flag| applies(flag)) {
         flags.set(given.clone());
     }
 
@@ -129,8 +125,7 @@ pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, Str
             "{mode} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`"
         ));
     }
-    let directory = change
-        .flags
+    let directory = given
         .value_of("--azure-config-dir")
         .filter(|_| mode == Mode::AzureCli);
     if let Some(directory) =
@@ -138,5 +133,8 @@ pub(super) fn apply(plugin: &Plugin, change: &LoginChange) -> Result<Stanza, Str
     {
         changed.set_variable("AZURE_CONFIG_DIR", directory);
     }
-    Ok(changed)
+    Ok(LoginChange {
+        stanza: changed,
+        notes: Vec::new(),
+    })
 }

@@ -12,7 +12,7 @@ mod token;
 mod users;
 
 use kubecred_aks::{AKS_CLIENT, AKS_SERVER, Mode};
-use kubecred_core::{Context, Secret};
+use kubecred_core::{Context, Error, Secret};
 use serde_json::Value;
 
 use super::bearer::Bearer;
@@ -23,7 +23,7 @@ use super::takeover::Takeover;
 use super::{LoginChange, Parse, Platform, Plugin, TokenCommand};
 use crate::formats::shell::note;
 use crate::formats::terraform::Module;
-use crate::kubeconfig::{Authentication, Cluster, Stanza};
+use crate::kubeconfig::{Authentication, Cluster, Stanza, User};
 
 pub(super) struct AksPlatform;
 
@@ -95,8 +95,13 @@ impl Platform for AksPlatform {
         Mode::ALL.map(Mode::name).into()
     }
 
-    fn change_login(&self, plugin: &Plugin, change: &LoginChange) -> Result<Stanza, String> {
-        login_change::apply(plugin, change)
+    fn has_login_mode(&self, user: &User) -> bool {
+        users::plugin_of(user).is_some()
+    }
+
+    fn change_login(&self, plugin: &Plugin, mode: &str) -> Result<LoginChange, String> {
+        let mode = mode.parse().map_err(|error: Error| error.message())?;
+        login_change::apply(plugin, mode, &super::flags::Flags::default())
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

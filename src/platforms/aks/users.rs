@@ -1,49 +1,81 @@
-//! The users that are for AKS but have no stanza yet, and one that only looks like kubelogin's.
+//! Which users are for AKS: also those with no stanza yet, but not one that only looks like
+//! kubelogin's.
 
 use kubecred_aks::Mode;
 
-use super::{AksPlatform, kubelogin};
-use crate::kubeconfig::{AuthProvider, Authentication, Stanza};
+use super::{AksPlatform, argo, kubelogin, native};
+use crate::kubeconfig::{AuthProvider, Authentication, Stanza, User, program};
 use crate::platforms::Plugin;
 use crate::platforms::takeover::{Replaced, Takeover};
+
+/// The auth-provider's settings that a sign-in needs, and their flags.
+const REQUIRED_SETTINGS: [(&str, &str); 3] = [
+    ("apiserver-id", "--server-id"),
+    ("client-id", "--client-id"),
+    ("tenant-id", "--tenant-id"),
+];
 
 pub(super) fn claim(user: &Authentication) -> Option<Result<Takeover, String>> {
     match user {
         Authentication::Exec(exec) if kubelogin::is_for_oidc(&exec.stanza.expose_args()) => Some(
             Err("it uses the OIDC kubelogin, which is unrelated to Azure's".into()),
         ),
-        Authentication::AuthProvider(provider) if provider.name == "azure" => {
-            Some(from_auth_provider(provider).map(|stanza| Takeover {
-                plugin: Plugin {
-                    platform: &AksPlatform,
-                    command: &kubelogin::COMMAND,
-                    stanza,
-                },
-                replaces: Replaced::AuthProvider("azure"),
-            }))
+        Authentication::AuthProvider(provider) => {
+            let plugin = from_auth_provider(provider)?;
+            let missing =
+                (REQUIRED_SETTINGS.iter()).find(|(key, _)| provider.setting(key).is_none());
+            Some(match missing {
+                Some((key, _)) => Err(format!("its auth-provider has no {key}")),
+                None => Ok(Takeover {
+                    plugin,
+                    replaces: Replaced::AuthProvider("azure"),
+                }),
+            })
         }
         _ => None,
     }
 }
 
-fn from_auth_provider(provider: &AuthProvider) -> Result<Stanza, String> {
+/// What a user has for AKS, even if it is incomplete or never runs.
+pub(super) fn plugin_of(user: &User) -> Option<Plugin> {
+    let Some(exec) = &user.exec else {
+        return from_auth_provider(user.auth_provider.as_ref()?);
+    };
+    let plugin = Plugin::of(&exec.stanza)?;
+    let name = program::name_of(&exec.command);
+    // Other plugins have commands such as `get-token` too.
+    let is_the_tool = |program: &&str| name.contains(program);
+    let runs_it = program::OWN_NAMES.contains(&name.as_str())
+        || (plugin.command.tool.iter()).any(|tool| tool.programs.iter().any(is_the_tool));
+    let is_for_aks =
+        [&native::COMMAND, &kubelogin::COMMAND, &argo::COMMAND].contains(&plugin.command);
+    (runs_it && is_for_aks && !kubelogin::is_for_oidc(&exec.stanza.expose_args())).then_some(plugin)
+}
+
+fn from_auth_provider(provider: &AuthProvider) -> Option<Plugin> {
+    if provider.name != "azure" {
+        return None;
+    }
     let setting = |key| Some(provider.setting(key)?.expose().to_owned());
     let mut args = ["get-token", "--login", Mode::DeviceCode.name()]
         .map(str::to_owned)
         .to_vec();
-    for (key, flag) in [
-        ("apiserver-id", "--server-id"),
-        ("client-id", "--client-id"),
-        ("tenant-id", "--tenant-id"),
-    ] {
-        let value = setting(key).ok_or_else(|| format!("its auth-provider has no {key}"))?;
-        args.extend([flag.to_owned(), value]);
+    for (key, flag) in REQUIRED_SETTINGS
+        .into_iter()
+        .chain([("environment", "--environment")])
+    {
+        args.extend(
+            setting(key)
+                .into_iter()
+                .flat_map(|value| [flag.to_owned(), value]),
+        );
     }
-    if let Some(cloud) = setting("environment") {
-        args.extend(["--environment".to_owned(), cloud]);
-    }
-    if setting("config-mode").as_deref() != Some("1") {
+    if matches!(setting("config-mode").as_deref(), None | Some("0")) {
         args.push("--legacy".to_owned());
     }
-    Ok(Stanza::new(args))
+    Some(Plugin {
+        platform: &AksPlatform,
+        command: &kubelogin::COMMAND,
+        stanza: Stanza::new(args),
+    })
 }
