@@ -1,140 +1,187 @@
-//! Moving an AKS stanza from one login mode to another.
+//! `convert --login`: moving an AKS stanza to another login mode, and saying what that changes.
 
-use kubecred_aks::{Cloud, Mode};
+use kubecred_aks::{AKS_CLIENT, Cloud, Mode};
+use kubecred_core::Env;
 
+use super::overrides::{CERTIFICATE, CERTIFICATE_PASSWORD, CLIENT_ID, SECRET};
+use super::{argo, kubelogin, native};
 use crate::kubeconfig::Stanza;
-use crate::platforms::flags::{Flag, Flags};
+use crate::platforms::flags::Flag;
+use crate::platforms::secrets::Sensitivity;
 use crate::platforms::{LoginChange, Plugin};
 
-/// The flags that belong to some modes and not to others. All other flags always stay.
-const MODE_FLAGS: &[&str] = &[
-    "--azure-config-dir",
-    "--client-id",
-    "--tenant-id",
-    "--environment",
-    "--legacy",
-    "--pop-enabled",
-    "--pop-claims",
-    "--redirect-url",
-    "--login-hint",
-    "--client-secret",
-    "--client-certificate",
-    "--client-certificate-password",
-    "--username",
-    "--password",
-    "--identity-resource-id",
-    "--subscription",
-    "--federated-token-file",
-    "--azure-pipelines-service-connection-id",
-    "--disable-environment-override",
-];
+pub(super) const MODE_VARIABLE: &str = "AAD_LOGIN_METHOD";
 
-/// The flags that a mode takes over from another, and those that it takes only when they are given.
+type Names = &'static [&'static str];
+
+/// The flags that a mode takes over from another mode, and the others that it uses. A person's
+/// client id would not do for a workload that gets its own from the environment.
 #[rustfmt::skip]
-fn flags_of(mode: Mode) -> [&'static [&'static str]; 2] {
+fn flags_of(mode: Mode) -> [Names; 2] {
     match mode {
         Mode::DeviceCode => [&["--client-id", "--tenant-id", "--environment", "--legacy", "--login-hint"], &[]],
         Mode::Interactive => [&["--client-id", "--tenant-id", "--environment", "--pop-enabled", "--pop-claims", "--redirect-url", "--login-hint"], &[]],
         Mode::ServicePrincipal => [
             &["--client-id", "--tenant-id", "--environment", "--legacy", "--pop-enabled", "--pop-claims"],
-            &["--client-secret", "--client-certificate", "--client-certificate-password", "--disable-environment-override"],
+            &["--client-secret", "--client-certificate", "--client-certificate-password"],
         ],
         Mode::Password => [&["--client-id", "--tenant-id", "--environment", "--pop-enabled", "--pop-claims"], &["--username", "--password"]],
         Mode::ManagedIdentity => [&[], &["--client-id", "--identity-resource-id"]],
-        Mode::AzureCli => [&[], &["--tenant-id", "--subscription"]],
-        Mode::Azd => [&[], &["--tenant-id"]],
-        Mode::WorkloadIdentity => [&[], &["--client-id", "--tenant-id", "--environment", "--federated-token-file"]],
+        Mode::AzureCli => [&["--tenant-id"], &["--subscription", "--azure-config-dir"]],
+        Mode::Azd => [&["--tenant-id"], &[]],
+        Mode::WorkloadIdentity => [&["--tenant-id"], &["--client-id", "--environment", "--federated-token-file"]],
         Mode::AzurePipelines => [&["--tenant-id"], &["--client-id", "--environment", "--azure-pipelines-service-connection-id"]],
     }
 }
 
-/// The old flags that would contradict a given one, and the variables that would beat it.
+/// The variables that stand for a flag: kubelogin's own, of which the last wins, and Terraform's.
 #[rustfmt::skip]
-fn outranked_by(flag: &str) -> (&'static [&'static str], &'static [&'static str]) {
-    const IDENTITIES: &[&str] = &["--client-id", "--identity-resource-id"];
-    const PROOFS: &[&str] = &["--client-secret", "--client-certificate"];
-    match flag {
-        "--client-id" | "--identity-resource-id" => (IDENTITIES, &["AZURE_CLIENT_ID", "AAD_SERVICE_PRINCIPAL_CLIENT_ID"]),
-        "--client-secret" => (PROOFS, &["AZURE_CLIENT_SECRET", "AAD_SERVICE_PRINCIPAL_CLIENT_SECRET"]),
-        "--client-certificate" => (PROOFS, &["AZURE_CLIENT_CERTIFICATE_PATH", "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE"]),
-        "--tenant-id" => (&["--subscription"], &["AZURE_TENANT_ID"]),
-        "--username" => (&[], &["AZURE_USERNAME", "AAD_USER_PRINCIPAL_NAME"]),
-        _ => (&[], &[]),
+pub(super) const VARIABLES: &[(&str, Names, Names)] = &[
+    ("--client-id", CLIENT_ID, &["ARM_CLIENT_ID"]),
+    ("--tenant-id", &["AZURE_TENANT_ID"], &["ARM_TENANT_ID"]),
+    ("--client-secret", SECRET, &["ARM_CLIENT_SECRET"]),
+    ("--client-certificate", CERTIFICATE, &["ARM_CLIENT_CERTIFICATE_PATH"]),
+    ("--client-certificate-password", CERTIFICATE_PASSWORD, &["ARM_CLIENT_CERTIFICATE_PASSWORD"]),
+    ("--username", &["AAD_USER_PRINCIPAL_NAME", "AZURE_USERNAME"], &[]),
+    ("--password", &["AAD_USER_PRINCIPAL_PASSWORD", "AZURE_PASSWORD"], &[]),
+    ("--federated-token-file", &["AZURE_FEDERATED_TOKEN_FILE"], &[]),
+    ("--authority-host", &["AZURE_AUTHORITY_HOST"], &[]),
+    ("--azure-config-dir", &["AZURE_CONFIG_DIR"], &[]),
+];
+
+fn uses(mode: Mode, flag: &str) -> bool {
+    flags_of(mode).iter().any(|names| names.contains(&flag))
+}
+
+/// Whether a flag belongs to some modes and not to others.
+pub(super) fn depends_on_the_mode(flag: &str) -> bool {
+    Mode::ALL.into_iter().any(|mode| uses(mode, flag))
+}
+
+/// Dropping a sovereign cloud from a mode that calls Entra would mean the public one.
+pub(super) fn is_a_needed_cloud(flag: &Flag, mode: Mode) -> bool {
+    flag.name == "--environment" && uses(mode, &flag.name) && !is_the_default(flag)
+}
+
+/// Whether a flag says only what is assumed without it.
+pub(super) fn is_the_default(flag: &Flag) -> bool {
+    match (flag.name.as_str(), flag.value.as_deref()) {
+        (_, Some("")) => true,
+        ("--client-id", Some(id)) => id.eq_ignore_ascii_case(AKS_CLIENT),
+        ("--environment", Some(name)) => name.parse().ok() == Some(Cloud::Public),
+        _ => false,
     }
 }
 
-pub(super) fn apply(plugin: &Plugin, mode: Mode, given: &Flags) -> Result<LoginChange, String> {
-    let stanza = &plugin.stanza;
-    // Argo CD's dialect has no flags.
-    if *plugin.command == super::argo::COMMAND {
-        return Err("argocd-k8s-auth takes its mode from AAD_LOGIN_METHOD".into());
-    }
-    let [inherited, if_given] = flags_of(mode);
-    let is_general = |flag: &Flag| !MODE_FLAGS.contains(&flag.name.as_str());
-    let applies = |flag: &Flag| {
-        is_general(flag)
-            || inherited
-                .iter()
-                .chain(if_given)
-                .any(|name| *name == flag.name)
+/// `None` is the native command's `auto`, or a mode that does not exist.
+fn mode_of(plugin: &Plugin) -> Option<Mode> {
+    let flags = plugin.flags();
+    let (flag, variable) = (
+        flags.value_of("--login"),
+        plugin.stanza.expose_variable(MODE_VARIABLE),
+    );
+    let name = if *plugin.command == native::COMMAND {
+        flag?
+    } else if *plugin.command == argo::COMMAND {
+        variable.unwrap_or(Mode::WorkloadIdentity.name())
+    } else {
+        variable.or(flag).unwrap_or(Mode::DeviceCode.name())
     };
-    // Dropping a sovereign cloud would mean the public one.
-    let is_another_cloud = |flag: &Flag| {
-        flag.name == "--environment"
-            && flag
-                .value
-                .as_ref()
-                .is_some_and(|it| it.parse().ok() != Some(Cloud::Public))
-    };
-    let mut flags = plugin.flags();
-    let is_the_same_mode = flags.value_of("--login") == Some(mode.name());
-    flags.retain(|flag| {
-        is_the_same_mode
-            || is_general(flag)
-            || inherited.contains(&flag.name.as_str())
-            || applies(flag) && is_another_cloud(flag)
-    });
-    for given in given.iter().filter(|flag| applies(flag)) {
-        let (rivals, variables) = outranked_by(&given.name);
-        if let Some(name) = variables
-            .iter()
-            .find(|name| stanza.expose_variable(name).is_some())
-        {
-            return Err(format!("{name} in its env would override {}", given.name));
+    name.parse().ok()
+}
+
+pub(super) fn needs_a_tenant(mode: Mode) -> bool {
+    matches!(mode, Mode::DeviceCode | Mode::Interactive | Mode::Password)
+}
+
+pub(super) fn apply(plugin: &Plugin, mode: Mode) -> Result<LoginChange, String> {
+    let old_mode = mode_of(plugin);
+    let is_new = old_mode != Some(mode);
+    let (mut stanza, mut flags) = (plugin.stanza.clone(), plugin.flags());
+    let mut dropped = Vec::new();
+    if *plugin.command == argo::COMMAND {
+        if matches!(mode, Mode::Password | Mode::AzurePipelines) {
+            return Err(format!("argocd-k8s-auth has no settings for {mode}"));
         }
-        flags.retain(|flag| !rivals.contains(&flag.name.as_str()) || flag.name == given.name);
-    }
-    flags.set(Flag::new("--login", mode.name()));
-    for given in given.iter().filter(|flag| applies(flag)) {
-        flags.set(given.clone());
+        if stanza.expose_variable(MODE_VARIABLE) != Some(mode.name()) {
+            stanza.set_variable(MODE_VARIABLE, mode.name());
+        }
+    } else {
+        let overrides = |(name, value)| name == MODE_VARIABLE && value != mode.name();
+        if *plugin.command == kubelogin::COMMAND && stanza.expose_env().any(overrides) {
+            return Err(format!(
+                "{MODE_VARIABLE} in its env would override the new mode"
+            ));
+        }
+        let moves_on = |flag: &mut Flag| is_new && !carries_over(flag, mode);
+        dropped.extend(flags.extract_if(.., moves_on));
+        flags.set(Flag::new("--login", mode.name()));
+        stanza.args = flags.to_args();
     }
 
-    let mut changed = Stanza {
-        args: flags.to_args(),
-        env: stanza.env.clone(),
-    };
-    if changed
-        .expose_variable("AAD_LOGIN_METHOD")
-        .is_some_and(|other| other != mode.name())
-    {
-        return Err("AAD_LOGIN_METHOD in its env would override the new mode".into());
-    }
-    let needs_a_tenant = matches!(mode, Mode::DeviceCode | Mode::Interactive | Mode::Password);
-    if needs_a_tenant && !is_the_same_mode && flags.get("--tenant-id").is_none() {
+    let has_a_tenant = flags.value_of("--tenant-id").is_some()
+        || stanza.expose_variable("AZURE_TENANT_ID").is_some();
+    if is_new && needs_a_tenant(mode) && !has_a_tenant {
         return Err(format!(
-            "{mode} needs a tenant; give one with `kubecred convert-kubeconfig --tenant-id`"
+            "{mode} needs a tenant; {}",
+            if *plugin.command == argo::COMMAND {
+                "add AZURE_TENANT_ID to its env"
+            } else {
+                "give one with `kubecred convert-kubeconfig --tenant-id`"
+            }
         ));
     }
-    let directory = given
-        .value_of("--azure-config-dir")
-        .filter(|_| mode == Mode::AzureCli);
-    if let Some(directory) =
-        directory.filter(|it| changed.expose_variable("AZURE_CONFIG_DIR") != Some(it))
-    {
-        changed.set_variable("AZURE_CONFIG_DIR", directory);
+    // These stay in `env`, but no longer have a say.
+    let idle = (VARIABLES.iter())
+        .filter(|(flag, ..)| old_mode.is_none_or(|old| uses(old, flag)))
+        .filter(|(flag, ..)| depends_on_the_mode(flag) && !uses(mode, flag))
+        .flat_map(|(_, own, terraforms)| own.iter().chain(*terraforms).copied())
+        .filter(|name| stanza.expose_variable(name).is_some());
+    let notes = describe(plugin, mode, &dropped, idle);
+    check(&stanza)?;
+    Ok(LoginChange { stanza, notes })
+}
+
+pub(super) fn carries_over(flag: &Flag, mode: Mode) -> bool {
+    let [inherited, _] = flags_of(mode);
+    // No service principal can sign in as AKS's public client.
+    let is_for_people = flag.name == "--client-id" && is_the_default(flag);
+    !depends_on_the_mode(&flag.name)
+        || is_a_needed_cloud(flag, mode)
+        || inherited.contains(&flag.name.as_str())
+            && !(is_for_people && mode == Mode::ServicePrincipal)
+}
+
+/// What is written must be a stanza that kubecred takes.
+pub(super) fn check(stanza: &Stanza) -> Result<(), String> {
+    let plugin = Plugin::of(stanza).ok_or("its arguments have no `get-token`")?;
+    (plugin
+        .call(&stanza.own_environment(&Env::default()))
+        .map(drop))
+    .map_err(|error| format!("kubecred would refuse its arguments: {error}"))
+}
+
+/// Notes on the new mode, and on the flags and variables that `plugin` loses with it.
+pub(super) fn describe<'a>(
+    plugin: &Plugin,
+    mode: Mode,
+    flags: &[Flag],
+    variables: impl Iterator<Item = &'a str>,
+) -> Vec<String> {
+    let shown = |flag: &Flag| match (&flag.value, Sensitivity::of_flag(Some(plugin), flag)) {
+        (Some(value), Sensitivity::Harmless) => format!("{} {value}", flag.name),
+        _ => flag.name.clone(),
+    };
+    let flags = flags.iter().filter(|flag| !is_the_default(flag)).map(shown);
+    let lost: Vec<_> = flags.chain(variables.map(str::to_owned)).collect();
+    let mut notes = Vec::new();
+    if mode_of(plugin) != Some(mode) {
+        notes.push(format!(
+            "now signs in with {mode}, which may be another identity"
+        ));
     }
-    Ok(LoginChange {
-        stanza: changed,
-        notes: Vec::new(),
-    })
+    if !lost.is_empty() {
+        notes.push(format!("no longer uses {}", lost.join(", ")));
+    }
+    notes
 }

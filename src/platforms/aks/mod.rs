@@ -101,7 +101,7 @@ impl Platform for AksPlatform {
 
     fn change_login(&self, plugin: &Plugin, mode: &str) -> Result<LoginChange, String> {
         let mode = mode.parse().map_err(|error: Error| error.message())?;
-        login_change::apply(plugin, mode, &super::flags::Flags::default())
+        login_change::apply(plugin, mode)
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

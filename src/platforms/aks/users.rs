@@ -41,11 +41,11 @@ pub(super) fn plugin_of(user: &User) -> Option<Plugin> {
     let Some(exec) = &user.exec else {
         return from_auth_provider(user.auth_provider.as_ref()?);
     };
-    let plugin = Plugin::of(&exec.stanza)?;
     let name = program::name_of(&exec.command);
+    let plugin = Plugin::of(&exec.stanza).unwrap_or_else(|| as_kubelogin(exec.stanza.clone()));
     // Other plugins have commands such as `get-token` too.
     let is_the_tool = |program: &&str| name.contains(program);
-    let runs_it = program::OWN_NAMES.contains(&name.as_str())
+    let runs_it = program::OWN_NAMES.contains(&name.as_str()) && Plugin::of(&exec.stanza).is_some()
         || (plugin.command.tool.iter()).any(|tool| tool.programs.iter().any(is_the_tool));
     let is_for_aks =
         [&native::COMMAND, &kubelogin::COMMAND, &argo::COMMAND].contains(&plugin.command);
@@ -73,9 +73,13 @@ fn from_auth_provider(provider: &AuthProvider) -> Option<Plugin> {
     if matches!(setting("config-mode").as_deref(), None | Some("0")) {
         args.push("--legacy".to_owned());
     }
-    Some(Plugin {
+    Some(as_kubelogin(Stanza::new(args)))
+}
+
+fn as_kubelogin(stanza: Stanza) -> Plugin {
+    Plugin {
         platform: &AksPlatform,
         command: &kubelogin::COMMAND,
-        stanza: Stanza::new(args),
-    })
+        stanza,
+    }
 }
