@@ -60,7 +60,7 @@ fn a_session_stays_in_use_after_its_web_identity_token_expires() {
     );
 }
 
-fn configure_sso(world: &World) {
+pub(crate) fn configure_sso(world: &World) {
     let place = format!(
         "sso_start_url = {}\nsso_region = eu-west-1\n",
         aws::SSO_START_URL

@@ -30,6 +30,7 @@ mod eks_prompts;
 mod eks_sources;
 mod export;
 mod lab;
+mod leftovers;
 mod limits;
 mod network;
 mod packaging;

@@ -197,6 +197,8 @@ pub enum Revocation {
 impl Logout {
     /// If the server cannot be reached to revoke the key, it is kept for another try.
     pub fn run(&self, cx: &Context) -> Result<(StoredKey, Revocation)> {
+        // A login that was killed may have left a key behind without storing it.
+        cx.data_dir.inspect(|it| cx.remove_leftovers(it));
         let server = self.server.clone().or(Place::default().resolve(cx)?.server);
         let keys = store::matching(cx, server.as_ref(), self.name.as_deref())?;
         let key = match keys.as_slice() {

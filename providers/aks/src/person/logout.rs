@@ -24,6 +24,9 @@ impl Logout {
     pub fn run(&self, cx: &Context) -> (Vec<Forgotten>, Result<()>) {
         let matches = |it: &SignIn| self.matches(&it.realm, |name| it.is_called(name));
         let (mut forgotten, mut outcome) = (Vec::new(), Ok(()));
+        if let Ok(folder) = cx.data_path(FOLDER) {
+            cx.remove_leftovers(&folder);
+        }
         for store in SignInStore::all_in(cx, FOLDER) {
             match store.remove(cx, matches) {
                 Ok(removed) => forgotten.extend(removed.into_iter().map(|it| Forgotten {

@@ -3,11 +3,16 @@
 //! A reader sees the old contents or the new, never a part. A symbolic link is replaced and
 //! not followed, so resolve it first if it should stay.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
+
+/// A temporary file is called `.NAME.XXXXXX.kubecred-tmp`, after the file that it is to replace.
+const SUFFIX: &str = ".kubecred-tmp";
+const RANDOM_LENGTH: usize = 6;
 
 /// What kind of file is written. All but `Disposable` are synced to disk before the rename.
 #[derive(Clone, Copy)]
@@ -36,12 +41,16 @@ pub fn write(path: &Path, contents: impl Read, mode: Mode) -> io::Result<()> {
 
 /// Does everything but the rename. To change several files together, stage them all first.
 pub fn stage(path: &Path, mut contents: impl Read, mode: Mode) -> io::Result<Staged> {
-    let mut builder = tempfile::Builder::new();
-    if let Mode::Disposable { prefix, suffix } = mode {
-        builder.prefix(prefix).suffix(suffix);
-    }
-    let directory = path.parent().unwrap_or(Path::new("."));
-    let (mut file, temporary) = builder.tempfile_in(directory)?.into_parts();
+    let (prefix, suffix) = match mode {
+        Mode::Disposable { prefix, suffix } => (prefix.into(), suffix),
+        _ => (prefix_for(path), SUFFIX),
+    };
+    let (mut file, temporary) = tempfile::Builder::new()
+        .prefix(&prefix)
+        .rand_bytes(RANDOM_LENGTH)
+        .suffix(suffix)
+        .tempfile_in(directory_of(path))?
+        .into_parts();
     io::copy(&mut contents, &mut file)?;
     match mode {
         Mode::Preserve => copy_permissions(path, &file)?,
@@ -64,6 +73,47 @@ impl Staged {
     pub fn commit(self) -> io::Result<()> {
         Ok(self.temporary.persist(self.path)?)
     }
+}
+
+/// Removes the temporary files that killed writers of `path` left behind. Call it only while
+/// holding the file's lock, since it cannot tell them from a write that is under way.
+pub fn remove_leftovers(path: &Path) {
+    let prefix = prefix_for(path);
+    for entry in directory_of(path)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let name = entry.file_name();
+        let rest = (name.as_encoded_bytes()).strip_prefix(prefix.as_encoded_bytes());
+        let random = rest.and_then(|rest| rest.strip_suffix(SUFFIX.as_bytes()));
+        if random.is_some_and(is_random) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+/// Whether this is the name of any file's temporary file. Earlier versions called them `.tmpXXXXXX`.
+pub(super) fn is_temporary(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    name.ends_with(SUFFIX.as_bytes()) || name.strip_prefix(b".tmp").is_some_and(is_random)
+}
+
+fn is_random(part: &[u8]) -> bool {
+    part.len() == RANDOM_LENGTH && part.iter().all(u8::is_ascii_alphanumeric)
+}
+
+fn prefix_for(path: &Path) -> OsString {
+    let dot = OsStr::new(".");
+    [dot, path.file_name().unwrap_or_default(), dot]
+        .into_iter()
+        .collect()
+}
+
+fn directory_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
 }
 
 fn copy_permissions(from: &Path, to: &File) -> io::Result<()> {
@@ -93,6 +143,17 @@ mod tests {
         kept.commit().unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "new");
         assert_eq!(directory.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    fn only_the_files_own_leftovers_are_removed() {
+        let directory = tempfile::tempdir().unwrap();
+        let [own, other] = ["file", "file.other"].map(|name| {
+            let staged = stage(&directory.path().join(name), io::empty(), Mode::Private);
+            staged.unwrap().temporary.keep().unwrap()
+        });
+        remove_leftovers(&directory.path().join("file"));
+        assert_eq!((own.exists(), other.exists()), (false, true));
     }
 
     #[cfg(unix)]

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use crate::{Context, Error, Result, atomic};
 
+const LOCK_EXTENSION: &str = "kubecred-lock";
+
 /// Proof that no other kubecred is changing a file. Read the file again once you hold it.
 pub struct LockedFile {
     path: PathBuf,
@@ -16,7 +18,12 @@ pub struct LockedFile {
 impl Context<'_> {
     /// Locks `path`, which need not exist. This also checks that its directory is writable, so call
     /// it before using a refresh token that works only once.
+    ///
+    /// What a killed writer left behind is removed, since it holds the same secrets as the file.
     pub fn lock_file(&self, path: &Path) -> Result<LockedFile> {
+        if let Some(directory) = path.parent() {
+            self.remove_leftovers(directory);
+        }
         // Follow a symbolic link, so that its target is replaced and the link stays.
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let cannot_lock = |error| cannot_write(&path, &error);
@@ -25,15 +32,42 @@ impl Context<'_> {
             tempfile::tempfile_in(directory).map_err(cannot_lock)?;
         }
         let lock =
-            open_lock_file(&path.with_added_extension("kubecred-lock")).map_err(cannot_lock)?;
+            open_lock_file(&path.with_added_extension(LOCK_EXTENSION)).map_err(cannot_lock)?;
         loop {
             match lock.try_lock() {
-                Ok(()) => return Ok(LockedFile { path, _lock: lock }),
+                Ok(()) => {
+                    atomic::remove_leftovers(&path);
+                    return Ok(LockedFile { path, _lock: lock });
+                }
                 Err(TryLockError::Error(error)) => return Err(cannot_lock(error)),
                 Err(TryLockError::WouldBlock) => {
                     let awaited = format!("another kubecred to finish with {}", path.display());
                     self.pause(Duration::from_millis(10), &awaited)?;
                 }
+            }
+        }
+    }
+
+    /// Removes every killed writer's temporary file from a folder of the data directory, unless
+    /// a file there is locked. Other folders are left alone, as other programs write there too.
+    pub fn remove_leftovers(&self, directory: &Path) {
+        if !self.data_dir.is_some_and(|own| directory.starts_with(own)) {
+            return;
+        }
+        let files = || {
+            let entries = directory.read_dir().into_iter().flatten().flatten();
+            entries.map(|entry| entry.path())
+        };
+        let temporary: Vec<_> = files()
+            .filter(|path| path.file_name().is_some_and(atomic::is_temporary))
+            .collect();
+        // A writer holds its lock until its temporary file is gone. So a file that was listed
+        // before every lock was seen free has no writer.
+        let is_free = |path: PathBuf| open_lock_file(&path).is_ok_and(|it| it.try_lock().is_ok());
+        let is_lock = |path: &PathBuf| path.extension().is_some_and(|it| it == LOCK_EXTENSION);
+        if !temporary.is_empty() && files().filter(is_lock).all(is_free) {
+            for path in temporary {
+                let _ = fs::remove_file(path);
             }
         }
     }
