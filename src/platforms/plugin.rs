@@ -6,6 +6,7 @@ use super::finding::Finding;
 use super::flags::Flags;
 use super::{Invocation, Platform, TokenCall, TokenCommand};
 use crate::kubeconfig::Stanza;
+use crate::storage::places;
 
 #[derive(Clone)]
 pub(crate) struct Plugin {
@@ -47,7 +48,12 @@ impl Plugin {
 
     /// Who it would sign in as in `env`, from local evidence alone.
     pub(crate) fn identity(&self, cx: &Context, env: &Env) -> Result<Box<dyn Identity>> {
-        let cx = Context { env, ..cx.clone() };
+        let data_dir = places::data(env);
+        let cx = Context {
+            env,
+            data_dir: data_dir.as_deref(),
+            ..cx.clone()
+        };
         self.call(env)?.request.resolve(&cx)
     }
 }

@@ -197,3 +197,20 @@ fn a_person_sees_what_a_slow_plugin_says_and_can_answer_it() {
             .contains("ada")
     );
 }
+
+#[test]
+fn a_stanzas_variable_beats_the_shells_as_it_does_for_kubectl() {
+    let world = world();
+    let server = Server::https(welcome);
+    world.script(
+        "plugin",
+        &format!("echo $WHO $KUBERNETES_EXEC_INFO >seen; {CREDENTIAL}"),
+    );
+    let mut user = plugin("plugin", &[]);
+    user["exec"]["env"] =
+        json!([{"name": "WHO", "value": "first"}, {"name": "WHO", "value": "last"}]);
+    use_server(&world, &server, user);
+    let shell = [("WHO", "shell"), ("KUBERNETES_EXEC_INFO", "stale")];
+    world.kubecred("doctor").envs(shell).report().finds(&[]);
+    assert!(world.read("seen").starts_with("last {"));
+}

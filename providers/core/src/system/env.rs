@@ -35,7 +35,7 @@ impl Env {
     pub fn raw(&self, name: &str) -> Option<&OsStr> {
         self.vars
             .iter()
-            .find(|(key, _)| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name))
+            .find(|(key, _)| is_named(key, name))
             .map(|(_, value)| value.as_os_str())
     }
 
@@ -92,10 +92,14 @@ impl Env {
         self.raw(name).filter(|raw| !raw.is_empty()).map(Path::new)
     }
 
-    /// This environment, with one variable set.
+    /// This environment, with one variable set or replaced.
     pub fn with(&self, name: &str, value: &str) -> Self {
         let mut env = self.clone();
-        env.vars.insert(0, (name.into(), value.into()));
+        env.vars.retain(|(key, _)| !is_named(key, name));
+        env.vars.push((name.into(), value.into()));
+        if name == if cfg!(windows) { "USERPROFILE" } else { "HOME" } {
+            env.home = env.path(name).map(Path::to_owned);
+        }
         env
     }
 
@@ -123,6 +127,10 @@ impl Env {
             .filter(|(name, value)| is_named_like_a_secret(name) && value.len() >= SHORTEST_SECRET)
             .fold(text, |text, (_, value)| Secret::from(value).mask_in(&text))
     }
+}
+
+fn is_named(key: &OsStr, name: &str) -> bool {
+    key == name || cfg!(windows) && key.eq_ignore_ascii_case(name)
 }
 
 /// Whether a variable or a key of this name is likely to hold a secret.
