@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use kubecred_core::{Secret, is_named_like_a_secret};
+use kubecred_core::{Secret, is_named_like_a_secret, looks_like_a_path};
 use serde_json::{Value, json};
 
 use super::flags::{Flag, Flags, Kind};
@@ -105,12 +105,7 @@ pub(crate) fn looks_harmless(value: &str, is_path: bool) -> bool {
     };
     let is_token =
         value.contains("eyJ") || ALL.iter().any(|it| it.read_token(&value.into()).is_some());
-    let is_path_like = || {
-        value.is_empty()
-            || value.starts_with(['~', '.'])
-            || Path::new(value).has_root()
-            || value.len() < 32 && Path::new(value).extension().is_some()
-    };
+    let is_path_like = || value.is_empty() || looks_like_a_path(Path::new(value));
     !has_password && !is_token && !value.contains('\n') && (!is_path || is_path_like())
 }
 
@@ -129,16 +124,21 @@ pub(crate) fn masked_args(stanza: &Stanza, is_placeholder: fn(&str) -> bool) -> 
     let shown = |(flag, sensitivity): (Flag, _)| match sensitivity {
         Sensitivity::Harmless => flag.words,
         _ if flag.words.last().is_some_and(|value| is_placeholder(value)) => flag.words,
-        _ if flag.name.starts_with("--") && usage::is_plain_word(&flag.name) => [flag.name]
-            .into_iter()
-            .chain(flag.value.map(|_| MASK.to_owned()))
-            .collect(),
-        _ => vec![MASK.to_owned()],
+        _ => masked_flag(flag),
     };
     classified_flags(stanza)
         .into_iter()
         .flat_map(shown)
         .collect()
+}
+
+pub(super) fn masked_flag(flag: Flag) -> Vec<String> {
+    if flag.name.starts_with("--") && usage::is_plain_word(&flag.name) {
+        let mask = flag.value.map(|_| MASK.to_owned());
+        [flag.name].into_iter().chain(mask).collect()
+    } else {
+        vec![MASK.to_owned()]
+    }
 }
 
 pub(crate) fn masked_variable<'a>(name: &str, value: &'a str) -> &'a str {

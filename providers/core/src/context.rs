@@ -22,7 +22,7 @@ pub struct Context<'a> {
     /// The cluster's address, if the client told it (`provideClusterInfo`).
     pub cluster_address: Option<&'a str>,
     /// The command that repeats this run in a terminal, without any secret.
-    pub rerun_command: &'a [String],
+    pub rerun_command: &'a dyn Fn() -> Vec<String>,
     /// Where the lines of `--verbose` go.
     pub log: Option<&'a dyn Fn(fmt::Arguments<'_>)>,
 }
@@ -39,7 +39,7 @@ impl<'a> Context<'a> {
             cache: Cache::default(),
             data_dir: None,
             cluster_address: None,
-            rerun_command: &[],
+            rerun_command: &Vec::new,
             log: None,
         }
     }

@@ -23,6 +23,7 @@ pub use context::Context;
 pub use error::{Cause, Error, ErrorKind, Result};
 pub use files::atomic;
 pub use files::lock::{LockedFile, create_private_dir, open_lock_file};
+pub use files::read::looks_like_a_path;
 pub use files::stored::{Stored, StoredGuard};
 pub use formats::{ini, jwt, text};
 pub use provider::{Expiring, Identity, Provider, Token};

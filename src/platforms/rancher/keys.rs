@@ -27,7 +27,7 @@ impl OwnCommand for RancherKeys {
     fn run(&self, env: &Env, args: &[String]) -> Result<()> {
         let data_dir = places::data(env);
         let cx = Context {
-            rerun_command: &rerun_command(args),
+            rerun_command: &|| rerun_command(args),
             ..self.waits.context(env, data_dir.as_deref())
         };
         let line = match &self.action {

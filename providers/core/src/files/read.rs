@@ -19,7 +19,7 @@ impl Context<'_> {
         self.read_bytes_if_present(what, path, limit)?
             .ok_or_else(|| {
                 Error::unusable(
-                    format!("{what} {} does not exist", path.display()),
+                    format!("{} does not exist", describe(what, path)),
                     "check the path; a relative one starts at the directory that the client runs \
                      in",
                 )
@@ -70,7 +70,7 @@ impl Context<'_> {
         limit: u64,
     ) -> Result<Option<Vec<u8>>> {
         use io::ErrorKind::{NotADirectory, NotFound};
-        let named = || format!("{what} {}", path.display());
+        let named = || describe(what, path);
         let too_large = || {
             Error::unusable(
                 format!("{} is over the limit of {} MiB", named(), limit >> 20),
@@ -99,6 +99,32 @@ impl Context<'_> {
         }
         Ok(Some(bytes))
     }
+}
+
+/// A secret is easily put where its file's path belongs, so only what looks like a path is shown.
+fn describe(what: &str, path: &Path) -> String {
+    if looks_like_a_path(path) {
+        format!("{what} {}", path.display())
+    } else {
+        format!("{what} (its name is not shown, in case it is the secret itself)")
+    }
+}
+
+pub fn looks_like_a_path(path: &Path) -> bool {
+    // Keys and tokens are longer, and their last part is no short extension.
+    const LONGEST_NAME: usize = 31;
+    const LONGEST_WORD: usize = 10;
+    let text = path.to_string_lossy();
+    let is_a_file_name = text.len() <= LONGEST_NAME
+        && (path.iter().all(|word| word.len() <= LONGEST_WORD)
+            || path.extension().is_some_and(|it| it.len() <= 5));
+    let starts_somewhere = path.has_root()
+        || path.starts_with("~")
+        || path
+            .iter()
+            .next()
+            .is_some_and(|first| Path::new(first).exists());
+    (is_a_file_name || starts_somewhere) && !text.contains('\n')
 }
 
 fn decode_file(what: &str, path: &Path, bytes: Vec<u8>) -> Result<String> {

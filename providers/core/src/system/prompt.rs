@@ -53,7 +53,9 @@ impl Context<'_> {
                     let value = self.env.get(name).ok()??;
                     Some(format!("{name}={}", shell_word(value)))
                 });
-            let arguments = self.rerun_command.iter().map(|arg| shell_word(arg));
+            let arguments = (self.rerun_command)()
+                .into_iter()
+                .map(|arg| shell_word(&arg));
             let words: Vec<_> = settings.chain(arguments).collect();
             Error::new(
                 ErrorKind::NeedsPerson,
