@@ -37,6 +37,7 @@ pub(crate) struct AuthProvider {
 /// One value of `as`, `as-uid`, `as-groups` or `as-user-extra`.
 #[derive(Clone)]
 pub(crate) struct Impersonation {
+    pub(crate) key: &'static str,
     pub(crate) header: String,
     pub(crate) value: String,
 }
@@ -156,18 +157,24 @@ impl AuthProvider {
 
 fn impersonation(user: &Value) -> Vec<Impersonation> {
     let plain = [("as", "user"), ("as-uid", "uid"), ("as-groups", "group")]
-        .map(|(key, header)| (header.to_owned(), user.get(key)));
+        .map(|(key, header)| (key, header.to_owned(), user.get(key)));
     let extras = user.get("as-user-extra").and_then(Value::as_object);
-    let extras = (extras.into_iter().flatten())
-        .map(|(key, values)| (format!("extra-{}", key.replace('/', "%2F")), Some(values)));
+    let extras = (extras.into_iter().flatten()).map(|(key, values)| {
+        (
+            "as-user-extra",
+            format!("extra-{}", key.replace('/', "%2F")),
+            Some(values),
+        )
+    });
     let mut all = Vec::new();
-    for (header, value) in plain.into_iter().chain(extras) {
+    for (key, header, value) in plain.into_iter().chain(extras) {
         let list = value.and_then(Value::as_array).into_iter().flatten();
         let texts = value.into_iter().chain(list).filter_map(Value::as_str);
         all.extend(
             texts
                 .filter(|text| !text.is_empty())
                 .map(|text| Impersonation {
+                    key,
                     header: format!("impersonate-{header}"),
                     value: text.to_owned(),
                 }),

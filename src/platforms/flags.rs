@@ -35,6 +35,14 @@ impl Flag {
             kind: Kind::Other,
         }
     }
+
+    pub(crate) fn expose_value(&self) -> Option<&str> {
+        self.value.as_deref()
+    }
+
+    pub(crate) fn expose_words(&self) -> &[String] {
+        &self.words
+    }
 }
 
 impl Flags {

@@ -16,7 +16,8 @@ pub(crate) const MASK: &str = "[secret]";
 pub(crate) struct Secrecy {
     /// The flags of its token commands that take a secret. All its other flags are harmless.
     pub(crate) secret_flags: &'static [&'static str],
-    /// Variables that hold a secret, though their names do not say so.
+    /// Variables that hold a secret, and without which a stanza fails rather than signs in as
+    /// someone else.
     pub(crate) secret_variables: &'static [&'static str],
     /// Variables that name an identity, a place or a setting. A final `*` matches any ending.
     pub(crate) harmless_variables: &'static [&'static str],
@@ -35,7 +36,9 @@ const HARMLESS_EVERYWHERE: &[&str] = &[
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sensitivity {
     Harmless,
+    /// An export may leave it out, for the environment to supply.
     Secret,
+    /// It may be a secret, and it may choose the identity.
     Unknown,
 }
 
@@ -53,11 +56,9 @@ impl Sensitivity {
         let is_path = ["_FILE", "_DIR", "_PATH"]
             .iter()
             .any(|end| name.ends_with(end));
-        if is_named_like_a_secret(&name)
-            || platforms().flat_map(|it| it.secret_variables).any(is_it)
-        {
+        if platforms().flat_map(|it| it.secret_variables).any(is_it) {
             Self::Secret
-        } else if !harmless.any(is_it) {
+        } else if is_named_like_a_secret(&name) || !harmless.any(is_it) {
             Self::Unknown
         } else if looks_harmless(value, is_path) {
             Self::Harmless

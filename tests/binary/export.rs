@@ -160,3 +160,50 @@ fn argo_gets_the_principal_that_the_stanza_really_uses() {
             .contains(MARKER)
     );
 }
+
+#[test]
+fn what_would_arrive_as_another_identity_is_refused_by_name() {
+    let world = with_kubeconfig();
+    let as_another = |key: &str| {
+        ORIGINAL.replace(
+            "- name: spn\n  user:\n",
+            &format!("- name: spn\n  user:\n    {key}\n"),
+        )
+    };
+    for (text, words) in [
+        (as_another("as: read-only"), "`as`"),
+        (as_another("as-groups: [viewers]"), "`as-groups`"),
+        (as_another("as-uid: '1'"), "`as-uid`"),
+        (
+            as_another("as-user-extra: {scope: [view]}"),
+            "`as-user-extra`",
+        ),
+        (
+            ORIGINAL.replace("https://ab.", "https://admin:marker/pass@ab."),
+            "has a user name in it",
+        ),
+    ] {
+        world.write(".kube/config", text);
+        for line in ["terraform", "argocd", "terraform --include-secrets"] {
+            let export = world.kubecred("export --context spn").line(line);
+            export.run().fails(3, &[words]);
+        }
+    }
+}
+
+#[test]
+fn a_value_that_may_be_a_secret_and_may_choose_the_identity_becomes_a_variable() {
+    let world = with_kubeconfig();
+    let text = ORIGINAL.replace(
+        "{name: AWS_PROFILE, value: dev}",
+        "{name: VAULT_ROLE, value: marker-role}",
+    );
+    world.write(".kube/config", text);
+    let run = world.kubecred("export terraform --alias prod").run();
+    run.says(&[
+        "variable \"prod_vault_role\" {",
+        "\"VAULT_ROLE\" = var.prod_vault_role",
+        "set the Terraform variable prod_vault_role",
+    ]);
+    assert!(!run.ok().contains(MARKER) && !run.ok().contains("default"));
+}

@@ -97,7 +97,7 @@ fn terraform_applies_the_export_with_both_providers() {
 
     let release =
         "resource \"helm_release\" \"it\" {\n  name = \"exported\"\n  chart = \"../chart\"\n}\n";
-    let providers = world.kubecred("export terraform").run();
+    let providers = world.kubecred("export terraform --include-secrets").run();
     apply(
         &world,
         "exported",

@@ -172,9 +172,7 @@ impl Method<'_> {
                 .filter(has_the_authority)
                 .filter_map(|cluster| cluster.server.as_deref())
         });
-        let known = known
-            .filter(|address| *address != self.host && !address.contains('@'))
-            .min();
+        let known = known.filter(|address| *address != self.host).min();
         let address = known.unwrap_or("https://ADDRESS-OF-THE-CLIENT-CLUSTER");
         let (name, host) = (
             format!("-name={}", self.name),

@@ -2,7 +2,8 @@
 
 use std::io::IsTerminal;
 
-use kubecred_core::{Context, Error, Result, http};
+use kubecred_core::{Context, Error, Result, Secret, http};
+use percent_encoding::percent_decode_str;
 
 use super::api::{Endpoint, Unverified};
 use super::certificate::{self, Advice};
@@ -140,6 +141,9 @@ fn credential_of(
         check_version(plugin, check);
         check_stanza(plugin, check)?;
     }
+    if let Some(login) = &context.cluster.server_login {
+        return Ok(Some(login_in_the_address(context, login, written, check)));
+    }
     let can_refresh =
         (user.auth_provider.as_ref()).is_some_and(|it| it.setting("refresh-token").is_some());
     let is_current = || {
@@ -187,6 +191,37 @@ fn credential_of(
         }
     }
     Ok(Some(written))
+}
+
+/// Go's HTTP client sends a login in the address, and client-go then adds no token.
+fn login_in_the_address(
+    context: &KubeContext,
+    login: &Secret,
+    written: Credential,
+    check: &mut Check,
+) -> Credential {
+    check.step(
+        "credential",
+        "a user name and password, from the server's address",
+    );
+    if context.user.exec.is_some() || written.token.is_some() {
+        let server = context.cluster.server.as_deref().unwrap_or_default();
+        check.error(
+            Id::ExecShadowed,
+            "the server's address has a user name in it, so clients send that, and neither run a \
+             plugin nor send a token",
+            [context
+                .cluster
+                .set_command(&[&format!("--server={server}")])],
+        );
+    }
+    let decoded = percent_decode_str(login.expose()).decode_utf8_lossy();
+    let (name, password) = decoded.split_once(':').unwrap_or((&decoded, ""));
+    Credential {
+        token: None,
+        basic: Some((name.to_owned(), password.into())),
+        ..written
+    }
 }
 
 fn check_auth_provider(cx: &Context, context: &KubeContext) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use kubecred_core::{Context, Result, sha256_hex};
+use kubecred_core::{Context, Error, Result, sha256_hex};
 use serde_json::{Map, Value, json};
 
-use super::{Subject, remove_secrets};
+use super::Subject;
+use super::redact::{Part, Redacted};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::yaml;
 use crate::platforms::pod::{Pod, PodFlags, PodSecret, PodStanza};
@@ -34,19 +35,22 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     };
     let call = local.call(&local.stanza.own_environment(cx.env))?;
     let PodStanza {
-        mut stanza,
+        stanza,
         secret: own_secret,
     } = call.request.for_a_pod(cx, &pod)?;
-    if !options.include_secrets {
-        remove_secrets(&mut stanza);
-    }
+    let Redacted { args, env } = Redacted::of(&stanza, options.include_secrets);
+    let args: Vec<_> = args.into_iter().map(text_of).collect::<Result<_>>()?;
+    let env = env
+        .into_iter()
+        .map(|(name, part)| Ok((name, text_of(part)?)));
+    let env: Map<_, _> = env.collect::<Result<_>>()?;
 
     let mut exec = Map::from_iter([
         ("apiVersion".into(), ApiVersion::V1Beta1.full_name().into()),
         ("command".into(), "kubecred".into()),
-        ("args".into(), stanza.expose_args().into()),
+        ("args".into(), args.into()),
     ]);
-    exec.extend((!stanza.env.is_empty()).then(|| ("env".into(), stanza.expose_env().collect())));
+    exec.extend((!env.is_empty()).then(|| ("env".into(), env.into())));
     let mut tls = Map::from_iter([("insecure".into(), subject.cluster.is_insecure.into())]);
     tls.extend(
         subject
@@ -88,6 +92,17 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
         ));
     }
     Ok(documents.join("---\n"))
+}
+
+/// A Secret has no way to ask for a value.
+fn text_of(part: Part) -> Result<Value> {
+    match part {
+        Part::Text(text) => Ok(text.into()),
+        Part::Withheld(name) => Err(Error::unusable(
+            format!("the pods need the value of {name}, which may be a secret"),
+            "pass --include-secrets to print it",
+        )),
+    }
 }
 
 fn secret(name: &str, options: &Options, labels: &Value, data: &Value) -> String {

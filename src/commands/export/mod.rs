@@ -2,6 +2,7 @@
 
 mod argocd;
 mod consul;
+mod redact;
 mod terraform;
 
 use std::path::PathBuf;
@@ -9,10 +10,9 @@ use std::path::PathBuf;
 use kubecred_core::{Context, Error, Result};
 
 use crate::formats::output;
-use crate::kubeconfig::{self, Cluster, Kubeconfig, Stanza, User};
+use crate::kubeconfig::{self, Cluster, Kubeconfig, User};
 use crate::platforms::Plugin;
-use crate::platforms::flags::Flags;
-use crate::platforms::secrets::{self, Sensitivity};
+use crate::platforms::secrets;
 use crate::platforms::takeover::Takeover;
 
 #[derive(clap::Args)]
@@ -68,7 +68,7 @@ impl Export {
         let subject = Subject {
             name,
             server: context.cluster.server.as_deref().ok_or_else(no_cluster)?,
-            authority: context.cluster.authority.load(cx)?,
+            authority: context.cluster.certificates(cx)?,
             cluster: &context.cluster,
             user: &context.user,
             clusters: clusters.unwrap_or_default(),
@@ -84,10 +84,33 @@ impl Export {
 impl Subject<'_> {
     /// The user's stanza for kubecred, made to work where the client says nothing of the cluster.
     fn plugin(&self, cx: &Context) -> Result<Plugin> {
+        let refuse = |why: &str, hint| {
+            Error::unusable(
+                format!("the user of {:?} cannot be exported: {why}", self.name),
+                hint,
+            )
+        };
+        if let Some(impersonation) = self.user.impersonation.first() {
+            return Err(refuse(
+                &format!(
+                    "it acts as someone else through `{}`, which Terraform's providers and Argo \
+                     CD's Secrets cannot do; they would get all of the user's own rights",
+                    impersonation.key
+                ),
+                "export a context whose user has only the rights that are meant",
+            ));
+        }
+        if self.cluster.server_login.is_some() {
+            return Err(refuse(
+                "the server's address has a user name in it, which kubectl sends in place of the \
+                 user's credential",
+                "remove the part before the @ from the cluster's server",
+            ));
+        }
         let Takeover { mut plugin, .. } =
             Takeover::of(cx.env, self.user, &self.clusters).map_err(|why| {
-                Error::unusable(
-                    format!("the user of {:?} cannot be exported: {why}", self.name),
+                refuse(
+                    &why,
                     "choose a context whose user `kubecred convert` can convert",
                 )
             })?;
@@ -99,35 +122,10 @@ impl Subject<'_> {
     /// Left out if it holds a password that was not asked for.
     fn proxy_url(&self, include_secrets: bool) -> Option<&str> {
         let url = self.cluster.proxy_url.as_ref()?.expose();
-        if url.contains('@') && !include_secrets {
-            note_left_out(&["proxy-url".to_owned()]);
+        if !secrets::looks_harmless(url, false) && !include_secrets {
+            redact::note_left_out(&["proxy-url".to_owned()]);
             return None;
         }
         Some(url)
-    }
-}
-
-fn remove_secrets(stanza: &mut Stanza) {
-    let (mut kept, mut names) = (Flags::default(), Vec::new());
-    for (flag, sensitivity) in secrets::classified_flags(stanza) {
-        match sensitivity {
-            Sensitivity::Secret => names.push(flag.name),
-            _ => kept.push(flag),
-        }
-    }
-    stanza.args = kept.to_args();
-    let variables = stanza.env.extract_if(.., |(name, value)| {
-        Sensitivity::of_variable(name, value.expose()) != Sensitivity::Harmless
-    });
-    names.extend(variables.map(|(name, _)| name));
-    note_left_out(&names);
-}
-
-fn note_left_out(secrets: &[String]) {
-    if !secrets.is_empty() {
-        let names = secrets.join(", ");
-        output::remark(format_args!(
-            "left out the secret in {names}; set it in the environment, or pass --include-secrets"
-        ));
     }
 }

@@ -1,9 +1,12 @@
 //! Provider blocks that all sign in the same way, with no static credential beside the plugin.
 
+use std::collections::BTreeMap;
+
 use clap::ValueEnum;
 use kubecred_core::{Context, Error, Result};
 
-use super::{Subject, remove_secrets};
+use super::Subject;
+use super::redact::{Part, Redacted};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::output;
 use crate::formats::terraform::{block, quote};
@@ -38,21 +41,11 @@ enum Provider {
 type Attributes = Vec<(&'static str, String)>;
 
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
-    let mut stanza = subject.plugin(cx)?.stanza;
-    if !options.include_secrets {
-        remove_secrets(&mut stanza);
-    }
-    // A path would not hold on another computer, but Krew's name for it may.
-    let own = program::own_command(cx.env)?;
-    let command = if program::is_bare(&own) {
-        own.as_str()
-    } else {
-        output::remark(format_args!(
-            "kubecred must be on PATH where Terraform runs, and is not here"
-        ));
-        "kubecred"
+    let mut variables = Variables {
+        prefix: options.alias.as_deref().unwrap_or("kubecred"),
+        declared: BTreeMap::new(),
     };
-
+    let exec = exec_settings(cx, subject, options.include_secrets, &mut variables)?;
     let optional = |name, value: Option<&str>| value.map(|value| (name, quote(value)));
     let mut connection = vec![("host", quote(subject.server))];
     connection.extend(optional(
@@ -73,18 +66,6 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
             .is_insecure
             .then(|| ("insecure", "true".to_owned())),
     );
-
-    let args: Vec<_> = stanza.expose_args().iter().map(|arg| quote(arg)).collect();
-    let env: Vec<_> = stanza
-        .expose_env()
-        .map(|(name, value)| format!("{} = {}", quote(name), quote(value)))
-        .collect();
-    let mut exec = vec![
-        ("api_version", quote(&ApiVersion::V1Beta1.full_name())),
-        ("command", quote(command)),
-        ("args", format!("[{}]", args.join(", "))),
-    ];
-    exec.extend((!env.is_empty()).then(|| ("env", format!("{{ {} }}", env.join(", ")))));
 
     let own = Attributes::from_iter(optional("alias", options.alias.as_deref()));
     let blocks = Provider::value_variants()
@@ -123,7 +104,85 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
                 block("provider \"helm\"", &own, &kubernetes)
             }
         });
-    Ok(blocks.collect::<Vec<_>>().join("\n"))
+    let blocks: Vec<_> = variables.declarations().chain(blocks).collect();
+    Ok(blocks.join("\n"))
+}
+
+fn exec_settings(
+    cx: &Context,
+    subject: &Subject,
+    include_secrets: bool,
+    variables: &mut Variables,
+) -> Result<Attributes> {
+    let Redacted { args, env } = Redacted::of(&subject.plugin(cx)?.stanza, include_secrets);
+    // A path would not hold on another computer, but Krew's name for it may.
+    let mut command = program::own_command(cx.env)?;
+    if !program::is_bare(&command) {
+        output::remark(format_args!(
+            "kubecred must be on PATH where Terraform runs, and is not here"
+        ));
+        "kubecred".clone_into(&mut command);
+    }
+    let args: Vec<_> = args
+        .into_iter()
+        .map(|it| variables.expression(it))
+        .collect();
+    let env: Vec<_> = (env.into_iter())
+        .map(|(name, value)| format!("{} = {}", quote(&name), variables.expression(value)))
+        .collect();
+    let mut exec = vec![
+        ("api_version", quote(&ApiVersion::V1Beta1.full_name())),
+        ("command", quote(&command)),
+        ("args", format!("[{}]", args.join(", "))),
+    ];
+    exec.extend((!env.is_empty()).then(|| ("env", format!("{{ {} }}", env.join(", ")))));
+    Ok(exec)
+}
+
+/// Terraform variables for the values that are withheld. They have no default, so Terraform does
+/// not run without them.
+struct Variables<'a> {
+    prefix: &'a str,
+    /// Each variable's name, and what it stands for.
+    declared: BTreeMap<String, String>,
+}
+
+impl Variables<'_> {
+    fn expression(&mut self, part: Part) -> String {
+        let source = match part {
+            Part::Text(text) => return quote(&text),
+            Part::Withheld(source) => source,
+        };
+        let word = source.trim_start_matches('-').to_ascii_lowercase();
+        let mut name = format!(
+            "{}_{}",
+            self.prefix,
+            word.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+        );
+        while self.declared.contains_key(&name) {
+            name.push('_');
+        }
+        output::remark(format_args!(
+            "{source} may hold a secret; set the Terraform variable {name} to its value, or pass \
+             --include-secrets"
+        ));
+        self.declared.insert(name.clone(), source);
+        format!("var.{name}")
+    }
+
+    fn declarations(&self) -> impl Iterator<Item = String> {
+        self.declared.iter().map(|(name, source)| {
+            let settings = [
+                (
+                    "description",
+                    quote(&format!("The value of {source} in the kubeconfig")),
+                ),
+                ("type", "string".to_owned()),
+                ("sensitive", "true".to_owned()),
+            ];
+            block(&format!("variable {}", quote(name)), &settings, "")
+        })
+    }
 }
 
 fn parse_alias(text: &str) -> Result<String> {

@@ -57,7 +57,17 @@ impl Platform for AksPlatform {
                 "--client-certificate-password",
                 "--password",
             ],
-            secret_variables: &["ARM_CLIENT_CERTIFICATE"],
+            secret_variables: &[
+                "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE_PASSWORD",
+                "AAD_SERVICE_PRINCIPAL_CLIENT_SECRET",
+                "AAD_USER_PRINCIPAL_PASSWORD",
+                "ARM_CLIENT_CERTIFICATE",
+                "ARM_CLIENT_CERTIFICATE_PASSWORD",
+                "ARM_CLIENT_SECRET",
+                "AZURE_CLIENT_CERTIFICATE_PASSWORD",
+                "AZURE_CLIENT_SECRET",
+                "AZURE_PASSWORD",
+            ],
             harmless_variables: &[
                 "AAD_ENVIRONMENT_NAME",
                 "AAD_IS_POP_TOKEN_ENABLED",

@@ -54,7 +54,7 @@ impl Platform for EksPlatform {
     fn secrecy(&self) -> &'static Secrecy {
         &Secrecy {
             secret_flags: &[],
-            secret_variables: &[],
+            secret_variables: &["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"],
             harmless_variables: &[
                 "AWS_ACCESS_KEY_ID",
                 "AWS_CA_BUNDLE",

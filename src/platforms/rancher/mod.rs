@@ -38,7 +38,7 @@ impl Platform for RancherPlatform {
     fn secrecy(&self) -> &'static Secrecy {
         &Secrecy {
             secret_flags: &[],
-            secret_variables: &[],
+            secret_variables: &["RANCHER_PASSWORD"],
             harmless_variables: &["RANCHER_CONFIG_DIR", "RANCHER_URL"],
         }
     }
