@@ -2,6 +2,9 @@
 //!
 //! Format 1: each conversion of a file leaves `N.before` and `N.after`, the file's exact bytes,
 //! in a folder that is named for the file's real path.
+//!
+//! An undo only adds the empty file `undone`. kubectl reads a kubeconfig before it takes the lock,
+//! so it may yet write the converted users back, and then the backups are needed again.
 
 use std::fs;
 use std::path::PathBuf;
@@ -9,6 +12,8 @@ use std::path::PathBuf;
 use kubecred_core::{Context, Error, Result, sha256_hex};
 
 use super::File;
+
+const UNDONE: &str = "undone";
 
 pub(super) struct Backups(pub(super) PathBuf);
 
@@ -36,7 +41,16 @@ impl Backups {
             cx.lock_file(&self.path(step, side))?
                 .replace(&file.bytes())?;
         }
+        let _ = fs::remove_file(self.0.join(UNDONE));
         Ok(self.path(step, "before"))
+    }
+
+    pub(super) fn mark_undone(&self, cx: &Context) -> Result<()> {
+        cx.lock_file(&self.0.join(UNDONE))?.replace(&[])
+    }
+
+    pub(super) fn is_undone(&self) -> bool {
+        self.0.join(UNDONE).exists()
     }
 
     pub(super) fn remove(&self) {

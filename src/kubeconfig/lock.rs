@@ -9,7 +9,7 @@ use std::time::Duration;
 use kubecred_core::{Context, Error, Result};
 
 /// kubectl holds its lock for moments, and never removes one that a crash left.
-const PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Locks(Vec<PathBuf>);
 
@@ -29,7 +29,7 @@ impl Locks {
             )
         };
         let wanted: BTreeSet<_> = paths.iter().filter_map(lock_of).collect();
-        let (cx, mut locks) = (cx.within(PATIENCE), Self(Vec::new()));
+        let (cx, mut locks) = (cx.within(LOCK_TIMEOUT), Self(Vec::new()));
         for lock in wanted {
             loop {
                 match File::create_new(&lock) {

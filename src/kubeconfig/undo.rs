@@ -1,7 +1,7 @@
 //! Going back to a kubeconfig's backups, and keeping the edits made since.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kubecred_core::{Context, Result};
 use serde_json::Value;
@@ -24,7 +24,11 @@ pub(crate) struct Undo<'a> {
 }
 
 impl<'a> Undo<'a> {
-    /// `None` if the file has no backup.
+    pub(crate) fn path(&self) -> &Path {
+        &self.revision.before.path
+    }
+
+    /// `None` if the file has no backup, or was restored already.
     pub(crate) fn of(
         cx: &Context,
         file: &'a File,
@@ -43,6 +47,9 @@ impl<'a> Undo<'a> {
             } else {
                 restore_users(&current, &before, &after, same_dialect, &mut stuck)?
             };
+        }
+        if backups.is_undone() && current.text == file.text {
+            return Ok(None);
         }
         Ok(Some(Self {
             revision: Revision {

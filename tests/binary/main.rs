@@ -19,6 +19,7 @@ mod cache_keys;
 mod convert;
 mod convert_login;
 mod convert_properties;
+mod convert_safety;
 mod crowds;
 mod docs;
 mod doctor;

@@ -18,11 +18,12 @@ mod secret;
 mod system;
 mod time;
 
+pub use child::signals::Deferred as DeferredSignals;
 pub use child::{Child, ChildOutput, TerminalAccess};
 pub use context::Context;
 pub use error::{Cause, Error, ErrorKind, Result};
 pub use files::atomic;
-pub use files::lock::{LockedFile, create_private_dir, open_lock_file};
+pub use files::lock::{LockedFile, create_private_dir, is_root_in_anothers_place, open_lock_file};
 pub use files::read::looks_like_a_path;
 pub use files::stored::{Stored, StoredGuard};
 pub use formats::{ini, jwt, text};

@@ -68,16 +68,25 @@ pub(crate) fn convert(cx: &Context, conversion: &Conversion, dry_run: bool) -> R
 /// Returns the lines of the report.
 pub(crate) fn undo(cx: &Context, kubeconfig: Option<&Path>, dry_run: bool) -> Result<Vec<String>> {
     let (editor, config) = open(cx, kubeconfig, dry_run)?;
-    let editor = editor.as_ref();
     let same_dialect = |one: &[String], other: &[String]| {
         let command = |args| platforms::token_command(args).map(|(_, command)| command);
         command(one) == command(other)
     };
+    let undos =
+        (config.files.iter()).filter_map(|file| Undo::of(cx, file, same_dialect).transpose());
+    let undos: Vec<_> = undos.collect::<Result<_>>()?;
+    if undos.is_empty() {
+        if let Some(editor) = editor {
+            (config.files.iter()).try_for_each(|file| editor.discard_undone(file))?;
+        }
+        return Err(Error::unusable(
+            "there is no conversion to undo",
+            "name the kubeconfig that was converted with --kubeconfig",
+        ));
+    }
+    editor.map(|editor| editor.restore(&undos)).transpose()?;
     let mut report = Vec::new();
-    for file in &config.files {
-        let Some(undo) = Undo::of(cx, file, same_dialect)? else {
-            continue;
-        };
+    for undo in &undos {
         report.extend(undo.stuck.iter().map(|name| {
             format!(
                 "left alone {name}: it has been changed, renamed or removed since; its old form \
@@ -85,15 +94,8 @@ pub(crate) fn undo(cx: &Context, kubeconfig: Option<&Path>, dry_run: bool) -> Re
                 undo.backups.display()
             )
         }));
-        editor.map(|editor| editor.restore(&undo)).transpose()?;
-        let done = editor.map_or("would restore", |_| "restored");
-        report.push(format!("{done} {}", file.path.display()));
-    }
-    if report.is_empty() {
-        return Err(Error::unusable(
-            "there is no conversion to undo",
-            "name the kubeconfig that was converted with --kubeconfig",
-        ));
+        let done = if dry_run { "would restore" } else { "restored" };
+        report.push(format!("{done} {}", undo.path().display()));
     }
     Ok(report)
 }

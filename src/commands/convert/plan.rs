@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::{Context, Error, Result, is_root_in_anothers_place};
 
 use crate::formats::output;
 use crate::kubeconfig::{
@@ -149,6 +149,13 @@ impl<'a> Plan<'a> {
                 kind,
                 import,
             } => {
+                if is_root_in_anothers_place(&user.file) {
+                    return Err(Obstacle::LeftAlone(format!(
+                        "its token would move to root's store, but the kubeconfig is another \
+                         user's; run `{} convert` as that user",
+                        program::own_name()
+                    )));
+                }
                 // A token must not be stored for a user that then stays as it is.
                 edit.check_user(&user.name)?;
                 let import = self.imports.entry(kind).or_insert_with(import);
@@ -201,8 +208,8 @@ impl<'a> Plan<'a> {
             return Ok(report);
         };
         // The tokens must be safe in their stores before they leave the file.
-        (self.imports.into_values()).try_for_each(|import| import.save(cx))?;
-        for [path, backup] in editor.save(&revisions)? {
+        let store_tokens = || (self.imports.into_values()).try_for_each(|import| import.save(cx));
+        for [path, backup] in editor.save(&revisions, store_tokens)? {
             let (path, backup) = (path.display(), backup.display());
             report.push(format!("wrote {path}; its backup is {backup}"));
         }

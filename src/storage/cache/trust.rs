@@ -4,17 +4,14 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::Path;
 
-use kubecred_core::create_private_dir;
+use kubecred_core::{create_private_dir, is_root_in_anothers_place};
 
 /// Makes sure that `directory` exists and that nobody else can change it.
 pub(super) fn prepare_directory(directory: &Path) -> io::Result<()> {
     let metadata = match fs::metadata(directory) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            let parent = directory
-                .ancestors()
-                .find_map(|path| fs::metadata(path).ok());
             // Under `sudo -E`, a directory of root's would lock the home's owner out of their cache.
-            if parent.is_some_and(|parent| platform::is_another_users(&parent)) {
+            if is_root_in_anothers_place(directory) {
                 return Err(io::Error::other(
                     "it would be inside another user's directory",
                 ));
@@ -62,10 +59,6 @@ mod platform {
         }
     }
 
-    pub(super) fn is_another_users(metadata: &Metadata) -> bool {
-        metadata.uid() != 0 && metadata.uid() != geteuid().as_raw()
-    }
-
     /// Nor does it wait, as opening a pipe would.
     pub(super) fn open_without_following(path: &Path) -> io::Result<File> {
         let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
@@ -85,10 +78,6 @@ mod platform {
     #[expect(clippy::unnecessary_wraps, reason = "as on Unix")]
     pub(super) fn check_private(_: &Metadata) -> io::Result<()> {
         Ok(())
-    }
-
-    pub(super) fn is_another_users(_: &Metadata) -> bool {
-        false
     }
 
     pub(super) fn open_without_following(path: &Path) -> io::Result<File> {

@@ -1,6 +1,6 @@
 //! Child processes: no shell, bounded output, and nothing left running past the deadline.
 
-mod signals;
+pub(crate) mod signals;
 mod tree;
 
 use std::ffi::OsString;

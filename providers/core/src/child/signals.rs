@@ -1,4 +1,4 @@
-//! Delays SIGTERM and SIGHUP while a child runs, so that the child is killed before we exit.
+//! Delays SIGTERM and SIGHUP until a child is killed or a lock file is removed.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, Once, PoisonError};
@@ -8,7 +8,7 @@ use signal_hook::{flag, low_level};
 
 #[derive(Default)]
 struct State {
-    children: Mutex<usize>,
+    holders: Mutex<usize>,
     is_idle: Arc<AtomicBool>,
     /// The signal that came while a child ran, or zero.
     arrived: Arc<AtomicUsize>,
@@ -33,10 +33,10 @@ impl State {
     }
 
     fn count(&self, change: isize) {
-        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
-        *children = children.saturating_add_signed(change);
-        self.is_idle.store(*children == 0, Ordering::SeqCst);
-        if let (0, Ok(signal @ 1..)) = (*children, self.arrived.load(Ordering::SeqCst).try_into()) {
+        let mut holders = self.holders.lock().unwrap_or_else(PoisonError::into_inner);
+        *holders = holders.saturating_add_signed(change);
+        self.is_idle.store(*holders == 0, Ordering::SeqCst);
+        if let (0, Ok(signal @ 1..)) = (*holders, self.arrived.load(Ordering::SeqCst).try_into()) {
             let _ = low_level::emulate_default_handler(signal);
         }
     }
@@ -44,9 +44,14 @@ impl State {
 
 /// Delays the signals while any of these exists. When the last is dropped, a pending signal takes
 /// effect.
-pub(super) struct Deferred(&'static State);
+pub struct Deferred(&'static State);
 
 impl Deferred {
+    /// For work that must clean up after itself. Ctrl-C is delayed too.
+    pub fn all() -> Self {
+        Self::begin(true)
+    }
+
     /// A child gets Ctrl-C from the terminal, unless its access is blocked. Then we catch it too.
     pub(super) fn begin(is_terminal_blocked: bool) -> Self {
         static CTRL_C: Once = Once::new();
@@ -57,7 +62,7 @@ impl Deferred {
         Self(&STATE)
     }
 
-    pub(super) fn arrived(&self) -> bool {
+    pub fn arrived(&self) -> bool {
         self.0.arrived.load(Ordering::SeqCst) != 0
     }
 }

@@ -16,11 +16,28 @@ pub struct LockedFile {
 }
 
 impl Context<'_> {
+    /// Fails if files in the data directory would lock the owner of the home out, as under `sudo -E`.
+    pub fn check_data_dir(&self) -> Result<()> {
+        match self.data_dir.filter(|it| is_root_in_anothers_place(it)) {
+            None => Ok(()),
+            Some(directory) => Err(Error::unusable(
+                format!(
+                    "{} is another user's, who could not read what root stores there",
+                    directory.display()
+                ),
+                "run this without sudo, or as that user",
+            )),
+        }
+    }
+
     /// Locks `path`, which need not exist. This also checks that its directory is writable, so call
     /// it before using a refresh token that works only once.
     ///
     /// What a killed writer left behind is removed, since it holds the same secrets as the file.
     pub fn lock_file(&self, path: &Path) -> Result<LockedFile> {
+        if self.data_dir.is_some_and(|it| path.starts_with(it)) {
+            self.check_data_dir()?;
+        }
         if let Some(directory) = path.parent() {
             self.remove_leftovers(directory);
         }
@@ -108,4 +125,16 @@ pub fn open_lock_file(path: &Path) -> io::Result<File> {
         options.mode(0o600).custom_flags(flags.bits().cast_signed());
     }
     options.read(true).write(true).create(true).open(path)
+}
+
+/// Whether this is root, and `path` or the nearest directory above it that exists is another user's.
+pub fn is_root_in_anothers_place(path: &Path) -> bool {
+    let nearest = path.ancestors().find_map(|path| fs::metadata(path).ok());
+    #[cfg(unix)]
+    let is_anothers = |it: fs::Metadata| {
+        rustix::process::geteuid().is_root() && std::os::unix::fs::MetadataExt::uid(&it) != 0
+    };
+    #[cfg(not(unix))]
+    let is_anothers = |_| false;
+    nearest.is_some_and(is_anothers)
 }
