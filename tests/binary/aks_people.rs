@@ -389,3 +389,24 @@ fn logout_reaches_a_cache_that_a_stanza_names() {
     world.kubecred("aks logout --cache-dir own").run().ok();
     assert_eq!(entries(), 0);
 }
+
+#[test]
+fn logout_leaves_no_token_of_an_older_format_or_an_unfinished_write() {
+    let world = world();
+    let token = sign_in(&world, &device(&world), ADA);
+    let entry = world.cache_entries().remove(0);
+    let current = std::fs::read_to_string(&entry).unwrap();
+    let applications = spn(&world).run().token();
+    for logout in ["aks logout", "remove-cache-dir"] {
+        let older = current.replace(r#""version":2"#, r#""version":1"#);
+        std::fs::write(&entry, older).unwrap();
+        world.write(".cache/kubecred/kubecred-writing-1.tmp", &current);
+        let listed = world.kubecred("cache list").run();
+        assert!(!listed.stdout.contains(ADA), "{listed:#?}");
+
+        world.kubecred(logout).run().ok();
+        let left = world.cache_text();
+        assert!(!left.contains(&token));
+        assert_eq!(left.contains(&applications), logout == "aks logout");
+    }
+}

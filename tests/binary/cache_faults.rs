@@ -25,7 +25,7 @@ fn a_damaged_entry_is_a_miss() {
         String::new(),
         whole.get(..whole.len() / 2).unwrap().to_owned(),
         "\0\u{1}garbage".to_owned(),
-        whole.replace(r#""version":1"#, r#""version":2"#),
+        whole.replace(r#""version":2"#, r#""version":3"#),
         whole.replace("eyJ", "eyK"),
         whole.clone() + &" ".repeat(2 << 20),
         someone_elses,

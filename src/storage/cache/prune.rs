@@ -58,16 +58,22 @@ pub(crate) fn all(store: &DiskStore) -> io::Result<usize> {
     Ok(entries)
 }
 
-/// Removes the entries that `is_unwanted` picks. A directory that cannot be used holds none.
+/// Removes the entries that `is_unwanted` picks, and all that cannot say whose token they hold:
+/// dead entries and unfinished writes. A directory that cannot be used holds none.
 pub(crate) fn matching(
     store: &DiskStore,
     is_unwanted: impl Fn(&Summary) -> bool,
 ) -> io::Result<()> {
-    let Listing { keys, .. } = store.directory().and_then(Listing::of).unwrap_or_default();
-    let mut unwanted = keys
-        .iter()
-        .filter(|key| store.summary(key).is_some_and(|it| is_unwanted(&it)));
-    unwanted.try_for_each(|key| remove_key(store, key, &[Kind::Entry]))
+    let Listing { keys, temporary } = store.directory().and_then(Listing::of).unwrap_or_default();
+    let entries = (keys.iter())
+        .filter(|key| store.summary(key).is_none_or(|it| is_unwanted(&it)))
+        .map(|key| store.path(key, Kind::Entry));
+    // One file that cannot be removed must not keep the others.
+    let mut outcome = Ok(());
+    for path in entries.chain(temporary.into_iter().map(Ok)) {
+        outcome = outcome.and(remove_if_present(&path?).map(drop));
+    }
+    outcome
 }
 
 fn remove_key(store: &DiskStore, key: &KeyId, kinds: &[Kind]) -> io::Result<()> {

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::{Key, KeyId, Owner, Renewal, Reuse};
 use crate::{Clock, Expiring, Timestamp, Uptime, after};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// Python's client runs the plugin for every request once a token has under five minutes left.
 const MIN_MARGIN: TimeDelta = TimeDelta::minutes(6);
