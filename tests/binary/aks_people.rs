@@ -260,7 +260,8 @@ fn a_refusal_for_one_server_leaves_the_sign_in_for_the_others() {
     let world = world();
     sign_in(&world, &device(&world), ADA);
     for (error, code, exit, words) in [
-        ("invalid_grant", 65_001, 4, "consent"),
+        ("invalid_resource", 500_011, 4, "--server-id"),
+        ("invalid_grant", 65_001, 5, "AADSTS65001"),
         ("interaction_required", 50_076, 5, "terminal"),
     ] {
         world
@@ -281,6 +282,33 @@ fn a_refusal_for_one_server_leaves_the_sign_in_for_the_others() {
         ADA,
     );
     assert_eq!(azure_identity(&device(&world)), ADA);
+}
+
+#[test]
+fn a_refused_refresh_opens_the_browser() {
+    let world = world();
+    world.entra.approve_as(ADA);
+    let command = browser(&world).line("--refresh");
+    let refusal = |code| Fault::Reply(azure::Entra::error("invalid_grant", code, "No."));
+    let codes = [None, Some(53_003), Some(50_097), Some(50_055), Some(65_001)];
+    for (earlier_tabs, code) in codes.into_iter().enumerate() {
+        if let Some(code) = code {
+            world.entra.fail_once(refusal(code));
+        }
+        let running = command.start();
+        get(&visit_last_tab(&world, earlier_tabs + 1));
+        assert_eq!(azure::verify(&running.finish().token()).unwrap(), ADA);
+    }
+
+    // If the new sign-in is refused too, that is final.
+    world.entra.fail_once(refusal(53_003));
+    let running = command.start();
+    let back = visit_last_tab(&world, codes.len() + 1);
+    world.entra.fail_once(refusal(53_003));
+    get(&back);
+    let run = running.finish();
+    run.fails(4, &["Conditional Access"]);
+    assert!(!run.stderr.contains("--login interactive"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ pub(crate) enum Cause {
     /// The refresh token no longer works for any server.
     SignInEnded,
     SecondFactorNeeded,
-    /// A problem that signing in again does not fix, with its hint.
+    /// Any other problem, with its hint.
     Other(&'static str),
 }
 
@@ -56,8 +56,8 @@ pub(crate) fn cause(code: u64) -> Option<Cause> {
             "the tenant does not know this server id; leave --server-id out for managed AKS"
         }
         53_003 | 53_000 | 50_097 | 530_035 => {
-            "a Conditional Access rule blocks this sign-in; use --login interactive or azurecli on \
-             a compliant device"
+            "a Conditional Access rule blocks this sign-in, and the tenant's sign-in log names it; \
+             such rules often allow only a browser on a compliant device"
         }
         50_126 => {
             "the user name or password is wrong; correct it before trying again, or the account \

@@ -83,12 +83,14 @@ pub(crate) fn ends_the_sign_in(refusal: &ErrorResponse) -> bool {
     refusal.error == "invalid_grant" && matches!(cause, None | Some(Cause::SignInEnded))
 }
 
-/// Whether signing in again would help, if only for this server.
+/// Whether signing in again may help, if only for this server. A Conditional Access rule, say, can
+/// refuse a refresh token and accept the browser. Faults of the client or the scope would recur.
 pub(crate) fn needs_a_sign_in(refusal: &ErrorResponse) -> bool {
     let cause = code(refusal).and_then(aadsts::cause);
-    ends_the_sign_in(refusal)
-        || refusal.error == "interaction_required"
-        || matches!(cause, Some(Cause::SignInEnded | Cause::SecondFactorNeeded))
+    matches!(
+        refusal.error.as_str(),
+        "invalid_grant" | "interaction_required" | "consent_required" | "login_required"
+    ) || matches!(cause, Some(Cause::SignInEnded | Cause::SecondFactorNeeded))
 }
 
 pub(crate) fn refused(refusal: &ErrorResponse) -> Error {
