@@ -438,3 +438,22 @@ fn logout_leaves_no_token_of_an_older_format_or_an_unfinished_write() {
         assert_eq!(left.contains(&applications), logout == "aks logout");
     }
 }
+
+#[test]
+fn a_refused_password_is_not_tried_again_at_once() {
+    let world = world();
+    let command = world.kubecred("aks --login ropc --tenant-id lab.test --username ada@lab.test");
+    let wrong = command.clone().env("AZURE_PASSWORD", "marker-wrong");
+    let attempts_after = |command: &Cmd| {
+        command.run().fails(4, &["AADSTS50126", "--refresh"]);
+        world.entra.count()
+    };
+    assert_eq!([(); 5].map(|()| attempts_after(&wrong)), [1; 5]);
+    assert!(!world.cache_text().contains("marker"));
+    assert_eq!(attempts_after(&wrong.clone().line("--refresh")), 2);
+    world.advance_clock(31);
+    assert_eq!(attempts_after(&wrong), 3);
+
+    let corrected = command.env("AZURE_PASSWORD", azure::secret_of(ADA));
+    assert_eq!(azure_identity(&corrected), ADA);
+}

@@ -1,14 +1,18 @@
 //! A person's name and password (ROPC). Every call has the password, so no refresh token is kept.
 
 use std::fmt;
+use std::time::Duration;
 
 use kubecred_core::cache::Fetched;
-use kubecred_core::{Context, Identity, Result, Secret, Token};
-use kubecred_oauth::Grant;
+use kubecred_core::{Context, Error, Identity, Result, Secret, Token};
+use kubecred_oauth::{ErrorResponse, Grant};
 
 use super::token_key;
 use crate::entra::refused;
 use crate::target::Target;
+
+/// kubectl runs a failed plugin five times, and each wrong password counts towards a lockout.
+const REFUSAL_COOLDOWN: Duration = Duration::from_secs(30);
 
 pub(crate) struct PasswordUser {
     pub(crate) target: Target,
@@ -27,10 +31,24 @@ impl Identity for PasswordUser {
         let grant = Grant::Password(&self.name, &self.password);
         let token = cx.cached(&key, |cx| match self.target.request_token(cx, &grant)? {
             Ok(tokens) => Ok(Fetched::Store(tokens.access)),
-            Err(refusal) => Err(refused(&refusal).masking(&self.password)),
+            Err(refusal) => Err(remembered(&refusal).masking(&self.password)),
         })?;
         self.target.finish(cx, token)
     }
+}
+
+/// The cache key covers the password, so a corrected one is tried at once.
+fn remembered(refusal: &ErrorResponse) -> Error {
+    let error = refused(refusal);
+    if refusal.error != "invalid_grant" {
+        return error;
+    }
+    let hint = format!(
+        "{} (the same password is tried again only after {} seconds, or with --refresh)",
+        error.hint(),
+        REFUSAL_COOLDOWN.as_secs()
+    );
+    error.with_hint(hint).with_cooldown(REFUSAL_COOLDOWN)
 }
 
 impl fmt::Display for PasswordUser {
