@@ -457,3 +457,17 @@ fn a_refused_password_is_not_tried_again_at_once() {
     let corrected = command.env("AZURE_PASSWORD", azure::secret_of(ADA));
     assert_eq!(azure_identity(&corrected), ADA);
 }
+
+#[test]
+fn the_tenant_adfs_has_paths_without_a_version() {
+    let world = world();
+    world.entra.approve_as(ADA);
+    let command = browser(&world).line("--tenant-id adfs");
+    let running = command.start();
+    get(&visit_last_tab(&world, 1));
+    assert_eq!(azure::verify(&running.finish().token()).unwrap(), ADA);
+    assert_eq!(azure_identity(&command.line("--refresh")), ADA);
+    assert_eq!(azure_identity(&spn(&world).line("--tenant-id ADFS")), APP);
+    let mut paths = world.entra.token_requests().into_iter().map(|it| it.path);
+    assert!(paths.all(|path| path == "/adfs/oauth2/token"));
+}

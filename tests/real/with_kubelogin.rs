@@ -42,6 +42,12 @@ const CASES: &[(&str, &str, bool)] = &[
     ("-l ropc --client-id PUBLIC -t TENANT1 --username bo@lab.test", "AAD_USER_PRINCIPAL_NAME=ada@lab.test AZURE_PASSWORD=PASSWORD1", true),
     ("--client-id PUBLIC -t TENANT1", "", true),
     ("--client-id PUBLIC -t TENANT1", "AZURE_CLIENT_ID=APP1", false),
+    ("-l spn --client-id APP1 -t adfs --client-secret SECRET1", "", true),
+    ("-l spn --client-id APP1 -t adfs --client-certificate app-pkcs8.pem", "", true),
+    ("-l spn --client-id APP1 -t adfs --client-secret SECRET1 --legacy", "", true),
+    ("-l workloadidentity --client-id APP1 -t adfs --federated-token-file trusted", "", true),
+    ("-l ropc --client-id PUBLIC -t adfs --username ada@lab.test --password PASSWORD1", "", true),
+    ("--client-id PUBLIC -t adfs", "", true),
     ("-l msi", "MSI=", true),
     ("-l msi --client-id unknown", "MSI= AZURE_CLIENT_ID=IDENTITY1", true),
 ];

@@ -69,6 +69,11 @@ impl fmt::Display for ServerId {
 pub struct Tenant(String);
 
 impl Tenant {
+    /// The name that stands for an AD FS server, which has no tenants.
+    pub(crate) fn is_adfs(&self) -> bool {
+        self.0 == "adfs"
+    }
+
     pub(crate) fn as_str(&self) -> &str {
         &self.0
     }

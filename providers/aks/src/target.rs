@@ -111,12 +111,10 @@ impl Target {
     /// The address of an endpoint such as `token`.
     pub(crate) fn url(&self, endpoint: &str) -> Url {
         let mut url = self.authority.clone();
-        if self.is_legacy() {
-            url.set_path(&format!("{}/oauth2/{endpoint}", self.tenant));
-            url.set_query(Some("api-version=1.0"));
-        } else {
-            url.set_path(&format!("{}/oauth2/v2.0/{endpoint}", self.tenant));
-        }
+        let is_unversioned = self.is_legacy() || self.tenant.is_adfs();
+        let version = if is_unversioned { "" } else { "v2.0/" };
+        url.set_path(&format!("{}/oauth2/{version}{endpoint}", self.tenant));
+        url.set_query(self.is_legacy().then_some("api-version=1.0"));
         url
     }
 

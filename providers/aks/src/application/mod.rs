@@ -89,8 +89,8 @@ impl Application {
             CredentialSource::Federated(token) => ClientCredential::Assertion(token.clone()),
             CredentialSource::Issued(issuer) => ClientCredential::Assertion(issuer.ask(cx)?),
         };
-        // azure_identity supports neither the v1 endpoint nor proof of possession.
-        let token = if target.format == Format::Bearer {
+        // azure_identity supports neither the v1 endpoint, nor AD FS, nor proof of possession.
+        let token = if target.format == Format::Bearer && !target.tenant.is_adfs() {
             sdk::token(cx, target, &credential).map(|token| token.map(AccessToken::bearer))
         } else {
             let outcome = target.request_token(cx, &Grant::ClientCredentials(&credential));

@@ -108,14 +108,21 @@ impl State {
             "common" if rest.to_lowercase().starts_with("userrealm/") => return Ok(managed_realm()),
             _ => {}
         }
+        // An AD FS server takes the v2 requests, but at paths that have no version.
+        let is_adfs = first == "adfs";
+        let version = if is_adfs { "" } else { "/v2.0" };
+        if is_adfs && rest.contains("v2.0") {
+            return Ok(Response::text(404, "<html>Not Found"));
+        }
         let tenant = match first {
-            TENANT | "lab.test" => TENANT,
+            TENANT | "lab.test" | "adfs" => TENANT,
             OTHER_TENANT => OTHER_TENANT,
             "organizations" if rest.contains(".well-known") => first,
             _ => return Err(("invalid_request", 90_002)),
         };
-        if rest == "v2.0/.well-known/openid-configuration" {
-            return Ok(discovery(request, tenant));
+        if request.path == format!("/{first}{version}/.well-known/openid-configuration") {
+            let name = if is_adfs { first } else { tenant };
+            return Ok(discovery(request, name, version));
         }
         let ask = TenantRequest {
             request,
@@ -124,7 +131,10 @@ impl State {
                 .field("client_id")
                 .or(request.param("client_id"))
                 .unwrap_or_default(),
-            is_v1: !rest.contains("v2.0"),
+            is_v1: match is_adfs {
+                true => request.param("api-version").is_some(),
+                false => !rest.contains("v2.0"),
+            },
         };
         if ![APP, OTHER_APP, AKS_CLIENT].contains(&ask.client.as_str()) {
             return Err(("unauthorized_client", 700_016));
@@ -134,7 +144,9 @@ impl State {
             ("POST", "oauth2/v2.0/devicecode" | "oauth2/devicecode") => {
                 self.people.start_device_flow(&ask)
             }
-            ("GET", "oauth2/v2.0/authorize") => self.people.authorize(&ask),
+            ("GET", "oauth2/v2.0/authorize" | "oauth2/authorize") if !ask.is_v1 => {
+                self.people.authorize(&ask)
+            }
             _ => Err(("invalid_request", 900_561)),
         }
     }
@@ -212,15 +224,15 @@ impl TenantRequest<'_> {
     }
 }
 
-fn discovery(request: &Request, tenant: &str) -> Response {
+fn discovery(request: &Request, tenant: &str, version: &str) -> Response {
     let base = format!("https://{}/{tenant}", request.header("host").unwrap());
     Response::json(
         200,
         json!({
-            "issuer": format!("{base}/v2.0"),
-            "authorization_endpoint": format!("{base}/oauth2/v2.0/authorize"),
-            "token_endpoint": format!("{base}/oauth2/v2.0/token"),
-            "device_authorization_endpoint": format!("{base}/oauth2/v2.0/devicecode"),
+            "issuer": format!("{base}{version}"),
+            "authorization_endpoint": format!("{base}/oauth2{version}/authorize"),
+            "token_endpoint": format!("{base}/oauth2{version}/token"),
+            "device_authorization_endpoint": format!("{base}/oauth2{version}/devicecode"),
         }),
     )
 }
