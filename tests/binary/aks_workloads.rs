@@ -5,6 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use kubecred_lab::azure::{
     self, AKS_SERVER, APP, ARM_ID, ManagedIdentity, SYSTEM_IDENTITY, TENANT, USER_IDENTITY, fixture,
 };
+use kubecred_lab::server::{Fault, Response};
 use kubecred_lab::{Cmd, World, claims_of, time_in};
 use serde_json::json;
 
@@ -168,6 +169,104 @@ fn the_arc_endpoint_cannot_ask_for_just_any_file() {
         .run()
         .fails(3, &["not a .key file in"]);
     assert_eq!(world.managed_identity.count(), 1);
+}
+
+#[test]
+fn azure_automation_gets_both_of_its_headers() {
+    let world = world();
+    let command = world.kubecred("aks --login msi");
+    let command = command.envs(world.managed_identity.automation());
+    assert_eq!(azure_identity(&command), SYSTEM_IDENTITY);
+    assert_eq!(
+        azure_identity(&command.args(["--client-id", USER_IDENTITY])),
+        USER_IDENTITY
+    );
+}
+
+#[test]
+fn the_arc_agent_must_confirm_a_chosen_identity() {
+    let world = world();
+    let agent = &world.managed_identity;
+    let command = world.kubecred("aks --login msi --no-cache");
+    let command = command.envs(agent.arc(&world.path("unused.key")));
+    let by_client = ["--client-id", "client_id", USER_IDENTITY];
+    let resource = azure::USER_IDENTITY_RESOURCE;
+    let by_resource = ["--identity-resource-id", "msi_res_id", resource];
+    for ([flag, parameter, id], (field, value), is_confirmed) in [
+        (by_client, ("client_id", USER_IDENTITY.to_uppercase()), true),
+        (by_client, ("client_id", SYSTEM_IDENTITY.into()), false),
+        (by_client, ("token_type", "Bearer".into()), false),
+        (by_resource, ("msi_res_id", resource.into()), true),
+        (by_resource, ("mi_res_id", resource.into()), true),
+        (by_resource, ("client_id", SYSTEM_IDENTITY.into()), false),
+    ] {
+        // A test cannot write to the agent's key directory, so this reply skips the challenge.
+        let reply = json!({"access_token": "a", "expires_in": "3599", field: value});
+        agent.fail_once(Fault::Reply(Response::json(200, reply)));
+        let run = command.clone().args([flag, id]).run();
+        assert_eq!(agent.last().param(parameter).as_deref(), Some(id));
+        if is_confirmed {
+            assert_eq!(run.token(), "a");
+        } else {
+            run.fails(3, &["did not confirm", id]);
+        }
+    }
+}
+
+#[test]
+fn a_services_reason_for_failing_is_shown_without_the_secret() {
+    let world = world();
+    let (endpoint, entra) = (&*world.managed_identity, &*world.entra);
+    let msi = world.kubecred("aks --login msi");
+    let msi = msi.envs(world.managed_identity.app_service());
+    let github = app(&world, "workloadidentity").envs(world.entra.github_variables());
+    let spn = spn(&world);
+    let quoted = format!("AADSTS90033: {}", azure::secret_of(APP));
+    #[rustfmt::skip]
+    let cases = [
+        (endpoint, &msi, 500, "message", "No token for marker-identity-header", 6, "No token for"),
+        (endpoint, &msi, 400, "Message", "No such identity", 4, "No such identity"),
+        (entra, &github, 503, "message", "Down for marker-job-token", 6, "Down for"),
+        (entra, &github, 403, "message", "Not for marker-job-token", 4, "Not for"),
+        (entra, &spn, 503, "error_description", &quoted, 6, "AADSTS90033"),
+    ];
+    for (server, command, status, field, said, exit, shown) in cases {
+        // This pause is longer than the timeout, so the first reply is final.
+        let reply = Response::json(status, json!({field: said})).with("retry-after", "60");
+        server.fail_once(Fault::Reply(reply));
+        let run = command.run();
+        run.fails(exit, &[shown]);
+        assert!(!(run.stderr + &world.cache_text()).contains("marker"));
+    }
+}
+
+#[test]
+fn every_format_of_azds_errors_gives_the_cause() {
+    let world = world();
+    world.script("azd", "cat said >&2; exit 1");
+    let console = |text: &str| json!({"type": "consoleMessage", "data": {"message": text}});
+    let error = |text: &str| json!({"error": text, "suggestion": "Run 'azd auth login'."});
+    let cause = "fetching token: failed:\n(invalid_tenant) AADSTS90002: Tenant not found";
+    let shown = "azd failed: fetching token: failed: (invalid_tenant) AADSTS90002";
+    for (said, exit, words) in [
+        (
+            console(&format!("\nERROR: {cause}\n\n")).to_string(),
+            4,
+            shown,
+        ),
+        (format!("{}\n{}", console("\n"), error(cause)), 4, shown),
+        (error(cause).to_string(), 4, shown),
+        (
+            error("not logged in").to_string(),
+            5,
+            "azd failed: not logged in",
+        ),
+    ] {
+        world.write("said", said);
+        let run = world.kubecred("aks --login azd").run();
+        run.fails(exit, &[words]);
+        assert!(!run.stderr.contains('{'), "{run:#?}");
+    }
 }
 
 #[test]

@@ -68,13 +68,25 @@ impl Azd {
     }
 }
 
-/// With `-o json`, each of azd's messages is wrapped in JSON.
+/// With `-o json`, each of azd's messages is one line of JSON. Since azd 1.23.7 an error has fields
+/// of its own. Its cause often follows a line break, so the text is joined into one line.
 fn message_in(line: &str) -> String {
     let json: Value = serde_json::from_str(line).unwrap_or_default();
-    json.pointer("/data/message")
-        .and_then(Value::as_str)
-        .unwrap_or(line)
-        .to_owned()
+    let field = |pointer| {
+        let words: Vec<_> = json
+            .pointer(pointer)?
+            .as_str()?
+            .split_whitespace()
+            .collect();
+        Some(words.join(" "))
+    };
+    match field("/error") {
+        Some(error) => format!(
+            "ERROR: {error}\n{}",
+            field("/suggestion").unwrap_or_default()
+        ),
+        None => field("/data/message").unwrap_or_else(|| line.to_owned()),
+    }
 }
 
 impl Identity for Azd {

@@ -4,14 +4,42 @@ use std::time::Duration;
 
 use chrono::{DateTime, NaiveDateTime};
 use kubecred_core::cache::{Fetched, Key};
-use kubecred_core::http::{Reach, Service};
+use kubecred_core::http::{Reach, Response, Service};
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
 use kubecred_oauth::{ErrorResponse, Number, TokenResponse};
 use serde_json::Value;
 
 use crate::aadsts::{self, Cause};
 
-pub(crate) const ENTRA: Service = Service::new("Microsoft Entra", Reach::Remote);
+pub(crate) const ENTRA: Service = service("Microsoft Entra", Reach::Remote, |reply| {
+    // Only the code, because the text may quote a credential.
+    Some(format!("AADSTS{}", aadsts::code_in(&reason_in(reply)?)?))
+});
+
+pub(crate) const fn service(
+    name: &'static str,
+    reach: Reach,
+    reason_in: fn(&Response) -> Option<String>,
+) -> Service {
+    let mut service = Service::new(name, reach);
+    service.reason_in = reason_in;
+    service
+}
+
+/// The explanation in an error from one of Microsoft's services, which name it in several ways.
+pub(crate) fn reason_in(reply: &Response) -> Option<String> {
+    let json: Value = serde_json::from_slice(reply.body()).ok()?;
+    [
+        "/error_description",
+        "/ExceptionMessage",
+        "/message",
+        "/Message",
+        "/error/message",
+        "/error",
+    ]
+    .iter()
+    .find_map(|pointer| json.pointer(pointer)?.as_str().map(str::to_owned))
+}
 
 /// A cached bearer token, with the expiry that a client should be told.
 pub(crate) fn bearer_token(

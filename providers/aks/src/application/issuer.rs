@@ -6,6 +6,7 @@ use kubecred_core::{Context, Env, Error, Result, Secret, text};
 use serde::Deserialize;
 
 use crate::Credentials;
+use crate::entra::{reason_in, service};
 
 pub(crate) struct Issuer {
     service: Service,
@@ -25,7 +26,7 @@ impl Issuer {
             return Ok(None);
         };
         Ok(Some(Self {
-            service: Service::new("GitHub's OIDC endpoint", Reach::Remote),
+            service: service("GitHub's OIDC endpoint", Reach::Remote, reason_in),
             method: Method::GET,
             url: with_parameters(url, &[("audience", "api://AzureADTokenExchange")]),
             job_token,
@@ -43,7 +44,7 @@ impl Issuer {
             ["SYSTEM_OIDCREQUESTURI", "SYSTEM_ACCESSTOKEN"],
         )?;
         Ok(endpoint.map(|(url, job_token)| Self {
-            service: Service::new("Azure Pipelines' OIDC endpoint", Reach::Remote),
+            service: service("Azure Pipelines' OIDC endpoint", Reach::Remote, reason_in),
             method: Method::POST,
             url: with_parameters(
                 url,
@@ -77,12 +78,12 @@ impl Issuer {
             ("x-tfs-fedauthredirect", &"Suppress".into()),
         ];
         let request = http::request(self.method.clone(), &self.url, &headers, Vec::new())?;
-        let reply = cx.retry(|| cx.send(&self.service, request.clone()))?;
+        let masked = |error: Error| error.masking(&self.job_token);
+        let reply = cx.retry(|| cx.send(&self.service, request.clone()).map_err(masked))?;
         if !reply.status().is_success() {
-            return Err(Error::refused(
-                format!("{} answered {}", self.service.name, reply.status()),
-                self.hint,
-            ));
+            let said = reason_in(&reply).unwrap_or_else(|| "no reason given".to_owned());
+            let message = format!("{} answered {}: {said}", self.service.name, reply.status());
+            return Err(masked(Error::refused(message, self.hint)));
         }
         let reply: Reply =
             text::parse_json(reply.body()).map_err(|problem| self.service.bad_reply(&problem))?;

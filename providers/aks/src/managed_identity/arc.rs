@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 
 use kubecred_core::http::{Response, header};
 use kubecred_core::{Context, Env, Error, Result, Secret};
+use serde_json::Value;
+
+use super::Selector;
 
 const LONGEST_KEY: u64 = 4096;
 
@@ -64,6 +67,26 @@ pub(super) fn answer(cx: &Context, challenge: &Response, directory: &Path) -> Re
     let key = cx.read_text("the Arc key", path);
     let key = key.map_err(|error| error.with_hint("run as root, or join the group himds"))?;
     Ok(format!("Basic {}", key.trim()).into())
+}
+
+/// An older agent ignores the selector and answers as the machine's own identity. A newer one
+/// repeats the selector in its reply.
+pub(super) fn check_identity(reply: &Response, selector: &Selector) -> Result<()> {
+    let (fields, wanted): (&[&str], _) = match selector {
+        Selector::SystemAssigned => return Ok(()),
+        Selector::ClientId(id) => (&["client_id"], id),
+        Selector::ResourceId(id) => (&["msi_res_id", "mi_res_id"], id),
+    };
+    let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
+    let confirmed = fields.iter().find_map(|field| json.get(field)?.as_str());
+    if confirmed.is_some_and(|id| id.eq_ignore_ascii_case(wanted)) {
+        return Ok(());
+    }
+    Err(Error::unusable(
+        format!("the Arc agent did not confirm that its token is for the identity {wanted}"),
+        "upgrade the Azure Connected Machine agent, or leave out --client-id, AZURE_CLIENT_ID and \
+         --identity-resource-id to use the machine's own identity",
+    ))
 }
 
 #[cfg(test)]

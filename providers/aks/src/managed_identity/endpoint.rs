@@ -20,7 +20,8 @@ pub(super) enum Kind {
 pub(super) struct Endpoint {
     pub(super) kind: Kind,
     pub(super) url: Url,
-    pub(super) header: (&'static str, Secret),
+    /// The header that proves that the caller runs on this machine, and its value.
+    pub(super) secret: Option<(&'static str, Secret)>,
     pub(super) trust: Trust,
 }
 
@@ -41,11 +42,11 @@ impl Endpoint {
         let plain = |kind, url| Self {
             kind,
             url,
-            header: ("metadata", "true".into()),
+            secret: None,
             trust: Trust::Default,
         };
         let with_secret = |kind, url, header| Self {
-            header,
+            secret: Some(header),
             ..plain(kind, url)
         };
 
@@ -102,7 +103,7 @@ impl Endpoint {
             Kind::AppService => (Some("2019-08-01"), Some("client_id"), Some("mi_res_id")),
             Kind::MachineLearning => (Some("2017-09-01"), Some("clientid"), None),
             Kind::CloudShell => (None, None, None),
-            Kind::Arc => (Some("2020-06-01"), None, None),
+            Kind::Arc => (Some("2020-06-01"), Some("client_id"), Some("msi_res_id")),
             Kind::Instance => (Some("2018-02-01"), Some("client_id"), Some("msi_res_id")),
         };
         let chosen = match selector {

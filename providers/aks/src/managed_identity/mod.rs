@@ -9,14 +9,13 @@ use std::time::Duration;
 use kubecred_core::cache::{Fetched, Key, Reuse};
 use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode};
 use kubecred_core::{Context, Env, Error, Identity, Result, Secret, Token, host, text};
-use serde_json::Value;
 
 pub(crate) use self::endpoint::is_configured;
 use self::endpoint::{Endpoint, Kind};
-use crate::entra::{bearer_token, token_in};
+use crate::entra::{bearer_token, reason_in, service, token_in};
 use crate::{PROVIDER, ServerId, aadsts};
 
-const SERVICE: Service = Service::new("the managed identity endpoint", Reach::Local);
+const SERVICE: Service = service("the managed identity endpoint", Reach::Local, reason_in);
 /// How long the instance metadata service may answer 410.
 const LONGEST_UPDATE: Duration = Duration::from_secs(70);
 /// A machine's identity can change without any local sign, but its endpoint throttles requests.
@@ -58,10 +57,10 @@ impl ManagedIdentity {
             reply = self.send(cx, Some(&proof))?;
         }
         if !reply.status().is_success() {
-            return Err(match &self.endpoint.header {
-                ("metadata", _) => self.refusal(&reply),
-                (_, secret) => self.refusal(&reply).masking(secret),
-            });
+            return Err(self.refusal(&reply));
+        }
+        if self.endpoint.kind == Kind::Arc {
+            arc::check_identity(&reply, &self.selector)?;
         }
         let response = text::parse_json(reply.body()).map_err(|it| SERVICE.bad_reply(&it))?;
         token_in(&response, &SERVICE, asked_at)
@@ -71,11 +70,14 @@ impl ManagedIdentity {
         let Endpoint {
             kind,
             url,
-            header: (name, value),
+            secret,
             trust,
         } = &self.endpoint;
-        let headers: Vec<_> = [(*name, value)]
+        // Azure Automation sets App Service's variables but also wants this header, so all get it.
+        let metadata = Secret::from("true");
+        let headers: Vec<_> = [("metadata", &metadata)]
             .into_iter()
+            .chain(secret.as_ref().map(|(name, value)| (*name, value)))
             .chain(authorization.map(|it| ("authorization", it)))
             .collect();
         let parameters: Vec<_> = self
@@ -106,11 +108,7 @@ impl ManagedIdentity {
     }
 
     fn refusal(&self, reply: &Response) -> Error {
-        let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
-        let said = ["/error_description", "/message", "/error/message", "/error"]
-            .iter()
-            .find_map(|pointer| json.pointer(pointer)?.as_str())
-            .unwrap_or("no reason given");
+        let said = reason_in(reply).unwrap_or_else(|| "no reason given".to_owned());
         let message = format!(
             "{} answered {} for {self}: {said}",
             SERVICE.name,
@@ -128,7 +126,7 @@ impl ManagedIdentity {
             }
             _ => {}
         }
-        let hint = aadsts::code_in(said).and_then(aadsts::cause).map_or(
+        let hint = aadsts::code_in(&said).and_then(aadsts::cause).map_or(
             "assign the identity to this machine; if it has several, choose one with --client-id",
             aadsts::Cause::hint,
         );
@@ -138,6 +136,7 @@ impl ManagedIdentity {
 
 impl Identity for ManagedIdentity {
     fn token(&self, cx: &Context) -> Result<Token> {
+        let secret = self.endpoint.secret.as_ref().map(|(_, value)| value);
         let key = (self.parameters.iter())
             .fold(
                 Key::of(PROVIDER, "managed identity"),
@@ -145,10 +144,14 @@ impl Identity for ManagedIdentity {
             )
             .with("host", host::fingerprint())
             .with("url", self.endpoint.url.as_str())
-            .with_secret("header", &self.endpoint.header.1)
+            .with_optional("header", secret.map(Secret::expose))
             .describing(self)
             .reuse(REUSE);
-        bearer_token(cx, &key, |cx| cx.retry(|| self.ask(cx)).map(Fetched::Store))
+        let masked = |error| secret.into_iter().fold(error, Error::masking);
+        bearer_token(cx, &key, |cx| {
+            cx.retry(|| self.ask(cx).map_err(masked))
+                .map(Fetched::Store)
+        })
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Service {
     /// The name to ask for and expect in TLS, if not the address's host.
     pub server_name: Option<String>,
     pub client_certificate: Option<ClientCertificate>,
+    /// Finds the service's own explanation in a reply that says that it is busy or down.
+    pub reason_in: fn(&Response) -> Option<String>,
 }
 
 impl Service {
@@ -46,6 +48,7 @@ impl Service {
             proxy: None,
             server_name: None,
             client_certificate: None,
+            reason_in: |_| None,
         }
     }
 

@@ -62,7 +62,7 @@ impl Transport {
             reply.map_err(|error| self.explain(&url, &*error))
         });
         let response = response.await?;
-        check_status(&self.peer(&url), &response).map_err(Error::answered)?;
+        check_status(service, &self.peer(&url), &response).map_err(Error::answered)?;
         Ok(response)
     }
 
@@ -212,7 +212,7 @@ fn cause_of<'a>(error: &'a (dyn StdError + 'static)) -> Option<&'a (dyn StdError
     }
 }
 
-fn check_status(peer: &str, response: &Response) -> Result<()> {
+fn check_status(service: &Service, peer: &str, response: &Response) -> Result<()> {
     let status = response.status();
     if status.is_redirection() {
         return Err(Error::unavailable(
@@ -222,8 +222,9 @@ fn check_status(peer: &str, response: &Response) -> Result<()> {
     }
     let busy = [StatusCode::REQUEST_TIMEOUT, StatusCode::TOO_MANY_REQUESTS];
     if status.is_server_error() || busy.contains(&status) {
+        let reason = (service.reason_in)(response).map(|reason| format!(": {reason}"));
         let error = Error::unavailable(
-            format!("{peer} answered {status}"),
+            format!("{peer} answered {status}{}", reason.unwrap_or_default()),
             "the service is busy or down; try again later",
         );
         return Err(error.retry_after(retry_after_header(response.headers()).unwrap_or_default()));

@@ -38,6 +38,14 @@ impl ManagedIdentity {
         ]
     }
 
+    /// The same variables as App Service's, for an endpoint that also wants `Metadata: true`.
+    pub fn automation(&self) -> Variables {
+        vec![
+            ("IDENTITY_ENDPOINT", format!("{}/automation", self.url)),
+            ("IDENTITY_HEADER", SECRET.into()),
+        ]
+    }
+
     pub fn azure_ml(&self) -> Variables {
         vec![
             ("MSI_ENDPOINT", format!("{}/azure-ml", self.url)),
@@ -100,6 +108,15 @@ fn answer(request: &Request) -> Response {
             Some("2019-08-01"),
             ("x-identity-header", SECRET),
             &["client_id", "mi_res_id"],
+        ),
+        "automation" if request.header("metadata") != Some("true") => {
+            return refuse(400, "no Metadata header");
+        }
+        "automation" => (
+            "GET",
+            Some("2019-08-01"),
+            ("x-identity-header", SECRET),
+            &["client_id"],
         ),
         "azure-ml" => ("GET", Some("2017-09-01"), ("secret", SECRET), &["clientid"]),
         "cloud-shell" => ("POST", None, metadata, &[]),
