@@ -1,7 +1,7 @@
 //! `kubecred aks` with no flags.
 
-use kubecred_lab::Cmd;
 use kubecred_lab::azure::{self, APP, OTHER_APP, OTHER_TENANT, TENANT, secret_of};
+use kubecred_lab::{Cmd, World};
 
 use crate::{azure_identity, world};
 
@@ -170,4 +170,108 @@ fn az_must_be_signed_in_as_the_given_client_id() {
         "{\"installationId\": \"signed out\"}",
     );
     assert_eq!(chosen(&command.without("ARM_CLIENT_ID")), "msi");
+}
+
+fn terraform(world: &World) -> Cmd {
+    let variables = [("ARM_CLIENT_ID", APP), ("ARM_TENANT_ID", TENANT)];
+    world.kubecred("aks --no-cache").envs(variables)
+}
+
+#[test]
+fn terraforms_issuer_and_its_token_each_fall_back_to_the_jobs() {
+    let world = world();
+    let [(_, url), job_token] = world.entra.github_variables();
+    let command = terraform(&world).env("ARM_ENVIRONMENT", "global");
+    let with_url = |query| {
+        let own = ("ARM_OIDC_REQUEST_URL", format!("{url}{query}"));
+        command.clone().envs([own, job_token.clone()])
+    };
+    assert_eq!(azure_identity(&with_url("")), APP);
+    assert_eq!(azure_identity(&with_url("&audience=")), APP);
+    // Entra refuses it, which shows that the audience was kept.
+    with_url("&audience=api://own")
+        .run()
+        .fails(4, &["AADSTS700212", "audience"]);
+
+    let in_pipelines = (command.envs(world.entra.pipelines_variables()))
+        .without("SYSTEM_ACCESSTOKEN")
+        .env("ARM_OIDC_REQUEST_TOKEN", job_token.1);
+    assert_eq!(azure_identity(&in_pipelines), APP);
+    let url = format!(
+        "{}/pipelines?serviceConnectionId=connection",
+        world.entra.url
+    );
+    let own = in_pipelines.envs([
+        ("ARM_OIDC_REQUEST_URL", url.as_str()),
+        ("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "other"),
+    ]);
+    assert_eq!(azure_identity(&own), APP);
+}
+
+#[test]
+fn a_value_and_its_file_must_agree() {
+    let world = world();
+    let (secret, token) = (secret_of(APP), azure::federated_token("trusted", 600));
+    for (name, value, credential) in [
+        ("ARM_CLIENT_ID", APP, ("ARM_CLIENT_SECRET", &secret)),
+        ("ARM_CLIENT_SECRET", &secret, ("ARM_CLIENT_SECRET", &secret)),
+        ("ARM_OIDC_TOKEN", &token, ("ARM_OIDC_TOKEN", &token)),
+    ] {
+        let file = world.write("value", format!("{value}\n"));
+        let command = terraform(&world).envs([credential]);
+        let command = command.env(&format!("{name}_FILE_PATH"), file);
+        assert_eq!(azure_identity(&command), APP);
+        world.write("value", "marker-other");
+        command.run().fails(3, &[name, "differs"]);
+    }
+}
+
+#[test]
+fn terraforms_switches_turn_modes_off_and_on() {
+    let world = world();
+    world.install_fake_az("ada@lab.test");
+    let without_az = world.kubecred("aks").env("ARM_USE_CLI", "false");
+    without_az.run().fails(3, &["ARM_USE_CLI"]);
+    assert_eq!(
+        azure_identity(&without_az.line("--login azurecli")),
+        "ada@lab.test"
+    );
+
+    let on_a_runner = terraform(&world)
+        .envs(world.entra.github_variables())
+        .envs([
+            ("ARM_CLIENT_ID", azure::USER_IDENTITY),
+            ("ARM_USE_MSI", "true"),
+            ("ARM_USE_OIDC", "false"),
+        ]);
+    assert_eq!(azure_identity(&on_a_runner), azure::USER_IDENTITY);
+
+    let token = world.write("token", azure::federated_token("trusted", 600));
+    let in_a_pod = terraform(&world).env("AZURE_FEDERATED_TOKEN_FILE", token);
+    in_a_pod.run().fails(3, &["never mixed"]);
+    let in_a_pod = in_a_pod.env("ARM_USE_AKS_WORKLOAD_IDENTITY", "true");
+    assert_eq!(azure_identity(&in_a_pod), APP);
+    in_a_pod
+        .env("AZURE_CLIENT_ID", OTHER_APP)
+        .run()
+        .fails(3, &[APP, OTHER_APP]);
+}
+
+#[test]
+fn terraforms_identity_endpoint_replaces_the_machines() {
+    let (world, elsewhere) = (world(), world());
+    let machine = world.managed_identity.app_service();
+    let command = world.kubecred("aks").env("ARM_USE_MSI", "1");
+    let command = command.envs(machine.clone());
+    let other = &elsewhere.managed_identity;
+    let url = format!("{}/metadata/identity/oauth2/token", other.url);
+    let redirected = command.clone().env("ARM_MSI_ENDPOINT", url);
+    assert_eq!(azure_identity(&redirected), azure::SYSTEM_IDENTITY);
+    assert_eq!((world.managed_identity.count(), other.count()), (0, 1));
+    assert_eq!(other.last().header("x-identity-header"), None);
+
+    // The machine's own address is still asked in the machine's way.
+    let same = command.env("ARM_MSI_ENDPOINT", &machine[0].1);
+    assert_eq!(azure_identity(&same), azure::SYSTEM_IDENTITY);
+    assert_eq!(world.managed_identity.count(), 1);
 }

@@ -36,6 +36,7 @@ const CASES: &[(&str, &str, bool)] = &[
     ("-l workloadidentity --federated-token-file untrusted", "AZURE_CLIENT_ID=APP2 AZURE_TENANT_ID=TENANT2 AZURE_FEDERATED_TOKEN_FILE=trusted", true),
     ("-l workloadidentity --use-azurerm-env-vars --federated-token-file trusted", "ARM_CLIENT_ID=APP1 AZURE_CLIENT_ID=APP2 ARM_TENANT_ID=TENANT1 AZURE_TENANT_ID=TENANT2", true),
     ("-l workloadidentity --client-id APP1 -t TENANT1 --federated-token-file untrusted", "GITHUB=", true),
+    ("-l workloadidentity --client-id APP1 -t TENANT1", "GITHUB=&audience=other", true),
     ("-l azurepipelines", "PIPELINES= AZURESUBSCRIPTION_CLIENT_ID=APP1 AZURESUBSCRIPTION_TENANT_ID=TENANT1", true),
     ("-l azurepipelines --client-id APP2 -t TENANT2", "PIPELINES= AZURESUBSCRIPTION_CLIENT_ID=APP1 AZURESUBSCRIPTION_TENANT_ID=TENANT1", true),
     ("-l ropc --client-id PUBLIC -t TENANT1 --username ada@lab.test --password PASSWORD1", "", true),
@@ -91,7 +92,10 @@ fn ask(tool: impl Fn(&World) -> Cmd, flags: &str, variables: &str) -> (Vec<Optio
         .map(|pair| pair.split_once('=').unwrap())
     {
         command = match name {
-            "GITHUB" => command.envs(world.entra.github_variables()),
+            "GITHUB" => {
+                let [(name, url), token] = world.entra.github_variables();
+                command.envs([(name, url + value), token])
+            }
             "PIPELINES" => command.envs(world.entra.pipelines_variables()),
             // kubelogin's instance metadata address cannot be changed, so use App Service's
             // endpoint.

@@ -46,7 +46,7 @@ pub(crate) fn cause(code: u64) -> Option<Cause> {
         700_024 => {
             "the federated token is outside its validity; get a new one, and check the clock"
         }
-        70_021 | 700_211 | 700_213 | 7_002_138 => {
+        70_021 | 700_211 | 700_212 | 700_213 | 7_002_138 => {
             "no federated credential matches; align its issuer, subject and audience with the \
              token's, case included"
         }

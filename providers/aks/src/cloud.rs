@@ -24,6 +24,16 @@ impl Cloud {
         }
     }
 
+    /// Whether `host` is this cloud's Resource Manager.
+    pub(crate) fn is_managed_at(self, host: &str) -> bool {
+        host.eq_ignore_ascii_case(match self {
+            Self::Public => "management.azure.com",
+            Self::UsGovernment => "management.usgovcloudapi.net",
+            Self::China => "management.chinacloudapi.cn",
+            Self::Bleu => return false,
+        })
+    }
+
     /// The cloud's sign-in host, unless `custom` replaces it.
     pub(crate) fn authority(self, custom: Option<&str>) -> Result<Url> {
         let own = match self {
@@ -49,10 +59,15 @@ impl FromStr for Cloud {
 
     fn from_str(text: &str) -> Result<Self> {
         match text.trim().to_ascii_lowercase().as_str() {
-            "azurepubliccloud" | "azurecloud" | "azurepublic" | "public" => Ok(Self::Public),
-            "azureusgovernmentcloud" | "azureusgovernment" | "usgovernment" => {
-                Ok(Self::UsGovernment)
+            "azurepubliccloud" | "azurecloud" | "azurepublic" | "public" | "global" | "canary" => {
+                Ok(Self::Public)
             }
+            "azureusgovernmentcloud"
+            | "azureusgovernment"
+            | "usgovernment"
+            | "usgovernmentl4"
+            | "usgovernmentl5"
+            | "dod" => Ok(Self::UsGovernment),
             "azurechinacloud" | "china" => Ok(Self::China),
             "azurebleucloud" => Ok(Self::Bleu),
             _ => Err(Error::usage(
@@ -85,5 +100,15 @@ mod tests {
             "https://login.chinacloudapi.cn/"
         );
         assert!(authority("AzureStackCloud").is_err());
+        for (names, cloud) in [
+            ("public Global canary", Cloud::Public),
+            ("usgovernmentl4 usgovernmentl5 dod", Cloud::UsGovernment),
+        ] {
+            assert!(
+                names
+                    .split(' ')
+                    .all(|name| name.parse().ok() == Some(cloud))
+            );
+        }
     }
 }

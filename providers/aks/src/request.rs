@@ -70,6 +70,11 @@ impl Mode {
         )
     }
 
+    /// Whether kubecred asks Entra itself, and so must know the cloud.
+    pub(crate) fn asks_entra(self) -> bool {
+        !matches!(self, Self::AzureCli | Self::Azd | Self::ManagedIdentity)
+    }
+
     pub fn can_give(self, format: &Format) -> bool {
         match format {
             Format::Bearer => true,
@@ -116,6 +121,8 @@ pub struct Settings {
     pub credentials: Credentials,
     pub subscription: Option<String>,
     pub identity_resource_id: Option<String>,
+    /// A managed identity endpoint to use in place of the machine's.
+    pub identity_endpoint: Option<String>,
     pub username: Option<String>,
     pub password: Option<Secret>,
     pub login_hint: Option<String>,
@@ -132,9 +139,10 @@ pub struct Credentials {
     pub certificate_password: Option<Secret>,
     pub federated_token: Option<Secret>,
     pub federated_token_file: Option<PathBuf>,
-    /// An address to ask for a federated token, and the bearer token to ask with.
-    /// Without them, those of GitHub Actions or Azure Pipelines are used.
-    pub issuer: Option<(String, Secret)>,
+    /// An address to ask for a federated token, in place of GitHub Actions' or Azure Pipelines'.
+    pub issuer_url: Option<String>,
+    /// The bearer token to ask with, in place of the job's.
+    pub issuer_token: Option<Secret>,
     pub service_connection: Option<String>,
 }
 
@@ -173,6 +181,7 @@ impl Provider for Aks {
                 let selector = settings.client_id.clone().map(ClientId).or(by_resource);
                 Box::new(ManagedIdentity::resolve(
                     cx.env,
+                    settings.identity_endpoint.as_deref(),
                     selector.unwrap_or(SystemAssigned),
                     server,
                 )?)

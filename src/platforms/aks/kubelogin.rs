@@ -235,6 +235,7 @@ impl Args {
             credentials,
             subscription: non_empty(self.subscription),
             identity_resource_id: non_empty(self.identity_resource_id),
+            identity_endpoint: None,
             username: pick(
                 "--username",
                 self.username,

@@ -22,13 +22,12 @@ impl Issuer {
             "ACTIONS_ID_TOKEN_REQUEST_URL",
             "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
         ];
-        let Some((url, job_token)) = endpoint(env, credentials, variables)? else {
-            return Ok(None);
-        };
-        Ok(Some(Self {
+        let parameters = [("audience", "api://AzureADTokenExchange")];
+        let endpoint = endpoint(env, credentials, variables, &parameters)?;
+        Ok(endpoint.map(|(url, job_token)| Self {
             service: service("GitHub's OIDC endpoint", Reach::Remote, reason_in),
             method: Method::GET,
-            url: with_parameters(url, &[("audience", "api://AzureADTokenExchange")]),
+            url,
             job_token,
             hint: "give the job the permission `id-token: write`",
         }))
@@ -42,14 +41,12 @@ impl Issuer {
             env,
             credentials,
             ["SYSTEM_OIDCREQUESTURI", "SYSTEM_ACCESSTOKEN"],
+            &[("api-version", "7.1"), ("serviceConnectionId", connection)],
         )?;
         Ok(endpoint.map(|(url, job_token)| Self {
             service: service("Azure Pipelines' OIDC endpoint", Reach::Remote, reason_in),
             method: Method::POST,
-            url: with_parameters(
-                url,
-                &[("api-version", "7.1"), ("serviceConnectionId", connection)],
-            ),
+            url,
             job_token,
             hint: "check the service connection's id, and that a task of this job names the \
                    connection",
@@ -91,31 +88,36 @@ impl Issuer {
     }
 }
 
+/// The address to ask, with `parameters`, and the token to ask with. Each comes from `credentials`,
+/// or else from the job's variable.
 fn endpoint(
     env: &Env,
     credentials: &Credentials,
-    [url, token]: [&str; 2],
+    [url_variable, token_variable]: [&str; 2],
+    parameters: &[(&str, &str)],
 ) -> Result<Option<(Url, Secret)>> {
-    let (setting, found) = match &credentials.issuer {
-        Some((url, token)) => ("ARM_OIDC_REQUEST_URL", Some((url.as_str(), token.clone()))),
-        None => (url, env.get(url)?.zip(env.secret(token)?)),
+    let Some(token) = credentials
+        .issuer_token
+        .clone()
+        .or(env.secret(token_variable)?)
+    else {
+        return Ok(None);
     };
-    found
-        .map(|(url, token)| Ok((http::parse_url(setting, url)?, token)))
-        .transpose()
-}
-
-/// Sets `parameters`, and keeps the others that the address has.
-fn with_parameters(mut url: Url, parameters: &[(&str, &str)]) -> Url {
-    let is_kept = |name: &str| parameters.iter().all(|(replaced, _)| *replaced != name);
-    let kept: Vec<_> = url
-        .query_pairs()
-        .into_owned()
-        .filter(|(name, _)| is_kept(name))
-        .collect();
-    url.query_pairs_mut()
-        .clear()
-        .extend_pairs(kept)
-        .extend_pairs(parameters);
-    url
+    let own_url = credentials.issuer_url.as_deref();
+    let mut url = match (own_url, env.get(url_variable)?) {
+        (Some(url), _) => http::parse_url("ARM_OIDC_REQUEST_URL", url)?,
+        (None, Some(url)) => http::parse_url(url_variable, url)?,
+        (None, None) => return Ok(None),
+    };
+    let mut query: Vec<_> = url.query_pairs().into_owned().collect();
+    for &(name, value) in parameters {
+        // As in Terraform, a value in the user's own address stays. In the job's address it is
+        // replaced, as in kubelogin.
+        query.retain(|(other, given)| other != name || (own_url.is_some() && !given.is_empty()));
+        if query.iter().all(|(other, _)| other != name) {
+            query.push((name.to_owned(), value.to_owned()));
+        }
+    }
+    url.query_pairs_mut().clear().extend_pairs(query);
+    Ok(Some((url, token)))
 }

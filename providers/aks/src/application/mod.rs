@@ -49,12 +49,10 @@ impl CredentialSource {
     }
 
     pub(crate) fn federated(cx: &Context, credentials: &Credentials) -> Result<Option<Self>> {
-        let path = match (
-            &credentials.federated_token,
-            &credentials.federated_token_file,
-        ) {
-            (Some(token), _) => return Ok(Some(Self::Federated(token.clone()))),
-            (None, Some(path)) => cx.env.expand_home(path),
+        let given = credentials.federated_token.as_ref();
+        let path = match (given, &credentials.federated_token_file) {
+            (_, Some(path)) => cx.env.expand_home(path),
+            (Some(token), None) => return Ok(Some(Self::Federated(token.clone()))),
             (None, None) => {
                 return Ok(Issuer::github(cx.env, credentials)?.map(|it| Self::Issued(it.into())));
             }
@@ -63,6 +61,13 @@ impl CredentialSource {
             "" => Err(Error::unusable(
                 format!("the federated token file {} is empty", path.display()),
                 "check the step or the volume that writes it",
+            )),
+            token if given.is_some_and(|given| given.expose() != token) => Err(Error::unusable(
+                format!(
+                    "ARM_OIDC_TOKEN differs from the token in {}",
+                    path.display()
+                ),
+                "give only one of them",
             )),
             token => Ok(Some(Self::Federated(token.into()))),
         }

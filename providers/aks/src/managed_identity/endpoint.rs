@@ -15,6 +15,8 @@ pub(super) enum Kind {
     CloudShell,
     Arc,
     Instance,
+    /// Terraform's `ARM_MSI_ENDPOINT`, which is asked as the instance is.
+    Custom,
 }
 
 pub(super) struct Endpoint {
@@ -33,18 +35,34 @@ pub(crate) fn is_configured(env: &Env) -> bool {
 }
 
 impl Endpoint {
-    pub(super) fn detect(env: &Env) -> Result<Self> {
+    fn plain(kind: Kind, url: Url) -> Self {
+        Self {
+            kind,
+            url,
+            secret: None,
+            trust: Trust::Default,
+        }
+    }
+
+    /// The machine's endpoint, unless `custom_url` names another.
+    pub(super) fn find(env: &Env, custom_url: Option<&str>) -> Result<Self> {
+        let own = [env.get("IDENTITY_ENDPOINT")?, env.get("MSI_ENDPOINT")?];
+        match custom_url.filter(|url| !own.contains(&Some(url))) {
+            Some(url) => Ok(Self::plain(
+                Kind::Custom,
+                http::parse_url("ARM_MSI_ENDPOINT", url)?,
+            )),
+            None => Self::detect(env),
+        }
+    }
+
+    fn detect(env: &Env) -> Result<Self> {
         let url_in = |name| {
             env.get(name)?
                 .map(|url| http::parse_url(name, url))
                 .transpose()
         };
-        let plain = |kind, url| Self {
-            kind,
-            url,
-            secret: None,
-            trust: Trust::Default,
-        };
+        let plain = Self::plain;
         let with_secret = |kind, url, header| Self {
             secret: Some(header),
             ..plain(kind, url)
@@ -105,6 +123,7 @@ impl Endpoint {
             Kind::CloudShell => (None, None, None),
             Kind::Arc => (Some("2020-06-01"), Some("client_id"), Some("msi_res_id")),
             Kind::Instance => (Some("2018-02-01"), Some("client_id"), Some("msi_res_id")),
+            Kind::Custom => (Some("2018-02-01"), Some("client_id"), None),
         };
         let chosen = match selector {
             Selector::ClientId(id) => Some((by_client, id.as_str())),

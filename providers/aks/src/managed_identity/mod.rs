@@ -37,8 +37,13 @@ pub(crate) struct ManagedIdentity {
 }
 
 impl ManagedIdentity {
-    pub(crate) fn resolve(env: &Env, selector: Selector, server: ServerId) -> Result<Self> {
-        let endpoint = Endpoint::detect(env)?;
+    pub(crate) fn resolve(
+        env: &Env,
+        custom_url: Option<&str>,
+        selector: Selector,
+        server: ServerId,
+    ) -> Result<Self> {
+        let endpoint = Endpoint::find(env, custom_url)?;
         let mut parameters = endpoint.parameters(env, &selector)?;
         parameters.push(("resource", server.resource().to_owned()));
         Ok(Self {
@@ -116,10 +121,10 @@ impl ManagedIdentity {
         );
         // The instance metadata service returns these while it starts or is being updated.
         match (self.endpoint.kind, reply.status()) {
-            (Kind::Instance, StatusCode::NOT_FOUND) => {
+            (Kind::Instance | Kind::Custom, StatusCode::NOT_FOUND) => {
                 return Error::unavailable(message, "try again in a minute").transient();
             }
-            (Kind::Instance, StatusCode::GONE) => {
+            (Kind::Instance | Kind::Custom, StatusCode::GONE) => {
                 let hint = "an update of the endpoint takes up to 70 seconds; try again, or wait \
                             it out with --timeout 90s";
                 return Error::unavailable(message, hint).transient_for(LONGEST_UPDATE);

@@ -2,7 +2,7 @@
 
 mod variables;
 
-use kubecred_core::{Context, Error, Identity, Provider, Result};
+use kubecred_core::{Context, Env, Error, Identity, Provider, Result};
 
 use self::variables::{Variables, tenant_in};
 use crate::application::Issuer;
@@ -30,7 +30,9 @@ impl Provider for NativeAks {
             Ok,
         )?;
         self.refuse_unused_flags(mode)?;
-        self.request(cx, mode)?.resolve(cx)
+        let request = self.request(cx, mode)?;
+        self.refuse_another_cloud(cx, &request)?;
+        request.resolve(cx)
     }
 }
 
@@ -68,6 +70,23 @@ impl NativeAks {
         }
     }
 
+    /// Terraform asks `ARM_METADATA_HOSTNAME` where to sign in. Ignoring it could send one cloud's
+    /// secret to another.
+    fn refuse_another_cloud(&self, cx: &Context, Aks { mode, settings }: &Aks) -> Result<()> {
+        if !mode.asks_entra() || self.cloud.is_some() || settings.authority_host.is_some() {
+            return Ok(());
+        }
+        match cx.env.get("ARM_METADATA_HOSTNAME")? {
+            Some(host) if !settings.cloud.is_managed_at(host) => Err(Error::unusable(
+                format!(
+                    "ARM_METADATA_HOSTNAME is {host}, and kubecred does not ask it where to sign in"
+                ),
+                "set AZURE_AUTHORITY_HOST to that cloud's sign-in host, or pass --environment",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The request for `mode`, with environment variables for the flags that were not given.
     pub fn request(&self, cx: &Context, mode: Mode) -> Result<Aks> {
         let env = cx.env;
@@ -94,6 +113,9 @@ impl NativeAks {
                 settings.username = or_variable(settings.username, "AZURE_USERNAME")?;
                 settings.password = env.password("AZURE_PASSWORD")?;
             }
+            Mode::ManagedIdentity => {
+                settings.identity_endpoint = or_variable(None, "ARM_MSI_ENDPOINT")?;
+            }
             Mode::AzurePipelines => {
                 let connection = &mut settings.credentials.service_connection;
                 *connection =
@@ -109,6 +131,15 @@ impl NativeAks {
         Ok(Aks { mode, settings })
     }
 
+    /// Whether `ARM_USE_OIDC` is false for a client that only Terraform's variables describe.
+    fn is_oidc_turned_off(&self, env: &Env) -> Result<bool> {
+        Ok(is_false(env, "ARM_USE_OIDC")?
+            && !env.is_true("ARM_USE_AKS_WORKLOAD_IDENTITY")?
+            && env.get("AZURE_CLIENT_ID")?.is_none()
+            && self.flags.client_id.is_none()
+            && !self.flags.credentials.has_a_federated_token())
+    }
+
     /// The first mode whose variables or files are present, and the reason. No request is sent.
     fn choose(&self, cx: &Context) -> Result<(Mode, &'static str)> {
         let env = cx.env;
@@ -122,7 +153,9 @@ impl NativeAks {
         }
         let workload = self.request(cx, Mode::WorkloadIdentity)?.settings;
         let pipeline = self.request(cx, Mode::AzurePipelines)?.settings;
-        let is_named = |it: &Settings| it.client_id.is_some() && it.tenant.is_some();
+        let uses_oidc = !self.is_oidc_turned_off(env)?;
+        let may_ask_issuer =
+            |it: &Settings| uses_oidc && it.client_id.is_some() && it.tenant.is_some();
         // Every person signs in with AKS's public client, so its id selects no identity.
         let client_id = (workload
             .client_id
@@ -130,16 +163,16 @@ impl NativeAks {
             .or(pipeline.client_id.as_deref()))
         .filter(|id| *id != AKS_CLIENT);
 
-        if workload.credentials.has_a_federated_token() {
+        if uses_oidc && workload.credentials.has_a_federated_token() {
             return Ok((Mode::WorkloadIdentity, "a federated token is set"));
         }
-        if is_named(&pipeline) && Issuer::pipelines(env, &pipeline.credentials)?.is_some() {
+        if may_ask_issuer(&pipeline) && Issuer::pipelines(env, &pipeline.credentials)?.is_some() {
             return Ok((
                 Mode::AzurePipelines,
                 "a client and Azure Pipelines' OIDC variables are set",
             ));
         }
-        if is_named(&workload) && Issuer::github(env, &workload.credentials)?.is_some() {
+        if may_ask_issuer(&workload) && Issuer::github(env, &workload.credentials)?.is_some() {
             return Ok((
                 Mode::WorkloadIdentity,
                 "a client and GitHub's OIDC variables are set",
@@ -151,6 +184,16 @@ impl NativeAks {
         if let Some(Profile { account, .. }) = Profile::read(cx, self.flags.subscription.as_deref())
         {
             return match client_id.filter(|id| !account.user.is_application(id)) {
+                None if client_id.is_none()
+                    && self.flags.subscription.is_none()
+                    && is_false(env, "ARM_USE_CLI")? =>
+                {
+                    Err(Error::unusable(
+                        "az is signed in, but ARM_USE_CLI is false and no other credential is set",
+                        "set the ARM_* variables of a service principal; or, to go on as az's \
+                     account, pass --login azurecli",
+                    ))
+                }
                 None => Ok((Mode::AzureCli, "az is signed in")),
                 Some(id) => Err(Error::unusable(
                     format!(
@@ -194,5 +237,42 @@ impl NativeAks {
             "run `az login`, set the AZURE_* or ARM_* variables of a service principal, or on an \
              Azure VM pass --login msi",
         ))
+    }
+}
+
+/// Whether one of Terraform's switches is set, and not to true.
+fn is_false(env: &Env, name: &str) -> Result<bool> {
+    Ok(env.get(name)?.is_some() && !env.is_true(name)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_not_for_another_cloud_than_terraforms() {
+        let resolves = |mode, host, (name, value)| {
+            let env = Env::from_iter([
+                ("ARM_CLIENT_ID", "app"),
+                ("ARM_TENANT_ID", "tenant"),
+                ("ARM_CLIENT_SECRET", "secret"),
+                ("ARM_METADATA_HOSTNAME", host),
+                (name, value),
+            ]);
+            let request = NativeAks {
+                mode,
+                cloud: None,
+                flags: Settings::default(),
+            };
+            request.resolve(&Context::new(&env)).is_ok()
+        };
+        let [public, china] = ["public", "china"].map(|name| ("ARM_ENVIRONMENT", name));
+        let authority = ("AZURE_AUTHORITY_HOST", "https://login.stack.test");
+        assert!(resolves(None, "management.azure.com", public));
+        assert!(resolves(None, "management.chinacloudapi.cn", china));
+        assert!(!resolves(None, "management.chinacloudapi.cn", public));
+        assert!(!resolves(None, "management.stack.test", public));
+        assert!(resolves(None, "management.stack.test", authority));
+        assert!(resolves(Some(Mode::Azd), "management.stack.test", public));
     }
 }

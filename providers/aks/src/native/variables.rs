@@ -34,15 +34,12 @@ impl Variables {
 
     fn arm(cx: &Context) -> Result<Self> {
         let env = cx.env;
-        let value_or_file =
-            |name: &str| match (env.get(name)?, env.path(&format!("{name}_FILE_PATH"))) {
-                (None, Some(path)) => Ok(Some(
-                    cx.read_text(&format!("{name}_FILE_PATH"), path)?
-                        .trim()
-                        .to_owned(),
-                )),
-                (value, _) => Ok::<_, Error>(value.map(str::to_owned)),
-            };
+        // This is the one case in which Terraform itself reads `AZURE_*` variables.
+        let pod = if env.is_true("ARM_USE_AKS_WORKLOAD_IDENTITY")? {
+            Self::azure(cx)?
+        } else {
+            Self::default()
+        };
         let certificate_file = env
             .path("ARM_CLIENT_CERTIFICATE_PATH")
             .map(|path| Certificate::File(path.into()));
@@ -50,24 +47,21 @@ impl Variables {
             "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
             "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
         ])?;
-        let issuer_url = env.get("ARM_OIDC_REQUEST_URL")?.or(env
-            .get("SYSTEM_OIDCREQUESTURI")?
-            .filter(|_| connection.is_some()));
+        let token_file = env.path("ARM_OIDC_TOKEN_FILE_PATH").map(Path::to_owned);
         Ok(Self {
-            client_id: value_or_file("ARM_CLIENT_ID")?,
-            tenant: tenant_in(cx, "ARM_TENANT_ID")?,
+            client_id: value_or_file(cx, "ARM_CLIENT_ID")?.or(pod.client_id),
+            tenant: tenant_in(cx, "ARM_TENANT_ID")?.or(pod.tenant),
             credentials: Credentials {
-                secret: value_or_file("ARM_CLIENT_SECRET")?.map(Secret::from),
+                secret: value_or_file(cx, "ARM_CLIENT_SECRET")?.map(Secret::from),
                 certificate: env
                     .secret("ARM_CLIENT_CERTIFICATE")?
                     .map(Certificate::Base64)
                     .or(certificate_file),
                 certificate_password: env.password("ARM_CLIENT_CERTIFICATE_PASSWORD")?,
                 federated_token: env.secret("ARM_OIDC_TOKEN")?,
-                federated_token_file: env.path("ARM_OIDC_TOKEN_FILE_PATH").map(Path::to_owned),
-                issuer: issuer_url
-                    .map(str::to_owned)
-                    .zip(env.secret("ARM_OIDC_REQUEST_TOKEN")?),
+                federated_token_file: token_file.or(pod.credentials.federated_token_file),
+                issuer_url: env.get("ARM_OIDC_REQUEST_URL")?.map(str::to_owned),
+                issuer_token: env.secret("ARM_OIDC_REQUEST_TOKEN")?,
                 service_connection: connection.map(str::to_owned),
             },
         })
@@ -103,7 +97,7 @@ impl Variables {
         let tests: [&dyn Fn(&Self) -> bool; 5] = [
             &names_the_client,
             &|set| set.credentials.suffice_for(mode),
-            &|set| set.credentials.issuer.is_some() || set.credentials.service_connection.is_some(),
+            &|set| set.credentials.has_issuer_settings(),
             &|set| set.tenant.is_some(),
             &|set| set.credentials.certificate_password.is_some(),
         ];
@@ -179,12 +173,37 @@ impl Credentials {
         }
     }
 
+    fn has_issuer_settings(&self) -> bool {
+        self.issuer_url.is_some()
+            || self.issuer_token.is_some()
+            || self.service_connection.is_some()
+    }
+
     pub(super) fn has_a_secret_or_certificate(&self) -> bool {
         self.secret.is_some() || self.certificate.is_some()
     }
 
     pub(super) fn has_a_federated_token(&self) -> bool {
         self.federated_token.is_some() || self.federated_token_file.is_some()
+    }
+}
+
+/// The value of `name`, or the text of the file that `name_FILE_PATH` gives. As in Terraform, the two
+/// must agree if both are set.
+fn value_or_file(cx: &Context, name: &str) -> Result<Option<String>> {
+    let (value, file) = (cx.env.get(name)?, format!("{name}_FILE_PATH"));
+    let Some(path) = cx.env.path(&file) else {
+        return Ok(value.map(str::to_owned));
+    };
+    match cx.read_text(&file, path)?.trim() {
+        text if value.is_some_and(|value| value != text) => Err(Error::unusable(
+            format!(
+                "{name} differs from the contents of {file}, {}",
+                path.display()
+            ),
+            "give only one of them",
+        )),
+        text => Ok(Some(text.to_owned()).filter(|text| !text.is_empty())),
     }
 }
 

@@ -29,9 +29,13 @@ pub fn fixture(name: &str) -> PathBuf {
 
 /// A token from the lab's CI issuer. The applications trust subjects that start with `trusted`.
 pub fn federated_token(subject: &str, seconds: i64) -> String {
+    token_for(AUDIENCE, subject, seconds)
+}
+
+fn token_for(audience: &str, subject: &str, seconds: i64) -> String {
     let id = crate::random_word(8);
     jwt::sign(
-        &json!({"iss": ISSUER, "aud": AUDIENCE, "sub": subject, "exp": crate::now() + seconds, "jti": id}),
+        &json!({"iss": ISSUER, "aud": audience, "sub": subject, "exp": crate::now() + seconds, "jti": id}),
     )
 }
 
@@ -66,10 +70,12 @@ pub(super) fn vouch_for_a_job(service: &str, request: &Request) -> Response {
     }
     let is = |name, value: &str| request.param(name).as_deref() == Some(value);
     match (service, request.method.as_str()) {
-        ("github", "GET") if is("job", "7") && is("audience", AUDIENCE) => Response::json(
-            200,
-            json!({"value": federated_token("trusted-github", 300)}),
-        ),
+        // GitHub signs for any audience. It is Entra that refuses the wrong one.
+        ("github", "GET") if is("job", "7") => {
+            let audience = request.param("audience").unwrap_or_default();
+            let token = token_for(&audience, "trusted-github", 300);
+            Response::json(200, json!({"value": token}))
+        }
         ("pipelines", "POST")
             if is("api-version", "7.1") && is("serviceConnectionId", "connection") =>
         {
@@ -107,8 +113,10 @@ pub(super) fn authenticate(ask: &TenantRequest) -> Result<(), Refusal> {
         } else {
             refused(700_027)
         }
-    } else if !token.is_ours() || token.claims["iss"] != ISSUER || token.claims["aud"] != AUDIENCE {
+    } else if !token.is_ours() || token.claims["iss"] != ISSUER {
         refused(700_211)
+    } else if token.claims["aud"] != AUDIENCE {
+        refused(700_212)
     } else if token.claims["sub"]
         .as_str()
         .is_some_and(|subject| subject.starts_with("trusted"))
