@@ -29,6 +29,7 @@ fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
             caller: client.as_deref().map_or(Caller::Unknown, Caller::Client),
         },
         cluster_address: exec_info.cluster_address.as_deref(),
+        cluster_connection: exec_info.cluster_connection.as_ref(),
         rerun_command: &|| rerun_command(args),
         ..options.waits.context(env, data_dir.as_deref())
     };

@@ -3,8 +3,11 @@
 use std::str::FromStr;
 
 use chrono::SecondsFormat;
-use kubecred_core::{Env, Error, Result, Token};
+use kubecred_core::http::Trust;
+use kubecred_core::{ClusterConnection, Env, Error, Result, Secret, Token};
 use serde_json::{Value, json};
+
+use super::json::{decode_base64, is_on, text_in};
 
 const GROUP: &str = "client.authentication.k8s.io/";
 
@@ -74,6 +77,7 @@ pub(crate) struct ExecInfo<'a> {
     pub(crate) raw: Option<&'a str>,
     pub(crate) api_version: Option<ApiVersion>,
     pub(crate) cluster_address: Option<String>,
+    pub(crate) cluster_connection: Option<ClusterConnection>,
 }
 
 impl<'a> ExecInfo<'a> {
@@ -87,7 +91,25 @@ impl<'a> ExecInfo<'a> {
             raw,
             api_version: text("/apiVersion").and_then(|version| version.parse().ok()),
             cluster_address: text("/spec/cluster/server").map(str::to_owned),
+            cluster_connection: json.pointer("/spec/cluster").map(connection_to),
         }
+    }
+}
+
+fn connection_to(cluster: &Value) -> ClusterConnection {
+    let data = text_in(cluster, "certificate-authority-data").and_then(decode_base64);
+    let inline = data.map(|text| Trust::Pem {
+        origin: "the cluster's certificate-authority-data".to_owned(),
+        text,
+    });
+    // Python's client passes the kubeconfig's entry as it is written. A relative path works, since
+    // that client runs the plugin in the kubeconfig's directory.
+    let file = text_in(cluster, "certificate-authority").map(|path| Trust::File(path.into()));
+    ClusterConnection {
+        authority: inline.or(file),
+        is_insecure: is_on(cluster, "insecure-skip-tls-verify"),
+        tls_server_name: text_in(cluster, "tls-server-name").map(str::to_owned),
+        proxy_url: text_in(cluster, "proxy-url").map(Secret::from),
     }
 }
 

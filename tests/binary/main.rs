@@ -37,6 +37,7 @@ mod network;
 mod packaging;
 mod protocol;
 mod rancher;
+mod rancher_connection;
 mod rancher_login;
 mod release;
 mod release_files;

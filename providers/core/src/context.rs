@@ -3,7 +3,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::cache::Cache;
-use crate::{Clock, Deadline, Env, Prompt, Result, Timestamp};
+use crate::http::Trust;
+use crate::{Clock, Deadline, Env, Prompt, Result, Secret, Timestamp};
 
 /// Everything that a provider may use outside the process.
 ///
@@ -21,10 +22,23 @@ pub struct Context<'a> {
     pub data_dir: Option<&'a Path>,
     /// The cluster's address, if the client told it (`provideClusterInfo`).
     pub cluster_address: Option<&'a str>,
+    /// How the client connects to that address, and to no other.
+    pub cluster_connection: Option<&'a ClusterConnection>,
     /// The command that repeats this run in a terminal, without any secret.
     pub rerun_command: &'a dyn Fn() -> Vec<String>,
     /// Where the lines of `--verbose` go.
     pub log: Option<&'a dyn Fn(fmt::Arguments<'_>)>,
+}
+
+/// The connection settings of a kubeconfig's cluster.
+#[derive(Clone, Debug, Default)]
+pub struct ClusterConnection {
+    pub authority: Option<Trust>,
+    /// `insecure-skip-tls-verify`.
+    pub is_insecure: bool,
+    pub tls_server_name: Option<String>,
+    /// It may hold a password.
+    pub proxy_url: Option<Secret>,
 }
 
 impl<'a> Context<'a> {
@@ -39,6 +53,7 @@ impl<'a> Context<'a> {
             cache: Cache::default(),
             data_dir: None,
             cluster_address: None,
+            cluster_connection: None,
             rerun_command: &Vec::new,
             log: None,
         }

@@ -20,7 +20,7 @@ mod time;
 
 pub use child::signals::Deferred as DeferredSignals;
 pub use child::{Child, ChildOutput, TerminalAccess};
-pub use context::Context;
+pub use context::{ClusterConnection, Context};
 pub use error::{Cause, Error, ErrorKind, Result};
 pub use files::atomic;
 pub use files::lock::{LockedFile, create_private_dir, is_root_in_anothers_place, open_lock_file};

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use kubecred_core::http::{self, Trust, Url};
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::{ClusterConnection, Context, Error, Result};
 use serde::{Deserialize, Serialize};
+
+use crate::api::Api;
 
 /// A server's origin, like `https://rancher.example.com`. Two are equal only if they are the same server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,8 +90,8 @@ pub struct Place {
 pub(crate) struct Target {
     pub(crate) server: Option<Server>,
     pub(crate) cluster: Option<String>,
-    /// `None` means the CA that is stored with the key, if any.
-    pub(crate) trust: Option<Trust>,
+    /// How to connect to the server: as the client does, if it talks to the same one.
+    connection: ClusterConnection,
     /// The server that the `RANCHER_*` variables are for, if it is another one.
     pub(crate) other_server_in_env: Option<Server>,
 }
@@ -105,8 +107,9 @@ impl Place {
         let is_known = |server: &Server| {
             crate::stored_keys(cx).is_ok_and(|keys| keys.iter().any(|key| key.server == *server))
         };
-        let from_client = cx.cluster_address.and_then(|it| it.parse::<Address>().ok());
-        let from_client = from_client.filter(|it| it.cluster.is_some() || is_known(&it.server));
+        let clients = cx.cluster_address.and_then(|it| it.parse::<Address>().ok());
+        let from_client =
+            (clients.clone()).filter(|it| it.cluster.is_some() || is_known(&it.server));
         if let (Some(named), Some(real)) = (&self.address, &from_client)
             && named.server != real.server
         {
@@ -161,27 +164,57 @@ impl Place {
             origin: "RANCHER_CA_CERTS".to_owned(),
             text: text.to_owned(),
         });
+        let from_flag = (self.ca_file.as_ref()).map(|path| Trust::File(cx.env.expand_home(path)));
+        let is_same_server = clients.is_some_and(|it| Some(it.server) == server);
+        let connection = cx.cluster_connection.filter(|_| is_same_server);
+        let mut connection = connection.cloned().unwrap_or_default();
+        connection.authority = from_flag.or(connection.authority).or(from_variable);
         Ok(Target {
             server,
             cluster,
-            trust: (self
-                .ca_file
-                .as_ref()
-                .map(|path| Trust::File(cx.env.expand_home(path))))
-            .or(from_variable),
+            connection,
             other_server_in_env,
         })
     }
 }
 
 impl Target {
+    /// The server's API, with its certificate always verified.
+    pub(crate) fn api(&self) -> Result<Api> {
+        Ok(self.api_of(self.required_server()?, None))
+    }
+
+    /// The API for checking a key that the client is about to send. `stored` is the CA that is kept
+    /// with the key. If the client sends the key to an unverified server, so may the check.
+    pub(crate) fn api_for_checks(&self, server: &Server, stored: Option<Trust>) -> Api {
+        let unverified = (self.connection.is_insecure).then_some(Trust::InsecureSkipVerify);
+        self.api_of(server, stored.or(unverified))
+    }
+
+    fn api_of(&self, server: &Server, fallback: Option<Trust>) -> Api {
+        let connection = self.connection.clone();
+        let mut api = Api::new(server, connection.authority.or(fallback));
+        api.service.server_name = connection.tls_server_name;
+        api.service.proxy = connection.proxy_url;
+        api
+    }
+
+    /// The private CA that was given, in PEM.
+    pub(crate) fn ca(&self, cx: &Context) -> Result<Option<String>> {
+        match &self.connection.authority {
+            Some(Trust::File(path)) => cx.read_text("the CA file", path).map(Some),
+            Some(Trust::Pem { text, .. }) => Ok(Some(text.clone())),
+            _ => Ok(None),
+        }
+    }
+
     pub(crate) fn cluster_id(&self) -> Option<&str> {
         self.cluster
             .as_deref()
             .filter(|cluster| is_cluster_id(cluster))
     }
 
-    pub(crate) fn required_server(&self) -> Result<&Server> {
+    fn required_server(&self) -> Result<&Server> {
         self.server.as_ref().ok_or_else(|| {
             Error::usage(
                 "no Rancher server is named",

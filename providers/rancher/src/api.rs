@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Trust, Url};
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, after, text};
 use serde_json::Value;
@@ -53,6 +54,19 @@ impl Api {
                 ..Service::new("Rancher", Reach::Remote)
             },
         }
+    }
+
+    /// Adds the server to a cache key, with the settings that decide whether it can be reached.
+    pub(crate) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
+        let key = match &self.service.trust {
+            Trust::Default => key,
+            Trust::File(path) => key.with("ca-file", path.as_os_str().as_encoded_bytes()),
+            Trust::Pem { text, .. } | Trust::Thumbprint(text) => key.with("ca", text),
+            Trust::InsecureSkipVerify => key.with("ca", "any"),
+        };
+        key.with("server", self.server.to_string())
+            .with_optional("server-name", self.service.server_name.as_ref())
+            .with("has-proxy", [self.service.proxy.is_some().into()])
     }
 
     /// Whether the server accepts `key` for `cluster`. This is the only check that works for every

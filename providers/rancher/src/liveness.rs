@@ -34,8 +34,9 @@ pub(crate) fn token(cx: &Context, key: &ApiKey, expires_at: Option<Timestamp>) -
 /// is served, since an Authorized Cluster Endpoint works while Rancher is down.
 pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Result<()> {
     let server = &api.server;
-    let last_check = Key::of(PROVIDER, "checked")
-        .with("server", server.to_string())
+    // A caller that cannot connect must not keep one that can from checking.
+    let last_check = api
+        .add_to(Key::of(PROVIDER, "checked"))
         .with("cluster", cluster)
         .with_secret("key", &key.bearer)
         .describing(format_args!(

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use kubecred_core::http::Trust;
 use kubecred_core::{Context, Error, Result};
 
 use crate::address::Target;
@@ -33,12 +32,7 @@ impl Login {
             ));
         }
         let target = self.place.resolve(cx)?;
-        let api = Api::new(target.required_server()?, target.trust.clone());
-        let ca = match &target.trust {
-            Some(Trust::File(path)) => Some(cx.read_text("the CA file", path)?),
-            Some(Trust::Pem { text, .. }) => Some(text.clone()),
-            _ => None,
-        };
+        let (api, ca) = (target.api()?, target.ca(cx)?);
         // Find out that the store is unusable before a person types, or a token is made.
         drop(store::edit(cx)?);
 

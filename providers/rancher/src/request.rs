@@ -109,7 +109,7 @@ impl Rancher {
             )
         };
         Ok(PasswordIdentity {
-            api: Api::new(target.required_server()?, target.trust.clone()),
+            api: target.api()?,
             password: login.read_password(cx, target)?.ok_or_else(no_password)?,
             login: login.clone(),
             // Only the flag scopes the token, so that otherwise one serves every cluster.
@@ -165,7 +165,7 @@ fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
     }
     if let Some((key, origin, trust)) = rancher_cli::key_for(cx, server)? {
         return Ok(StaticKey {
-            api: Some(Api::new(server, target.trust.clone().or(trust))),
+            api: Some(target.api_for_checks(server, trust)),
             ..StaticKey::new(key, origin, target)
         });
     }
@@ -191,10 +191,7 @@ fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<St
         key: key.api_key()?,
         origin: "kubecred's store".to_owned(),
         expires_at: key.expires_at,
-        api: Some(Api::new(
-            &key.server,
-            target.trust.clone().or_else(|| key.trust()),
-        )),
+        api: Some(target.api_for_checks(&key.server, key.trust())),
         cluster_to_check: key.cluster_to_check(target.cluster_id()).map(str::to_owned),
     }))
 }
@@ -208,7 +205,7 @@ impl StaticKey {
             api: target
                 .server
                 .as_ref()
-                .map(|server| Api::new(server, target.trust.clone())),
+                .map(|server| target.api_for_checks(server, None)),
             cluster_to_check: target.cluster_id().map(str::to_owned),
         }
     }
