@@ -3,6 +3,7 @@
 pub(crate) mod exec_credential;
 pub(crate) mod json;
 pub(crate) mod output;
+pub(crate) mod pem;
 pub(crate) mod shell;
 pub(crate) mod terraform;
 pub(crate) mod yaml;

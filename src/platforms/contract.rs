@@ -56,9 +56,17 @@ pub(crate) trait Platform: Sync {
         Err("it has no login modes".into())
     }
 
-    /// Writes into a stanza what it would learn from the cluster's address, which neither Terraform
-    /// nor most versions of Argo CD tell a plugin. `was_told` is its `provideClusterInfo`.
-    fn replace_cluster_info(&self, _plugin: &mut Plugin, _server: &str, _was_told: bool) {}
+    /// Writes into a stanza what it would learn from the cluster's address and CA, which neither
+    /// Terraform nor most versions of Argo CD tell a plugin.
+    /// `was_told` is its `provideClusterInfo`.
+    fn replace_cluster_info(
+        &self,
+        _plugin: &mut Plugin,
+        _server: &str,
+        _authority: Option<&str>,
+        _was_told: bool,
+    ) {
+    }
 
     /// The gateway that it puts in front of clusters, if it has one.
     fn proxy(&self) -> Option<&'static dyn Proxy> {

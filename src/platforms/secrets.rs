@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::flags::{Flag, Flags, Kind};
 use super::{ALL, Plugin, usage};
+use crate::formats::pem;
 use crate::kubeconfig::Stanza;
 
 pub(crate) const MASK: &str = "[secret]";
@@ -60,7 +61,7 @@ impl Sensitivity {
             Self::Secret
         } else if is_named_like_a_secret(&name) || !harmless.any(is_it) {
             Self::Unknown
-        } else if looks_harmless(value, is_path) {
+        } else if looks_harmless(value, is_path) || pem::is_certificates(value) {
             Self::Harmless
         } else if name.ends_with("_PROXY") {
             Self::Secret

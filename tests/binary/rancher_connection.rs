@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use kubecred_lab::cluster::kubeconfig;
 use kubecred_lab::pki::Ca;
 use kubecred_lab::rancher::{CLUSTER_ID, Rancher, password_of};
 use kubecred_lab::{Cmd, World, proxy};
@@ -93,4 +94,57 @@ fn a_client_that_skips_verification_has_its_key_checked_but_sends_no_password() 
     assert_eq!(rancher.count(), 0);
     let with_key = command.env("RANCHER_TOKEN_KEY", dead);
     with_key.run().fails(4, &["refuses the key"]);
+}
+
+/// The `execProviderConfig` that is exported for a user with these arguments.
+fn exported_for_argo(world: &World, server: &str, ca: &str, args: &str) -> Value {
+    let exec = json!({
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "command": "kubecred",
+        "args": args.split(' ').collect::<Vec<_>>(),
+    });
+    let mut config = kubeconfig(server, &Ca::new("unused"), json!({"exec": exec}));
+    config["clusters"][0]["cluster"]["certificate-authority-data"] = STANDARD.encode(ca).into();
+    world.write(".kube/config", config.to_string());
+    let secret = world.kubecred("export argocd --token-file key").run();
+    let secret: Value = serde_saphyr::from_str(secret.ok()).unwrap();
+    let config = secret["stringData"]["config"].as_str().unwrap();
+    serde_json::from_str::<Value>(config).unwrap()["execProviderConfig"].take()
+}
+
+#[test]
+fn an_exported_secret_gives_the_plugin_ranchers_ca_and_no_other() {
+    let (world, (rancher, pem, dead)) = (world(), private_rancher());
+    let (endpoint, clusters_ca) = ("https://node.test:6443", Ca::new("cluster").pem());
+    let named = format!("rancher --server {} --cluster {CLUSTER_ID}", rancher.url);
+    let assert_names_a_dead_key = |exec: Value| {
+        assert_eq!(exec["env"], json!({"RANCHER_CA_CERTS": pem}));
+        let pod = crate::world();
+        pod.write("key", &dead);
+        let args: Vec<String> = serde_json::from_value(exec["args"].clone()).unwrap();
+        let plugin = pod.kubecred("").args(args).env("RANCHER_CA_CERTS", &pem);
+        plugin.run().fails(4, &["refuses the key"]);
+    };
+    let export = |server: &str, ca: &str, args: &str| exported_for_argo(&world, server, ca, args);
+
+    let with_a_comment = format!("# marker-note\n{pem}");
+    assert_names_a_dead_key(export(&rancher.proxy_url(), &with_a_comment, "rancher"));
+    assert_eq!(export(endpoint, &clusters_ca, &named)["env"], Value::Null);
+    let bundle = pem.repeat(200);
+    assert_eq!(
+        export(&rancher.proxy_url(), &bundle, "rancher")["env"],
+        Value::Null
+    );
+
+    world.write("private.pem", &pem);
+    let with_a_file = format!("{named} --ca-file private.pem");
+    assert_names_a_dead_key(export(endpoint, &clusters_ca, &with_a_file));
+
+    let login = world.kubecred("rancher login --token-stdin --ca-file private.pem --server");
+    login
+        .arg(&rancher.url)
+        .input(&rancher.key("ada"))
+        .run()
+        .ok();
+    assert_names_a_dead_key(export(endpoint, &clusters_ca, &named));
 }

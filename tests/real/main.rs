@@ -7,6 +7,7 @@
     reason = "a panic is how a test fails"
 )]
 
+mod with_a_private_rancher;
 mod with_aws_cli;
 mod with_az;
 mod with_converted_kubeconfigs;

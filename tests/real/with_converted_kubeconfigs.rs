@@ -159,11 +159,12 @@ fn argos_secrets_are_accepted_and_their_settings_get_through_rancher() {
         text(&config["tlsClientConfig"]["caData"]),
         Cluster::shared().ca.pem()
     );
-    write_kubeconfig(
-        &world,
-        &text(&cluster["server"]),
-        json!({"exec": config["execProviderConfig"]}),
-    );
+    // Argo CD has the variables as an object, and a kubeconfig as a list.
+    let mut exec = config["execProviderConfig"].clone();
+    exec["env"] = (exec["env"].as_object().unwrap().iter())
+        .map(|(name, value)| json!({"name": name, "value": value}))
+        .collect();
+    write_kubeconfig(&world, &text(&cluster["server"]), json!({"exec": exec}));
     let (variable, key) = secrets["items"][1]["data"]
         .as_object()
         .unwrap()

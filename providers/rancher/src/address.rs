@@ -214,7 +214,7 @@ impl Target {
             .filter(|cluster| is_cluster_id(cluster))
     }
 
-    fn required_server(&self) -> Result<&Server> {
+    pub(crate) fn required_server(&self) -> Result<&Server> {
         self.server.as_ref().ok_or_else(|| {
             Error::usage(
                 "no Rancher server is named",

@@ -94,6 +94,16 @@ impl Provider for Rancher {
 }
 
 impl Rancher {
+    /// The server's private CA in PEM: the one that is given, or else the newest that is stored.
+    pub fn private_ca(&self, cx: &Context) -> Result<Option<String>> {
+        let target = self.place.resolve(cx)?;
+        if let Some(ca) = target.ca(cx)? {
+            return Ok(Some(ca));
+        }
+        let keys = store::matching(cx, Some(target.required_server()?), None)?;
+        Ok(keys.into_iter().rev().find_map(|key| key.ca))
+    }
+
     fn unattended(
         &self,
         cx: &Context,

@@ -115,7 +115,8 @@ impl Subject<'_> {
                 )
             })?;
         let was_told = (self.user.exec.iter()).any(|exec| exec.provides_cluster_info);
-        (plugin.platform).replace_cluster_info(&mut plugin, self.server, was_told);
+        let authority = self.authority.as_deref();
+        (plugin.platform).replace_cluster_info(&mut plugin, self.server, authority, was_told);
         Ok(plugin)
     }
 

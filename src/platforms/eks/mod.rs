@@ -84,6 +84,7 @@ impl Platform for EksPlatform {
         &self,
         Plugin { stanza, .. }: &mut Plugin,
         server: &str,
+        _: Option<&str>,
         was_told: bool,
     ) {
         let is_needed = was_told && stanza.expose_variable("AWS_DEFAULT_REGION").is_none();

@@ -1,5 +1,6 @@
 //! Clusters behind Rancher.
 
+mod cluster_info;
 mod keys;
 mod native;
 mod pod;
@@ -39,7 +40,11 @@ impl Platform for RancherPlatform {
         &Secrecy {
             secret_flags: &[],
             secret_variables: &["RANCHER_PASSWORD"],
-            harmless_variables: &["RANCHER_CONFIG_DIR", "RANCHER_URL"],
+            harmless_variables: &[
+                cluster_info::CA_VARIABLE,
+                "RANCHER_CONFIG_DIR",
+                "RANCHER_URL",
+            ],
         }
     }
 
@@ -51,13 +56,8 @@ impl Platform for RancherPlatform {
         users::claim(user, clusters)
     }
 
-    fn replace_cluster_info(&self, plugin: &mut Plugin, server: &str, _: bool) {
-        if proxy_address(server).is_some() && plugin.flags().get("--server").is_none() {
-            plugin
-                .stanza
-                .args
-                .extend(["--server".into(), server.into()]);
-        }
+    fn replace_cluster_info(&self, plugin: &mut Plugin, server: &str, ca: Option<&str>, _: bool) {
+        cluster_info::write_into(plugin, server, ca);
     }
 
     fn proxy(&self) -> Option<&'static dyn Proxy> {

@@ -3,6 +3,7 @@
 use kubecred_core::{Context, Error, Result, Secret};
 use kubecred_rancher::{Rancher, Source};
 
+use super::cluster_info::{CA_VARIABLE, set_ca};
 use super::proxy_address;
 use super::users::variable_for;
 use crate::formats::output;
@@ -43,8 +44,12 @@ impl Request for Rancher {
             ("--cluster", cluster),
             (flag, Some(place.clone())),
         ];
+        let mut stanza = stanza_of("rancher", flags);
+        if let Some(ca) = ca_of(cx, self, pod.local) {
+            set_ca(&mut stanza, &ca);
+        }
         Ok(PodStanza {
-            stanza: stanza_of("rancher", flags),
+            stanza,
             secret: key.flatten().map(|value| PodSecret {
                 name,
                 key: variable,
@@ -52,6 +57,20 @@ impl Request for Rancher {
             }),
         })
     }
+}
+
+/// The server's private CA, which the pods cannot read from this computer's files.
+fn ca_of(cx: &Context, request: &Rancher, local: &Plugin) -> Option<String> {
+    if let Some(ca) = local.stanza.expose_variable(CA_VARIABLE) {
+        return Some(ca.to_owned());
+    }
+    let env = local.stanza.own_environment(cx.env);
+    let ca = request.private_ca(&Context {
+        env: &env,
+        ..cx.clone()
+    });
+    ca.inspect_err(|error| output::remark(format_args!("left out Rancher's CA: {error}")))
+        .unwrap_or_default()
 }
 
 /// The key that the user signs in with on this computer.
