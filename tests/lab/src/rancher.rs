@@ -1,6 +1,7 @@
 //! A stand-in for Rancher: its tokens, its logins, and its proxy to one cluster.
 //!
 //! Every user exists, with the password of [`password_of`]. `outsider` has access to no cluster.
+//! Three wrong passwords in a row lock an account, as a directory does.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -8,13 +9,23 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Value, json};
 
-use crate::server::{Request, Response, Server};
+use crate::server::{Fault, Request, Response, Server};
 use crate::{random_word, time_in};
 
 pub const CLUSTER_ID: &str = "c-m-lab12345";
 pub const CLUSTER_NAME: &str = "production";
 pub const OTHER_CLUSTER_ID: &str = "c-other";
+/// Ids and display names. An administrator can choose either, so its form does not tell which it is.
+pub const CLUSTERS: [(&str, &str); 5] = [
+    (CLUSTER_ID, CLUSTER_NAME),
+    (OTHER_CLUSTER_ID, "staging"),
+    ("c-m-lab67890", "c-prod"),
+    ("c-x7k2p", "c-stage"),
+    ("chosen-id", "edge"),
+];
 const DAY: i64 = 86_400;
+const MAX_LIFETIME: i64 = 90 * DAY;
+const LOCKOUT_THRESHOLD: u32 = 3;
 
 pub fn password_of(user: &str) -> String {
     format!("marker-pass \"word\" {user}")
@@ -40,6 +51,10 @@ struct State {
     providers: Vec<&'static str>,
     login_lifetime: i64,
     forward: Option<Arc<Forward>>,
+    /// By user, since the last right one.
+    wrong_passwords: BTreeMap<String, u32>,
+    /// The starts of `METHOD /path` that get 503.
+    outages: Vec<&'static str>,
 }
 
 pub struct Rancher {
@@ -67,6 +82,8 @@ impl Rancher {
             providers: vec!["localProvider"],
             login_lifetime: 30 * DAY,
             forward: None,
+            wrong_passwords: BTreeMap::new(),
+            outages: Vec::new(),
         }));
         let shared = state.clone();
         let server = Server::https_as(leaf, move |request| answer(request, shared.lock().unwrap()));
@@ -110,6 +127,29 @@ impl Rancher {
 
     pub fn set_login_lifetime(&self, seconds: i64) {
         self.state().login_lifetime = seconds;
+    }
+
+    /// Answers the next request as Rancher does when its own look-up of a token fails.
+    pub fn fail_one_lookup(&self) {
+        self.fail_once(Fault::Reply(
+            must_authenticate().with("x-api-cattle-auth", "false"),
+        ));
+    }
+
+    /// Answers 503 to requests that start like one of these, such as `GET /v3/clusters`.
+    pub fn set_outages(&self, requests: &[&'static str]) {
+        self.state().outages = requests.to_vec();
+    }
+
+    pub fn wrong_passwords(&self, user: &str) -> u32 {
+        self.state().wrong_passwords.get(user).copied().unwrap_or(0)
+    }
+
+    /// The id of the cluster that a key is scoped to.
+    pub fn scope_of(&self, key: &str) -> Option<String> {
+        self.state().tokens[key.split(':').next().unwrap()]
+            .cluster
+            .clone()
     }
 
     /// An unscoped v3 API key.
@@ -185,6 +225,10 @@ fn answer(request: &Request, mut state: MutexGuard<State>) -> Response {
         .is_some_and(|agent| agent.contains("Mozilla"))
     {
         return Response::text(200, "<html>");
+    }
+    let line = format!("{} {}", request.method, request.path);
+    if state.outages.iter().any(|start| line.starts_with(start)) {
+        return Response::text(503, "Service Unavailable");
     }
     if let Some(response) = state.public(request) {
         return response;
@@ -308,9 +352,12 @@ impl State {
         {
             return error(422, "InvalidBodyContent", "bad body");
         }
-        if text("password") != password_of(user) {
+        let wrong = self.wrong_passwords.entry(user.to_owned()).or_default();
+        if text("password") != password_of(user) || *wrong >= LOCKOUT_THRESHOLD {
+            *wrong += 1;
             return error(401, "Unauthorized", "authentication failed");
         }
+        *wrong = 0;
         if user == "disabled" {
             return error(403, "PermissionDenied", "Permission Denied");
         }
@@ -330,8 +377,7 @@ impl State {
     }
 
     fn api(&mut self, request: &Request, own_name: &str, caller: &Token) -> Response {
-        let clusters = [(CLUSTER_ID, CLUSTER_NAME), (OTHER_CLUSTER_ID, "staging")]
-            .map(|(id, name)| json!({"id": id, "name": name}));
+        let clusters = CLUSTERS.map(|(id, name)| json!({"id": id, "name": name}));
         let mut visible = clusters.into_iter().filter(|_| caller.user != "outsider");
         let not_found = error(404, "NotFound", "not found");
         let (collection, id) = request.path.rsplit_once('/').unwrap();
@@ -353,9 +399,13 @@ impl State {
                     .collect();
                 Response::json(200, json!({"type": "collection", "data": data}))
             }
-            ("GET", "/v3/clusters", _) => visible
-                .find(|it| it["id"] == id)
-                .map_or(not_found, |it| Response::json(200, it)),
+            ("GET", "/v3/clusters", _) => match visible.find(|it| it["id"] == id) {
+                Some(cluster) => Response::json(200, cluster),
+                // Only a user who may see every cluster learns that one does not exist.
+                None if caller.user == "admin" => not_found,
+                None => error(403, "Forbidden", "cannot get resource clusters"),
+            },
+            ("POST", "/v3", _) if id == "tokens" => self.derive(request, caller),
             ("GET", "/v3/tokens", Some(token)) => Response::json(200, v3_record(id, token)),
             ("GET", "/apis/ext.cattle.io/v1/tokens", Some(token)) => Response::json(
                 200,
@@ -375,6 +425,22 @@ impl State {
             }
             _ => not_found,
         }
+    }
+
+    /// Like a login, this does not check that the cluster exists.
+    fn derive(&mut self, request: &Request, caller: &Token) -> Response {
+        let body = request.json();
+        let (Some("token"), Some(millis)) = (body["type"].as_str(), body["ttl"].as_i64()) else {
+            return error(422, "InvalidFormat", "bad body");
+        };
+        let lifetime = Some(millis / 1000).filter(|it| (1..MAX_LIFETIME).contains(it));
+        let (lifetime, cluster) = (lifetime.unwrap_or(MAX_LIFETIME), body["clusterId"].as_str());
+        let key = self.issue("token-", &caller.user, cluster, lifetime, false);
+        let name = key.split(':').next().unwrap();
+        let mut reply = v3_record(name, &self.tokens[name]);
+        reply["expiresAt"] = "".into();
+        reply["token"] = key.as_str().into();
+        Response::json(201, reply)
     }
 }
 
