@@ -219,13 +219,34 @@ fn a_key_is_checked_once_and_a_revoked_one_is_named() {
             .run()
             .fails(4, &["refuses the key", "/dashboard/account/create-key"]);
         with_key(&world, &key).run().fails(4, &[]);
-        assert_eq!(rancher.count(), asked + 2);
+        // One check that passed, and one refusal that was confirmed.
+        assert_eq!(rancher.count(), asked + 3);
     }
     with_key(&world, &rancher.key("ada")).run().token();
     let left = world.kubecred("cache list -o json").run().json()["entries"][0]["seconds_left"]
         .as_i64()
         .unwrap();
     assert!((540..=600).contains(&left) && !world.cache_text().contains("marker"));
+}
+
+#[test]
+fn a_passing_401_does_not_condemn_a_good_key() {
+    let world = world();
+    let key = world.rancher.key("ada");
+    world.rancher.fail_one_lookup();
+    assert_eq!(with_key(&world, &key).run().token(), key);
+
+    world.advance_clock(10 * 60);
+    world.rancher.fail_one_lookup();
+    world.rancher.fail_one_lookup();
+    with_key(&world, &key).run().fails(4, &["refuses the key"]);
+    world.advance_clock(10);
+    assert_eq!(with_key(&world, &key).run().token(), key);
+
+    let session = unattended(&world, "ada").run().token();
+    world.advance_clock(10 * 60);
+    world.rancher.fail_one_lookup();
+    assert_eq!(unattended(&world, "ada").run().token(), session);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `kubecred rancher login`, `list` and `logout`.
 
 use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
 
 use kubecred_lab::pki::Ca;
 use kubecred_lab::rancher::{CLUSTER_ID, CLUSTER_NAME, OTHER_CLUSTER_ID, Rancher, password_of};
@@ -367,4 +368,24 @@ fn a_store_may_be_larger_than_a_credential_file() {
         include_str!("../fixtures/rancher-keys-1.json").to_owned() + &" ".repeat(5 << 20),
     );
     assert_eq!(listed(&world).len(), 2);
+}
+
+#[test]
+fn a_passing_401_changes_nothing_that_login_or_logout_does() {
+    let world = world();
+    world.rancher.fail_one_lookup();
+    let login = store(&world, &world.rancher.key("ada"));
+    login.args(["--cluster", CLUSTER_ID]).run().ok();
+    assert_eq!(listed(&world)[0]["cluster"], Value::Null);
+
+    // The second request of a login checks the older key.
+    world.rancher.fail_once(Fault::Delay(Duration::ZERO));
+    world.rancher.fail_one_lookup();
+    store(&world, &world.rancher.key("ada")).run().ok();
+    assert_ne!(listed(&world)[0]["seconds_left"], 0);
+
+    with_password(&world, "ada").line("--key mine").run().ok();
+    world.rancher.fail_one_lookup();
+    let logout = rancher(&world, "logout --key mine");
+    logout.run().says(&["revoked and forgot"]);
 }

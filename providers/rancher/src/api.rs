@@ -10,6 +10,10 @@ use serde_json::Value;
 use crate::Server;
 use crate::api_key::ApiKey;
 
+/// How long a check of a key waits for each answer.
+pub(crate) const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(300);
+
 pub(crate) struct Api {
     pub(crate) server: Server,
     pub(crate) service: Service,
@@ -70,15 +74,18 @@ impl Api {
     }
 
     /// Whether the server accepts `key` for `cluster`. This is the only check that works for every
-    /// kind of key. It is not retried.
+    /// kind of key. It gives up soon, and does not wait out an outage.
     pub(crate) fn accepts(&self, cx: &Context, key: &ApiKey, cluster: &str) -> Result<bool> {
-        let reply = self.send(
-            cx,
-            &Method::GET,
-            &self.server.url(&["v3", "clusters", cluster])?,
-            Some(key),
-            None,
-        )?;
+        let url = self.server.url(&["v3", "clusters", cluster])?;
+        let reply = confirming_a_refusal(cx, || {
+            self.send_once(
+                &cx.within(CHECK_TIMEOUT),
+                &Method::GET,
+                &url,
+                Some(key),
+                None,
+            )
+        })?;
         Ok(reply.status() != StatusCode::UNAUTHORIZED)
     }
 
@@ -171,6 +178,22 @@ impl Api {
         key: Option<&ApiKey>,
         body: Option<&Value>,
     ) -> Result<Response> {
+        let attempt = || self.send_once(cx, method, url, key, body);
+        match key {
+            Some(_) => confirming_a_refusal(cx, attempt),
+            // A password that was refused is never sent again.
+            None => attempt(),
+        }
+    }
+
+    fn send_once(
+        &self,
+        cx: &Context,
+        method: &Method,
+        url: &Url,
+        key: Option<&ApiKey>,
+        body: Option<&Value>,
+    ) -> Result<Response> {
         let json = Secret::from("application/json");
         let bearer = key.map(|key| Secret::from(format!("Bearer {}", key.bearer.expose())));
         let mut headers = vec![("accept", &json)];
@@ -182,6 +205,17 @@ impl Api {
             http::request(method.clone(), url, &headers, body.into())?,
         )
     }
+}
+
+/// Rancher also answers 401 when its own look-up of a key fails, so one such answer proves nothing.
+/// It has not acted on the request, which is therefore safe to repeat.
+fn confirming_a_refusal(cx: &Context, attempt: impl Fn() -> Result<Response>) -> Result<Response> {
+    let reply = attempt()?;
+    if reply.status() != StatusCode::UNAUTHORIZED {
+        return Ok(reply);
+    }
+    cx.pause(PAUSE_AFTER_REFUSAL, "Rancher to confirm a refusal")?;
+    attempt()
 }
 
 /// The members of a collection.

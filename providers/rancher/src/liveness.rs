@@ -9,12 +9,13 @@ use kubecred_core::cache::{Fetched, Key, Reuse};
 use kubecred_core::{Cause, Context, Error, ErrorKind, Expiring, Result, Timestamp, Token, after};
 
 use crate::PROVIDER;
-use crate::api::Api;
+use crate::api::{Api, CHECK_TIMEOUT};
 use crate::api_key::ApiKey;
 
 const REPORTED_LIFETIME: Duration = Duration::from_mins(15);
 const CHECK_INTERVAL: Duration = Duration::from_mins(10);
-const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
+/// Long enough for the calls of one kubectl command, and short in case the fault was Rancher's.
+const REFUSAL_COOLDOWN: Duration = Duration::from_secs(10);
 
 /// A cluster that every server has. Any would do to check a key that is not scoped.
 pub(crate) const ANY_CLUSTER: &str = "local";
@@ -45,32 +46,34 @@ pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Res
         ))
         .reuse(Reuse::AtMost(CHECK_INTERVAL));
     // Callers that wait on the lock bypass it after half their timeout, so that timeout is more
-    // than twice as long as the check.
-    let is_dead = cx.within(CHECK_TIMEOUT * 3).cached(&last_check, |cx| {
-        let is_dead = match api.accepts(&cx.within(CHECK_TIMEOUT), key, cluster) {
+    // than twice as long as the check's two requests.
+    let outcome = cx.within(CHECK_TIMEOUT * 5).cached(&last_check, |cx| {
+        match api.accepts(cx, key, cluster) {
+            Ok(true) => {}
+            Ok(false) => return Err(refusal(api, key)),
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 cx.note(format_args!("serving the key unchecked: {error}"));
-                false
             }
-            answer => !answer?,
-        };
+            Err(error) => return Err(error),
+        }
         // Far enough off that the entry lasts the whole interval, and is not renewed early.
         Ok(Fetched::Store(Expiring {
-            value: is_dead,
+            value: (),
             expires_at: after(cx.now(), CHECK_INTERVAL * 6),
         }))
     });
-    match is_dead {
-        Ok(Expiring { value: true, .. }) => Err(Error::refused(
-            format!(
-                "{server} refuses the key {}: it has expired, was revoked, or is scoped to \
-                 another cluster",
-                key.name
-            ),
-            server.new_key_hint(),
-        )
-        .with_cause(Cause::DeadKey)),
+    match outcome {
         Err(error) if error.kind() != ErrorKind::Unavailable => Err(error),
         _ => Ok(()),
     }
+}
+
+fn refusal(Api { server, .. }: &Api, key: &ApiKey) -> Error {
+    let message = format!(
+        "{server} refuses the key {}: it has expired, was revoked, or is scoped to another cluster",
+        key.name
+    );
+    Error::refused(message, server.new_key_hint())
+        .with_cause(Cause::DeadKey)
+        .with_cooldown(REFUSAL_COOLDOWN)
 }
