@@ -477,7 +477,7 @@ fn aks_people() {
 fn rancher(server: &str, cluster: &str, source: Source) -> Rancher {
     let place = Place {
         address: Some(format!("{server}.test").parse().unwrap()),
-        cluster: Some(format!("c-{cluster}")),
+        cluster: Some(format!("c-m-{cluster}")),
         ca_file: None,
     };
     Rancher { place, source }

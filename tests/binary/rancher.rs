@@ -1,6 +1,6 @@
 //! `kubecred rancher`: where the key comes from, and whether it is alive.
 
-use kubecred_lab::rancher::{CLUSTER_ID, OTHER_CLUSTER_ID, Rancher, password_of};
+use kubecred_lab::rancher::{CLUSTER_ID, CLUSTERS, OTHER_CLUSTER_ID, Rancher, password_of};
 use kubecred_lab::server::Fault;
 use kubecred_lab::{Cmd, Run, World};
 use serde_json::json;
@@ -330,4 +330,27 @@ fn a_password_signs_in_again_before_its_token_expires_on_old_and_new_servers() {
         world.advance_clock(130);
         assert_ne!(unattended(&world, "ada").run().token(), first);
     }
+}
+
+#[test]
+fn a_token_is_scoped_by_any_id_or_display_name_and_replaced_when_revoked() {
+    let world = world();
+    let rancher = &world.rancher;
+    for (id, name) in CLUSTERS {
+        let scoped = |cluster| {
+            unattended(&world, "ada")
+                .args(["--server", &rancher.url, "--cluster", cluster])
+                // A flag beats the cluster in this variable.
+                .env("RANCHER_URL", rancher.proxy_url())
+        };
+        for command in [scoped(id), scoped(name)] {
+            for _ in 0..2 {
+                let token = command.run().token();
+                assert_eq!(rancher.scope_of(&token).unwrap(), id);
+                rancher.revoke(&token);
+                world.advance_clock(10 * 60);
+            }
+        }
+    }
+    assert!(rancher.token_names().is_empty());
 }

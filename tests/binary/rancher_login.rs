@@ -3,11 +3,14 @@
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use kubecred_lab::pki::Ca;
-use kubecred_lab::rancher::{CLUSTER_ID, CLUSTER_NAME, OTHER_CLUSTER_ID, Rancher, password_of};
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::{Ca, LAB_CA};
+use kubecred_lab::rancher::{
+    CLUSTER_ID, CLUSTER_NAME, CLUSTERS, OTHER_CLUSTER_ID, Rancher, password_of,
+};
 use kubecred_lab::server::Fault;
 use kubecred_lab::{Cmd, MARKER, World};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::world;
 
@@ -388,4 +391,97 @@ fn a_passing_401_changes_nothing_that_login_or_logout_does() {
     world.rancher.fail_one_lookup();
     let logout = rancher(&world, "logout --key mine");
     logout.run().says(&["revoked and forgot"]);
+}
+
+#[test]
+fn a_stored_key_is_found_by_its_clusters_id_or_display_name() {
+    let world = world();
+    for (_, name) in CLUSTERS {
+        with_password(&world, "ada")
+            .args(["--cluster", name])
+            .run()
+            .says(&["29d 23h"]);
+    }
+    assert_eq!(world.rancher.token_names().len(), CLUSTERS.len());
+    for (id, name) in CLUSTERS {
+        for cluster in [id, name] {
+            let key = rancher(&world, "")
+                .args(["--cluster", cluster])
+                .run()
+                .token();
+            assert_eq!(world.rancher.scope_of(&key).unwrap(), id);
+        }
+    }
+    rancher(&world, "--cluster nowhere")
+        .run()
+        .fails(3, &["no Rancher API key"]);
+}
+
+#[test]
+fn a_login_that_fails_says_why_and_leaves_no_token() {
+    let world = world();
+    let login =
+        |user, cluster| with_password(&world, user).args(["--cluster", cluster, "--timeout", "3"]);
+    for (user, cluster) in [
+        ("ada", "c-typo1"),
+        ("admin", "nowhere"),
+        ("outsider", CLUSTER_ID),
+    ] {
+        login(user, cluster)
+            .run()
+            .fails(3, &["has no cluster", cluster]);
+    }
+    for outage in ["GET /v3/clusters", "POST /v3/tokens"] {
+        world.rancher.set_outages(&[outage]);
+        login("ada", CLUSTER_ID).run().fails(6, &["503"]);
+    }
+    world.rancher.set_outages(&[]);
+    // Pipes take the output, since no file may grow.
+    let full_disk = r#"(trap '' XFSZ; ulimit -f 0; exec "$@") 2>&1 | cat"#;
+    for command in [with_password(&world, "ada"), login("ada", CLUSTER_ID)] {
+        command
+            .wrapped_in("/bin/sh", &["-c", full_disk, "sh"])
+            .run()
+            .says(&["cannot write"]);
+    }
+    assert!(listed(&world).is_empty() && world.rancher.token_names().is_empty());
+}
+
+#[test]
+fn a_token_that_cannot_be_deleted_is_named() {
+    for (outages, code) in [(&["DELETE"][..], 0), (&["DELETE", "GET /v3/clusters"], 6)] {
+        let world = world();
+        world.rancher.set_outages(outages);
+        let run = with_password(&world, "ada")
+            .args(["--cluster", CLUSTER_ID, "--timeout", "3"])
+            .run();
+        assert_eq!(run.code, Some(code));
+        let names = world.rancher.token_names();
+        run.says(&[
+            names
+                .iter()
+                .find(|it| it.starts_with("kubeconfig-"))
+                .unwrap(),
+            "delete",
+        ]);
+    }
+}
+
+#[test]
+fn a_converted_key_is_checked_on_a_cluster_with_a_chosen_id() {
+    let world = world();
+    let key = world.rancher.scoped_key("ada", "chosen-id");
+    let server = format!("{}/k8s/clusters/chosen-id", world.rancher.url);
+    let config = kubeconfig(&server, &LAB_CA, json!({"token": key}));
+    world.write(".kube/config", config.to_string());
+    world.kubecred("convert").run().ok();
+    let config: Value = serde_saphyr::from_str(&world.read(".kube/config")).unwrap();
+    let args = config["users"][0]["user"]["exec"]["args"].clone();
+    let args: Vec<String> = serde_json::from_value(args).unwrap();
+    world.rancher.revoke(&key);
+    world
+        .kubecred("")
+        .args(args)
+        .run()
+        .fails(4, &["refuses the key"]);
 }

@@ -72,9 +72,17 @@ impl FromStr for Address {
     }
 }
 
-/// Whether `--cluster` gave an id, and not a display name.
-pub(crate) fn is_cluster_id(text: &str) -> bool {
-    text == "local" || text.starts_with("c-")
+/// Whether `text` is like the ids that Rancher generates. This decides only where the server cannot
+/// be asked, since an administrator can choose any id and any display name.
+pub(crate) fn has_the_form_of_an_id(text: &str) -> bool {
+    let is_random = |part: &str| {
+        part.bytes()
+            .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9'))
+    };
+    let is_old_form = |part: &str| part.len() == 5 && is_random(part);
+    text == "local"
+        || text.strip_prefix("c-m-").is_some_and(is_random)
+        || text.strip_prefix("c-").is_some_and(is_old_form)
 }
 
 /// The server, cluster and CA that the flags give.
@@ -89,7 +97,10 @@ pub struct Place {
 /// A [`Place`], completed from environment variables and the client's cluster information.
 pub(crate) struct Target {
     pub(crate) server: Option<Server>,
+    /// An id or a display name.
     pub(crate) cluster: Option<String>,
+    /// The same, if it is from an address or has the form of an id.
+    pub(crate) cluster_id: Option<String>,
     /// How to connect to the server: as the client does, if it talks to the same one.
     connection: ClusterConnection,
     /// The server that the `RANCHER_*` variables are for, if it is another one.
@@ -133,24 +144,25 @@ impl Place {
             .flatten()
             .next()
             .map(|address| address.server.clone());
-        let mut here = known
-            .into_iter()
-            .flatten()
-            .filter(|it| Some(&it.server) == server.as_ref());
-        let in_address = here.find_map(|it| it.cluster.clone());
-        let real_id = from_client.as_ref().and_then(|it| it.cluster.as_ref());
-        let cluster = match (&self.cluster, real_id) {
-            (Some(named), Some(real)) if is_cluster_id(named) && named != real => {
-                return Err(Error::unusable(
-                    format!("--cluster is {named}, but the client is talking to {real}"),
-                    "give each cluster its own user in the kubeconfig",
-                ));
-            }
-            (Some(named), None) if is_cluster_id(named) || in_address.is_none() => {
-                Some(named.clone())
-            }
-            _ => real_id.cloned().or(in_address),
+        let id_in = |address: Option<&Address>| {
+            address
+                .filter(|it| Some(&it.server) == server.as_ref())?
+                .cluster
+                .clone()
         };
+        let real_id = id_in(from_client.as_ref());
+        let named_id = self.cluster.clone().filter(|it| has_the_form_of_an_id(it));
+        if let (Some(named), Some(real)) = (&named_id, &real_id)
+            && named != real
+        {
+            return Err(Error::unusable(
+                format!("--cluster is {named}, but the client is talking to {real}"),
+                "give each cluster its own user in the kubeconfig, and its id in --cluster",
+            ));
+        }
+        let cluster_id = (real_id.or(named_id))
+            .or_else(|| id_in(self.address.as_ref()))
+            .or_else(|| id_in(in_variable.as_ref()).filter(|_| self.cluster.is_none()));
         let other_server_in_env = in_variable
             .as_ref()
             .map(|it| it.server.clone())
@@ -171,7 +183,8 @@ impl Place {
         connection.authority = from_flag.or(connection.authority).or(from_variable);
         Ok(Target {
             server,
-            cluster,
+            cluster: cluster_id.clone().or_else(|| self.cluster.clone()),
+            cluster_id,
             connection,
             other_server_in_env,
         })
@@ -206,12 +219,6 @@ impl Target {
             Some(Trust::Pem { text, .. }) => Ok(Some(text.clone())),
             _ => Ok(None),
         }
-    }
-
-    pub(crate) fn cluster_id(&self) -> Option<&str> {
-        self.cluster
-            .as_deref()
-            .filter(|cluster| is_cluster_id(cluster))
     }
 
     pub(crate) fn required_server(&self) -> Result<&Server> {

@@ -5,9 +5,10 @@ use std::time::Duration;
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Trust, Url};
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, after, text};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::Server;
+use crate::address::has_the_form_of_an_id;
 use crate::api_key::ApiKey;
 
 /// How long a check of a key waits for each answer.
@@ -20,12 +21,30 @@ pub(crate) struct Api {
 }
 
 /// What the server reports about a key.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct TokenInfo {
     pub(crate) user: Option<String>,
     pub(crate) expires_at: Option<Timestamp>,
     /// The id of the cluster that it is scoped to.
     pub(crate) scope: Option<String>,
+    /// That cluster's display name.
+    pub(crate) scope_name: Option<String>,
+}
+
+pub(crate) struct Cluster {
+    pub(crate) id: String,
+    /// Its display name.
+    pub(crate) name: Option<String>,
+}
+
+impl Cluster {
+    fn of(json: &Value) -> Option<Self> {
+        let text = |key| Some(json.get(key)?.as_str()?.to_owned());
+        Some(Self {
+            id: text("id")?,
+            name: text("name"),
+        })
+    }
 }
 
 impl TokenInfo {
@@ -43,6 +62,7 @@ impl TokenInfo {
             scope: text(&["/spec/clusterName"])
                 .filter(|id| !id.is_empty())
                 .map(str::to_owned),
+            scope_name: None,
             expires_at: time(&["/expiresAt", "/status/expiresAt"]).or_else(computed),
         }
     }
@@ -109,40 +129,88 @@ impl Api {
         }
     }
 
-    /// The id of the cluster that has `wanted` as its id or its display name.
-    pub(crate) fn cluster_id(&self, cx: &Context, key: &ApiKey, wanted: &str) -> Result<String> {
-        let by_id = self.get(
-            cx,
-            &self.server.url(&["v3", "clusters", wanted])?,
-            Some(key),
-        )?;
-        if by_id.status() == StatusCode::OK {
-            return Ok(wanted.to_owned());
+    /// What can be known of a key that is scoped to the cluster `id`. `None` if it is refused there.
+    pub(crate) fn scoped_token_info(
+        &self,
+        cx: &Context,
+        key: &ApiKey,
+        id: &str,
+    ) -> Result<Option<TokenInfo>> {
+        let (status, cluster) = self.cluster_by_id(cx, key, id)?;
+        Ok((status != StatusCode::UNAUTHORIZED).then(|| TokenInfo {
+            scope: Some(id.to_owned()),
+            scope_name: cluster.and_then(|it| it.name),
+            ..TokenInfo::default()
+        }))
+    }
+
+    /// The cluster that has `wanted` as its id, or else as its display name.
+    pub(crate) fn cluster(&self, cx: &Context, key: &ApiKey, wanted: &str) -> Result<Cluster> {
+        if let (_, Some(cluster)) = self.cluster_by_id(cx, key, wanted)? {
+            return Ok(cluster);
         }
         let mut url = self.server.url(&["v3", "clusters"])?;
         url.query_pairs_mut().append_pair("name", wanted);
         let list = self.json(&self.get(cx, &url, Some(key))?)?;
         // A server ignores a filter that it does not know.
-        let named = items(&list).filter(|it| it.get("name").is_some_and(|name| name == wanted));
-        let ids: Vec<_> = named.filter_map(|it| it.get("id")?.as_str()).collect();
-        let problem = match *ids {
-            [id] => return Ok(id.to_owned()),
-            [] => "no cluster",
-            _ => "several clusters",
+        let mut named =
+            (items(&list).filter_map(Cluster::of)).filter(|it| it.name.as_deref() == Some(wanted));
+        let problem = match (named.next(), named.next()) {
+            (Some(cluster), None) => return Ok(cluster),
+            (Some(_), Some(_)) => format!("several clusters named {wanted:?}"),
+            (None, _) if has_the_form_of_an_id(wanted) => format!("no cluster {wanted}"),
+            (None, _) => format!("no cluster named {wanted:?}"),
         };
         Err(Error::unusable(
-            format!(
-                "this key sees {problem} named {wanted:?} on {}",
-                self.server
-            ),
+            format!("{} has {problem} for this user", self.server),
             "give the id that follows /k8s/clusters/ in the cluster's address",
         ))
     }
 
-    /// Whether the key is now gone. A key that is scoped to a cluster cannot delete itself.
-    pub(crate) fn delete(&self, cx: &Context, key: &ApiKey) -> Result<bool> {
+    fn cluster_by_id(
+        &self,
+        cx: &Context,
+        key: &ApiKey,
+        id: &str,
+    ) -> Result<(StatusCode, Option<Cluster>)> {
+        let reply = self.get(cx, &self.server.url(&["v3", "clusters", id])?, Some(key))?;
+        let json = (reply.status().is_success().then(|| self.json(&reply))).transpose()?;
+        Ok((reply.status(), json.as_ref().and_then(Cluster::of)))
+    }
+
+    /// Makes a key that is scoped to the cluster `id`. Without an expiry, it gets the server's maximum.
+    pub(crate) fn create_key(
+        &self,
+        cx: &Context,
+        caller: &ApiKey,
+        id: &str,
+        expires_at: Option<Timestamp>,
+    ) -> Result<(ApiKey, TokenInfo)> {
+        let seconds = expires_at.map_or(0, |end| (end - cx.now()).num_seconds().max(1));
+        let body = json!({
+            "type": "token",
+            "description": "kubecred",
+            "clusterId": id,
+            "ttl": seconds * 1000,
+        });
+        let url = self.server.url(&["v3", "tokens"])?;
+        // Not retried: an attempt that seemed to fail may have left a token.
+        self.new_key(&self.send(cx, &Method::POST, &url, Some(caller), Some(&body))?)
+    }
+
+    /// Reads the reply to a request that makes a token.
+    pub(crate) fn new_key(&self, reply: &Response) -> Result<(ApiKey, TokenInfo)> {
+        let json = self.json(reply)?;
+        let token = json.get("token").and_then(Value::as_str);
+        let key = ApiKey::parse(token.unwrap_or_default(), "it")
+            .map_err(|error| self.service.bad_reply(&error.message()))?;
+        Ok((key, TokenInfo::of(&json)))
+    }
+
+    /// Whether `key` is now gone. A `caller` that is scoped to a cluster can delete none.
+    pub(crate) fn delete(&self, cx: &Context, caller: &ApiKey, key: &ApiKey) -> Result<bool> {
         let url = self.token_url(key)?;
-        let reply = cx.retry(|| self.send(cx, &Method::DELETE, &url, Some(key), None))?;
+        let reply = cx.retry(|| self.send(cx, &Method::DELETE, &url, Some(caller), None))?;
         let status = reply.status();
         Ok(status.is_success() || status == StatusCode::NOT_FOUND)
     }

@@ -4,6 +4,7 @@ use std::collections::hash_map::{Entry, HashMap};
 
 use kubecred_core::{Context, Error, Result, Secret};
 
+use crate::address::has_the_form_of_an_id;
 use crate::api_key::ApiKey;
 use crate::{Address, StoredKey, store, stored_keys};
 
@@ -50,20 +51,27 @@ impl Import {
                 token: key.bearer,
                 user: None,
                 scope: None,
+                scope_name: None,
                 expires_at: None,
                 is_ours: false,
                 is_imported: true,
                 ca,
             });
         }
-        let mut args = vec!["rancher".to_owned(), "--server".to_owned(), server];
-        if let Some(id) = &first.cluster
-            && proxies.iter().all(|it| it.cluster == first.cluster)
-        {
-            args.extend(["--cluster".to_owned(), id.clone()]);
-        }
-        args.extend(["--key".to_owned(), name]);
-        Ok(args)
+        let is_shared = |_: &&str| proxies.iter().all(|it| it.cluster == first.cluster);
+        let (address, cluster) = match first.cluster.as_deref().filter(is_shared) {
+            Some(id) if has_the_form_of_an_id(id) => (server, vec!["--cluster", id]),
+            // In `--cluster` it could be a display name, and the key would not be checked.
+            Some(id) => (format!("{server}/k8s/clusters/{id}"), Vec::new()),
+            None => (server, Vec::new()),
+        };
+        let args = [
+            vec!["rancher", "--server", &address],
+            cluster,
+            vec!["--key", &name],
+        ]
+        .concat();
+        Ok(args.into_iter().map(str::to_owned).collect())
     }
 
     pub fn save(self, cx: &Context) -> Result<()> {

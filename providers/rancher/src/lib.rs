@@ -11,6 +11,7 @@ mod login;
 mod password;
 mod rancher_cli;
 mod request;
+mod session;
 mod store;
 mod unattended;
 

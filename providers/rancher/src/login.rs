@@ -5,8 +5,9 @@ use std::time::Duration;
 use kubecred_core::{Context, Error, Result};
 
 use crate::address::Target;
-use crate::api::{Api, TokenInfo};
+use crate::api::{Api, Cluster, TokenInfo};
 use crate::api_key::{ApiKey, looks_like_a_secret};
+use crate::session::Session;
 use crate::{PasswordLogin, Place, Server, StoredKey, store, stored_keys};
 
 pub enum Credential {
@@ -23,7 +24,8 @@ pub struct Login {
 }
 
 impl Login {
-    /// The stored key, and the access keys of those it replaced that could not be revoked.
+    /// The stored key, and the access keys of tokens that are no longer needed but could not be
+    /// revoked.
     pub fn run(&self, cx: &Context) -> Result<(StoredKey, Vec<String>)> {
         if self.name.as_deref().is_some_and(looks_like_a_secret) {
             return Err(Error::usage(
@@ -36,56 +38,69 @@ impl Login {
         // Find out that the store is unusable before a person types, or a token is made.
         drop(store::edit(cx)?);
 
-        let (key, info) = match &self.credential {
-            Credential::KeyFromPrompt => check(cx, &api, &target, ask_for_a_key(cx, &api.server)?)?,
-            Credential::KeyFromStdin => check(
+        let save = |key: ApiKey, info: TokenInfo| {
+            let new = StoredKey {
+                server: api.server.clone(),
+                name: self.name.clone().unwrap_or(key.name),
+                token: key.bearer,
+                user: info.user,
+                scope: info.scope,
+                scope_name: info.scope_name,
+                expires_at: info.expires_at,
+                is_ours: matches!(self.credential, Credential::Password(_)),
+                is_imported: false,
+                ca: ca.clone(),
+            };
+            add_to_store(cx, &api, new)
+        };
+        let save_pasted = |key: ApiKey| {
+            let info = check(cx, &api, &target, &key)?;
+            Ok::<_, Error>((save(key, info)?, Vec::new()))
+        };
+        let ((new, replaced), mut left_behind) = match &self.credential {
+            Credential::KeyFromPrompt => save_pasted(ask_for_a_key(cx, &api.server)?)?,
+            Credential::KeyFromStdin => {
+                save_pasted(ApiKey::parse(cx.read_stdin()?.expose(), "stdin")?)?
+            }
+            Credential::Password(login) => sign_in(cx, &api, &target, login)?.keep(
                 cx,
                 &api,
-                &target,
-                ApiKey::parse(cx.read_stdin()?.expose(), "stdin")?,
+                target.cluster.as_deref(),
+                save,
             )?,
-            Credential::Password(login) => sign_in(cx, &api, &target, login)?,
         };
-        let mut new = StoredKey {
-            server: api.server.clone(),
-            name: self.name.clone().unwrap_or(key.name),
-            token: key.bearer,
-            user: info.user,
-            scope: info.scope,
-            expires_at: info.expires_at,
-            is_ours: matches!(self.credential, Credential::Password(_)),
-            is_imported: false,
-            ca,
-        };
-        let dead = dead_keys(cx, &api)?;
-        let mut file = store::edit(cx)?;
-        for old in file.keys.iter_mut().filter(|old| {
-            dead.iter()
-                .any(|it| it.token.expose() == old.token.expose())
-        }) {
-            old.expires_at = Some(cx.now());
-        }
-        let replaced: Vec<_> = file
-            .keys
-            .extract_if(.., |old| old.server == new.server && old.name == new.name)
-            .collect();
-        let (same, others): (Vec<_>, Vec<_>) = replaced
-            .into_iter()
-            .partition(|old| old.token.expose() == new.token.expose());
-        new.is_ours |= same.iter().any(|old| old.is_ours);
-        file.keys.push(new.clone());
-        file.save()?;
-        drop(file);
         // A replaced key that kubecred created is not used elsewhere, so revoke it.
-        let remains =
-            |old: &StoredKey| old.is_ours && !matches!(revoke(cx, old), Ok(Revocation::Revoked));
-        let not_revoked = others
-            .into_iter()
-            .filter(remains)
-            .map(|old| Ok(old.api_key()?.name))
-            .collect::<Result<_>>()?;
-        Ok((new, not_revoked))
+        for old in replaced.iter().filter(|old| old.is_ours) {
+            if !matches!(revoke(cx, old), Ok(Revocation::Revoked)) {
+                left_behind.push(old.api_key()?.name);
+            }
+        }
+        Ok((new, left_behind))
     }
+}
+
+/// Returns the key as it was stored, and the other keys that had its name.
+fn add_to_store(
+    cx: &Context,
+    api: &Api,
+    mut new: StoredKey,
+) -> Result<(StoredKey, Vec<StoredKey>)> {
+    let dead = dead_keys(cx, api)?;
+    let mut file = store::edit(cx)?;
+    for old in file.keys.iter_mut().filter(|old| {
+        dead.iter()
+            .any(|it| it.token.expose() == old.token.expose())
+    }) {
+        old.expires_at = Some(cx.now());
+    }
+    let (same, others): (Vec<_>, Vec<_>) = file
+        .keys
+        .extract_if(.., |old| old.server == new.server && old.name == new.name)
+        .partition(|old| old.token.expose() == new.token.expose());
+    new.is_ours |= same.iter().any(|old| old.is_ours);
+    file.keys.push(new.clone());
+    file.save()?;
+    Ok((new, others))
 }
 
 fn ask_for_a_key(cx: &Context, server: &Server) -> Result<ApiKey> {
@@ -100,24 +115,19 @@ fn ask_for_a_key(cx: &Context, server: &Server) -> Result<ApiKey> {
     ApiKey::parse(person.ask_hidden("Bearer token")?.expose(), "the answer")
 }
 
-fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<(ApiKey, TokenInfo)> {
-    if let Some(info) = api.token_info(cx, &key)? {
+fn check(cx: &Context, api: &Api, target: &Target, key: &ApiKey) -> Result<TokenInfo> {
+    if let Some(mut info) = api.token_info(cx, key)? {
         if let Some(cluster) = &target.cluster {
-            api.cluster_id(cx, &key, cluster)?;
+            let Cluster { id, name } = api.cluster(cx, key, cluster)?;
+            info.scope_name = name.filter(|_| info.scope == Some(id));
         }
-        return Ok((key, info));
+        return Ok(info);
     }
     // A key that is scoped to a cluster is refused everywhere else, its own record included.
     if let Some(id) = &target.cluster
-        && cx.retry(|| api.accepts(cx, &key, id))?
+        && let Some(info) = api.scoped_token_info(cx, key, id)?
     {
-        return Ok((
-            key,
-            TokenInfo {
-                scope: Some(id.clone()),
-                ..TokenInfo::default()
-            },
-        ));
+        return Ok(info);
     }
     Err(Error::refused(
         format!("{} refuses the key {}", api.server, key.name),
@@ -128,28 +138,13 @@ fn check(cx: &Context, api: &Api, target: &Target, key: ApiKey) -> Result<(ApiKe
     ))
 }
 
-fn sign_in(
-    cx: &Context,
-    api: &Api,
-    target: &Target,
-    login: &PasswordLogin,
-) -> Result<(ApiKey, TokenInfo)> {
+fn sign_in(cx: &Context, api: &Api, target: &Target, login: &PasswordLogin) -> Result<Session> {
     let password = match login.read_password(cx, target)? {
         Some(password) => password,
         None => (cx.person_for("a password is needed", &["RANCHER_URL"])?)
             .ask_hidden(&format!("Password for {}", login.user))?,
     };
-    let (key, info) = login.sign_in(cx, api, &password, target.cluster.as_deref())?;
-    if let Some(id) = &info.scope {
-        let unknown = |_| {
-            Error::unusable(
-                format!("{} has no cluster {id} for this user", api.server),
-                "give the id that follows /k8s/clusters/ in its address",
-            )
-        };
-        api.cluster_id(cx, &key, id).map_err(unknown)?;
-    }
-    Ok((key, info))
+    login.sign_in(cx, api, &password)
 }
 
 /// The stored keys for this server that it now refuses. They are marked as expired, so that they do
@@ -224,7 +219,8 @@ fn revoke(cx: &Context, key: &StoredKey) -> Result<Revocation> {
     if !key.is_ours {
         return Ok(Revocation::LeftAlone);
     }
-    let is_gone = Api::new(&key.server, key.trust()).delete(cx, &key.api_key()?)?;
+    let own = key.api_key()?;
+    let is_gone = Api::new(&key.server, key.trust()).delete(cx, &own, &own)?;
     Ok(if is_gone {
         Revocation::Revoked
     } else {

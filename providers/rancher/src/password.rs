@@ -8,9 +8,9 @@ use kubecred_core::http::{Method, StatusCode};
 use kubecred_core::{Context, Error, Result, Secret};
 use serde_json::{Value, json};
 
-use crate::address::{Target, is_cluster_id};
-use crate::api::{Api, TokenInfo, items};
-use crate::api_key::ApiKey;
+use crate::address::Target;
+use crate::api::{Api, items};
+use crate::session::Session;
 
 /// The lifetime to assume if the server gives no expiry: Rancher's default for such tokens.
 pub(crate) const ASSUMED_LIFETIME: Duration = Duration::from_hours(30 * 24);
@@ -101,39 +101,8 @@ impl PasswordLogin {
             .ok_or_else(|| Error::unusable(format!("{origin} empty"), hint))
     }
 
-    /// Makes a new token on the server, scoped to `cluster` if that gives an id or a display name.
-    pub(crate) fn sign_in(
-        &self,
-        cx: &Context,
-        api: &Api,
-        password: &Secret,
-        cluster: Option<&str>,
-    ) -> Result<(ApiKey, TokenInfo)> {
-        let scope = match cluster {
-            // Only a token that is not scoped can look a name up, so one is made for that alone.
-            Some(name) if !is_cluster_id(name) => {
-                let (key, _) = self.create_token(cx, api, password, None)?;
-                let id = api.cluster_id(cx, &key, name);
-                if !api.delete(cx, &key).unwrap_or(false) {
-                    cx.person().inspect(|person| {
-                        person.tell(&format!("the token {} could not be deleted", key.name));
-                    });
-                }
-                Some(id?)
-            }
-            id => id.map(str::to_owned),
-        };
-        let (key, info) = self.create_token(cx, api, password, scope.as_deref())?;
-        Ok((key, TokenInfo { scope, ..info }))
-    }
-
-    fn create_token(
-        &self,
-        cx: &Context,
-        api: &Api,
-        password: &Secret,
-        scope: Option<&str>,
-    ) -> Result<(ApiKey, TokenInfo)> {
+    /// Makes a new token on the server. The password is sent once.
+    pub(crate) fn sign_in(&self, cx: &Context, api: &Api, password: &Secret) -> Result<Session> {
         let server = &api.server;
         let mut providers = api.get(cx, &server.url(&["v1-public", "authproviders"])?, None)?;
         // Before 2.13 the path is unknown, which some servers answer with 401.
@@ -150,7 +119,7 @@ impl PasswordLogin {
         }
         let body = json!({
             "type": provider.0,
-            "responseType": scope.map_or("kubeconfig".to_owned(), |id| format!("kubeconfig_{id}")),
+            "responseType": "kubeconfig",
             "username": self.user,
             "password": password.expose(),
         });
@@ -165,23 +134,11 @@ impl PasswordLogin {
                 "the user is disabled or may not sign in; ask an administrator".to_owned()
             }
             _ => {
-                let json = api.json(&reply)?;
-                let key = ApiKey::parse(
-                    json.get("token")
-                        .and_then(Value::as_str)
-                        .unwrap_or_default(),
-                    "it",
-                );
+                let (key, mut info) = api.new_key(&reply)?;
                 // Not every server gives the user's id here, so the user name is stored in its
                 // place.
-                let info = TokenInfo {
-                    user: Some(format!("{} ({})", self.user, provider.id())),
-                    ..TokenInfo::of(&json)
-                };
-                return Ok((
-                    key.map_err(|error| api.service.bad_reply(&error.message()))?,
-                    info,
-                ));
+                info.user = Some(format!("{} ({})", self.user, provider.id()));
+                return Ok(Session { key, info });
             }
         };
         let message = format!(

@@ -194,7 +194,7 @@ fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<St
     let mut keys = store::matching(cx, target.server.as_ref(), name)?;
     // A key that `convert` imported must not change the identity of a call without `--key`.
     keys.retain(|key| name.is_some() || !key.is_imported);
-    let Some(key) = store::choose(keys, target.cluster_id(), cx.now())? else {
+    let Some(key) = store::choose(keys, target, cx.now())? else {
         return Ok(None);
     };
     Ok(Some(StaticKey {
@@ -202,7 +202,9 @@ fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<St
         origin: "kubecred's store".to_owned(),
         expires_at: key.expires_at,
         api: Some(target.api_for_checks(&key.server, key.trust())),
-        cluster_to_check: key.cluster_to_check(target.cluster_id()).map(str::to_owned),
+        cluster_to_check: key
+            .cluster_to_check(target.cluster_id.as_deref())
+            .map(str::to_owned),
     }))
 }
 
@@ -216,7 +218,7 @@ impl StaticKey {
                 .server
                 .as_ref()
                 .map(|server| target.api_for_checks(server, None)),
-            cluster_to_check: target.cluster_id().map(str::to_owned),
+            cluster_to_check: target.cluster_id.clone(),
         }
     }
 }

@@ -5,6 +5,7 @@ use kubecred_core::{Context, Error, Result, Secret, Stored, StoredGuard, Timesta
 use serde::{Deserialize, Serialize};
 
 use crate::Server;
+use crate::address::Target;
 use crate::api_key::ApiKey;
 use crate::liveness::ANY_CLUSTER;
 
@@ -30,6 +31,9 @@ pub struct StoredKey {
     pub user: Option<String>,
     /// The id of the only cluster that accepts it.
     pub scope: Option<String>,
+    /// That cluster's display name when the key was stored. Older files do not have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) scope_name: Option<String>,
     pub expires_at: Option<Timestamp>,
     /// kubecred made it, and so revokes it at logout.
     pub(crate) is_ours: bool,
@@ -67,6 +71,20 @@ impl StoredKey {
         }
     }
 
+    fn is_scoped_to(&self, cluster: &str) -> bool {
+        [&self.scope, &self.scope_name]
+            .iter()
+            .any(|it| it.as_deref() == Some(cluster))
+    }
+
+    /// Whether it may work on the target's cluster, as far as is known here.
+    fn fits(&self, target: &Target) -> bool {
+        let cannot_compare = target.cluster_id.is_none() && self.scope_name.is_none();
+        self.scope.is_none()
+            || cannot_compare
+            || (target.cluster.as_ref()).is_none_or(|cluster| self.is_scoped_to(cluster))
+    }
+
     pub(crate) fn is_live(&self, now: Timestamp) -> bool {
         self.expires_at.is_none_or(|end| end > now)
     }
@@ -98,15 +116,10 @@ fn prefer(keys: &mut Vec<StoredKey>, better: impl Fn(&StoredKey) -> bool) {
 /// newest is chosen.
 pub(crate) fn choose(
     mut keys: Vec<StoredKey>,
-    cluster: Option<&str>,
+    target: &Target,
     now: Timestamp,
 ) -> Result<Option<StoredKey>> {
-    keys.retain(|key| {
-        key.scope
-            .as_deref()
-            .zip(cluster)
-            .is_none_or(|(scope, id)| scope == id)
-    });
+    keys.retain(|key| key.fits(target));
     prefer(&mut keys, |key| key.is_live(now));
     let have_same_user =
         |[a, b]: &[StoredKey; 2]| a.server == b.server && a.user.is_some() && a.user == b.user;
@@ -114,7 +127,10 @@ pub(crate) fn choose(
         return Err(several(&keys));
     }
     // A scoped key also works on the cluster's own endpoint, but on no other cluster.
-    prefer(&mut keys, |key| key.scope.is_some() == cluster.is_some());
+    if let Some(cluster) = &target.cluster {
+        prefer(&mut keys, |key| key.is_scoped_to(cluster));
+    }
+    prefer(&mut keys, |key| key.scope.is_none());
     if keys.array_windows().any(|[a, b]| a.scope != b.scope) {
         return Err(several(&keys));
     }

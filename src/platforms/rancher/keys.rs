@@ -36,7 +36,8 @@ impl OwnCommand for RancherKeys {
                 let (key, left_behind) = login.run(&cx)?;
                 for name in left_behind {
                     output::remark(format_args!(
-                        "the replaced key {name} could not be revoked; delete it in Rancher"
+                        "the key {name} is no longer needed, but could not be revoked; delete it in \
+                         Rancher"
                     ));
                 }
                 let row = Row::of(key, cx.now());

@@ -61,7 +61,7 @@ struct PlaceFlags {
     #[arg(long, value_name = "URL")]
     server: Option<Address>,
 
-    /// The cluster's id; at login, also its display name
+    /// The cluster's id; with a password or a stored key, also its display name
     #[arg(long, value_name = "ID")]
     cluster: Option<String>,
 
