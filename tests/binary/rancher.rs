@@ -354,3 +354,25 @@ fn a_token_is_scoped_by_any_id_or_display_name_and_replaced_when_revoked() {
     }
     assert!(rancher.token_names().is_empty());
 }
+
+#[test]
+fn a_refused_password_is_not_tried_again_for_a_minute_on_any_cluster() {
+    let world = world();
+    let right = unattended(&world, "ada").args(["--server", &world.rancher.url]);
+    let wrong = right.clone().env("SECRET", "marker-wrong");
+    for flags in ["", "", "--cluster production", "--cluster staging"] {
+        wrong
+            .clone()
+            .line(flags)
+            .run()
+            .fails(4, &["refused the local user ada", "--refresh"]);
+    }
+    assert_eq!(world.rancher.wrong_passwords("ada"), 1);
+    right.run().token();
+
+    world.advance_clock(60);
+    wrong.run().fails(4, &[]);
+    wrong.line("--refresh").run().fails(4, &[]);
+    assert_eq!(world.rancher.wrong_passwords("ada"), 2);
+    assert!(!world.cache_text().contains("marker-wrong"));
+}

@@ -98,3 +98,15 @@ fn exported_terraform_hands_over_the_ca() {
         .run()
         .says(&["exit code 4"]);
 }
+
+#[test]
+#[ignore = "needs kubectl and an API server"]
+fn one_kubectl_command_tries_a_wrong_password_once() {
+    let (world, (rancher, ca)) = (world(), private_rancher());
+    let config = config_for(&rancher, &ca, "rancher --username bo");
+    world.write(".kube/config", config.to_string());
+    let kubectl = world.program("kubectl", "get pods");
+    let run = kubectl.env("RANCHER_PASSWORD", "marker-wrong").run();
+    assert!(run.stderr.matches("refused the local user bo").count() > 1);
+    assert_eq!(rancher.wrong_passwords("bo"), 1);
+}

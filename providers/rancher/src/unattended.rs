@@ -1,16 +1,23 @@
 //! Signing in with a password during a token call, for machines on which nobody runs `login`.
 
 use std::fmt;
+use std::time::Duration;
 
-use kubecred_core::cache::{Fetched, Key};
-use kubecred_core::{Cause, Context, Expiring, Identity, Result, Secret, Token, after};
+use kubecred_core::cache::{Fetched, Key, KeyBuilder};
+use kubecred_core::{
+    Cause, Context, Error, ErrorKind, Expiring, Identity, Result, Secret, Token, after,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::PROVIDER;
-use crate::api::Api;
+use crate::api::{Api, TokenInfo};
 use crate::api_key::ApiKey;
 use crate::liveness::{self, ANY_CLUSTER};
 use crate::password::{ASSUMED_LIFETIME, AuthProvider, PasswordLogin};
+use crate::session::Session;
+
+/// One kubectl command runs a failing plugin five times, which is enough to lock a directory account.
+const REFUSAL_COOLDOWN: Duration = Duration::from_mins(1);
 
 /// A user who signs in without a prompt, and again whenever the token expires.
 pub(crate) struct PasswordIdentity {
@@ -30,19 +37,53 @@ struct CachedKey {
 }
 
 impl PasswordIdentity {
-    fn current(&self, cx: &Context) -> Result<Expiring<CachedKey>> {
-        let key = Key::of(PROVIDER, "password")
+    /// Starts a cache key with all that decides whether the password is right.
+    fn cache_key(&self, cx: &Context, kind: &str) -> KeyBuilder {
+        Key::of(PROVIDER, kind)
             .with("server", self.api.server.to_string())
             .with("user", &self.login.user)
             .with_password(cx, &self.password)
             .with_optional("provider", self.login.provider.map(AuthProvider::id))
+    }
+
+    /// The cached key, or a new one if there is none or it `is_dead`.
+    fn current(&self, cx: &Context, is_dead: bool) -> Result<Expiring<CachedKey>> {
+        let key = (self.cache_key(cx, "password"))
             .with_optional("scope", self.scope.as_ref())
             .describing(self);
-        cx.cached(&key, |cx| self.new_key(cx).map(Fetched::Store))
+        let mut lookup = cx.clone();
+        lookup.cache.refresh |= is_dead;
+        lookup.cached(&key, |inner| {
+            // Only the user's own `--refresh` may try a refused password again.
+            let mut inner = inner.clone();
+            inner.cache.refresh = cx.cache.refresh;
+            self.new_key(&inner).map(Fetched::Store)
+        })
+    }
+
+    /// Sign-ins for different clusters go through one cache key, so that they share a refusal.
+    /// Nothing else is stored under it.
+    fn sign_in(&self, cx: &Context) -> Result<Session> {
+        let key = self.cache_key(cx, "sign-in").describing(self);
+        let token = cx.cached_token(&key, |cx| {
+            let Session { key, info } = (self.login.sign_in(cx, &self.api, &self.password))
+                .map_err(remembering_a_refusal)?;
+            Ok(Fetched::DoNotStore(Token {
+                value: key.bearer,
+                expires_at: (info.expires_at).unwrap_or_else(|| after(cx.now(), ASSUMED_LIFETIME)),
+            }))
+        })?;
+        Ok(Session {
+            key: ApiKey::parse(token.value.expose(), "the new session")?,
+            info: TokenInfo {
+                expires_at: Some(token.expires_at),
+                ..TokenInfo::default()
+            },
+        })
     }
 
     fn new_key(&self, cx: &Context) -> Result<Expiring<CachedKey>> {
-        let session = self.login.sign_in(cx, &self.api, &self.password)?;
+        let session = self.sign_in(cx)?;
         let (key, left_behind) =
             session.keep(cx, &self.api, self.scope.as_deref(), |key, info| {
                 Ok(Expiring {
@@ -70,9 +111,20 @@ impl PasswordIdentity {
     }
 }
 
+fn remembering_a_refusal(error: Error) -> Error {
+    if error.kind() != ErrorKind::Refused {
+        return error;
+    }
+    let hint = format!(
+        "{}. Without --refresh, this password is not tried again for a minute",
+        error.hint()
+    );
+    error.with_hint(hint).with_cooldown(REFUSAL_COOLDOWN)
+}
+
 impl Identity for PasswordIdentity {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let cached = self.current(cx)?;
+        let cached = self.current(cx, false)?;
         match self.checked(cx, &cached) {
             Err(error) if error.cause() == Some(Cause::DeadKey) => {}
             outcome => return outcome,
@@ -83,13 +135,11 @@ impl Identity for PasswordIdentity {
             .with_secret("token", dead)
             .describing(format_args!("the replacement of a dead token of {self}"));
         let replacement = cx.single_flight(&key, |cx| {
-            let current = self.current(cx)?;
+            let current = self.current(cx, false)?;
             if current.value.bearer.expose() != dead.expose() {
                 return Ok(current);
             }
-            let mut refreshing = cx.clone();
-            refreshing.cache.refresh = true;
-            self.current(&refreshing)
+            self.current(cx, true)
         })?;
         self.checked(cx, &replacement)
     }
