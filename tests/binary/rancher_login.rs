@@ -485,3 +485,13 @@ fn a_converted_key_is_checked_on_a_cluster_with_a_chosen_id() {
         .run()
         .fails(4, &["refuses the key"]);
 }
+
+#[test]
+fn a_404_is_not_reported_as_a_revocation() {
+    let world = world();
+    with_password(&world, "ada").run().ok();
+    world.rancher.fail_once(Fault::status(404));
+    rancher(&world, "logout")
+        .run()
+        .says(&["could not revoke it"]);
+}

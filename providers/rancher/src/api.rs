@@ -211,8 +211,8 @@ impl Api {
     pub(crate) fn delete(&self, cx: &Context, caller: &ApiKey, key: &ApiKey) -> Result<bool> {
         let url = self.token_url(key)?;
         let reply = cx.retry(|| self.send(cx, &Method::DELETE, &url, Some(caller), None))?;
-        let status = reply.status();
-        Ok(status.is_success() || status == StatusCode::NOT_FOUND)
+        // 404 does not mean gone: Rancher also answers so when it fails to read the token.
+        Ok(reply.status().is_success())
     }
 
     fn token_url(&self, key: &ApiKey) -> Result<Url> {
