@@ -28,6 +28,10 @@ impl<'a> Editor<'a> {
             _locks: Locks::take(cx, paths)?,
             signals,
         };
+        // A conversion that was killed leaves a copy of the file, with its secrets.
+        for real_path in paths.iter().flat_map(fs::canonicalize) {
+            atomic::remove_leftovers(&real_path);
+        }
         Ok((editor, Kubeconfig::load(cx, paths)?))
     }
 

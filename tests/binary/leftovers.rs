@@ -89,3 +89,15 @@ fn a_write_that_is_under_way_is_left_alone() {
     rancher_login(&world).run().ok();
     assert!(temporary.exists());
 }
+
+#[test]
+fn a_killed_conversions_copy_of_the_kubeconfig_goes_at_the_next_one() {
+    let world = crate::convert::with_kubeconfig();
+    let convert = world.kubecred("convert");
+    kill_while_writing(&convert);
+    assert_eq!(hidden_files(&world.path(".kube")), 1);
+    // Like kubectl's, the lock outlives a process that is killed.
+    std::fs::remove_file(world.path(".kube/config.lock")).unwrap();
+    convert.run().ok();
+    assert_eq!(hidden_files(&world.path(".kube")), 0);
+}
