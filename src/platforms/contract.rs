@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kubecred_core::http::header::HeaderMap;
-use kubecred_core::{Context, Env, Provider, Result, Secret};
+use kubecred_core::{Context, Env, Provider, Result, Secret, SignIn};
 use serde_json::Value;
 
 use super::Plugin;
@@ -71,6 +71,12 @@ pub(crate) trait Platform: Sync {
     /// The gateway that it puts in front of clusters, if it has one.
     fn proxy(&self) -> Option<&'static dyn Proxy> {
         None
+    }
+
+    /// Every sign-in that is stored on this computer, whether or not a context uses it.
+    #[expect(dead_code, reason = "logout will ask this")]
+    fn stored_sign_ins(&self, _cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
+        Ok(Vec::new())
     }
 
     /// What a token says, if it is of this platform's kind.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::cache::Cache;
 use crate::http::Trust;
-use crate::{Clock, Deadline, Env, Prompt, Result, Secret, Timestamp};
+use crate::{Clock, Deadline, Env, Memo, Prompt, Result, Secret, Timestamp};
 
 /// Everything that a provider may use outside the process.
 ///
@@ -18,6 +18,7 @@ pub struct Context<'a> {
     pub retry_limit: Duration,
     pub prompt: Prompt,
     pub cache: Cache<'a>,
+    pub memo: Option<&'a Memo>,
     /// Where sign-ins and stored keys live. `None` if there is no home directory.
     pub data_dir: Option<&'a Path>,
     /// The cluster's address, if the client told it (`provideClusterInfo`).
@@ -51,6 +52,7 @@ impl<'a> Context<'a> {
             retry_limit: Duration::MAX,
             prompt: Prompt::Never,
             cache: Cache::default(),
+            memo: None,
             data_dir: None,
             cluster_address: None,
             cluster_connection: None,

@@ -13,8 +13,10 @@ mod error;
 mod files;
 mod formats;
 pub mod http;
+mod memo;
 mod provider;
 mod secret;
+mod sign_in;
 mod system;
 mod time;
 
@@ -27,8 +29,10 @@ pub use files::lock::{LockedFile, create_private_dir, is_root_in_anothers_place,
 pub use files::read::looks_like_a_path;
 pub use files::stored::{Stored, StoredGuard};
 pub use formats::{ini, jwt, text};
+pub use memo::Memo;
 pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;
+pub use sign_in::{Basis, Inspection, LoginMethod, SignIn, SignedOut, State};
 pub use system::env::{Env, is_named_like_a_secret};
 pub use system::prompt::{Person, Prompt};
 pub use system::{host, random};

@@ -2,12 +2,20 @@ use std::fmt;
 
 use chrono::TimeDelta;
 
-use crate::{Context, Result, Secret, Timestamp};
+use crate::{Basis, Context, Inspection, Result, Secret, State, Timestamp};
 
 /// A request for a token, as a command line gave it.
 pub trait Provider {
     /// Decides who the token will be for, from arguments, variables and files alone.
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>>;
+
+    /// Like `resolve`, but a sign-in that is missing is a state and no error.
+    fn inspect(&self, cx: &Context) -> Result<Inspection> {
+        Ok(Inspection {
+            identity: Some(self.resolve(cx)?.to_string()),
+            basis: Basis::Unattended(State::Unknown),
+        })
+    }
 }
 
 /// A fully resolved identity. Its `Display` says who it is, without any secret.
