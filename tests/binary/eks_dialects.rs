@@ -234,3 +234,89 @@ fn the_go_tools_keep_their_own_order_of_sources() {
         "alice"
     );
 }
+
+/// Each set-up is one where a lenient reading finds another signer than the original does.
+#[test]
+fn odd_files_and_variables_give_the_signer_that_the_original_gives() {
+    const GO: &str = "token -i lab";
+    const CLI: &str = "eks get-token --cluster-name lab";
+    let world = world();
+    let [alice, bob, carol] = ["alice", "bob", "carol"].map(|name| aws::user(name).ini());
+    let role = format!("role_arn = {}\n", aws::role_arn("deployer"));
+    world.write("other", format!("[default]\n{carol}"));
+    world.write("a.json", aws::user("dave").process_output());
+    let file = |path| Some(("AWS_SHARED_CREDENTIALS_FILE", path));
+    let profile = Some(("AWS_PROFILE", "p"));
+    #[rustfmt::skip]
+    let cases = [
+        (GO, None, format!("[default]\n{alice}[default] ; see [prod]\n{role}"), "alice > deployer"),
+        (GO, file("~/other"), format!("[default]\n{alice}"), "alice"),
+        (GO, file("$HOME/other"), format!("[default]\n{alice}"), "alice"),
+        (GO, profile, format!("[profile p]\n{role}[profile  p]\n{alice}"), "alice > deployer"),
+        (GO, None, format!("[profile default]\n{alice}[default]\n{bob}"), "alice"),
+        (GO, None, format!("[default]\n{alice}output = # note\n  {role}"), "alice"),
+        (GO, None, "[default]\ncredential_process = cat ~/a.json".into(), "dave"),
+        (GO, None, format!("\u{FEFF}# note\n[default]\n{alice}"), "alice"),
+        (CLI, profile, format!("[profile p]\n{alice}[profile p #old]\n{bob}"), "alice"),
+        (CLI, None, format!("[default]\n{alice}[ default ]\n{bob}"), "alice"),
+        (CLI, file("~/other"), format!("[default]\n{alice}"), "carol"),
+        (CLI, file("other "), format!("[default]\n{alice}"), "alice"),
+        (CLI, file("${NONE:-other}"), format!("[default]\n{alice}"), "alice"),
+    ];
+    for (line, variable, config, signer) in cases {
+        world.write(".aws/config", &config);
+        let command = world.kubecred(line).envs(variable);
+        assert_eq!(aws_identity(&command), signer, "{variable:?} {config}");
+    }
+    world.write(
+        ".aws/config",
+        [b"# caf\xe9\n[default]\n", bob.as_bytes()].concat(),
+    );
+    assert_eq!(aws_identity(&world.kubecred(GO)), "bob");
+}
+
+#[test]
+fn what_cannot_be_followed_is_refused_by_file_and_line() {
+    let world = world();
+    let keys = format!("[default]\n{}", aws::user("alice").ini());
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let go = ["token -i lab", "aws --cluster-name lab"].as_slice();
+    let cli = ["eks get-token --cluster-name lab"].as_slice();
+    let all = [go, cli, &["eks --cluster-name lab"]].concat();
+    #[rustfmt::skip]
+    let cases: [(&[&str], Vec<u8>, [&str; 2]); 7] = [
+        (&all, utf16(&keys), ["config, line 1", "UTF-16"]),
+        (go, utf16(&format!("\u{FEFF}\n{keys}")), ["config, line 1", "UTF-16"]),
+        (go, format!("\u{FEFF}{keys}").into(), ["config, line 1", "byte-order mark"]),
+        (go, keys.replace('\n', "\r").into(), ["config, line 1", "CR alone"]),
+        (go, "[default]\n\ncredential_process = cat *.json".into(), ["config, line 3", "shell"]),
+        (go, "[default]\naws_secret_access_key = marker-s".into(), ["config, line 2", "missing"]),
+        (cli, "\n[ default ]".into(), ["config, line 2", "spaces"]),
+    ];
+    for (lines, config, words) in cases {
+        world.write(".aws/config", config);
+        for line in lines {
+            world.kubecred(line).run().fails(3, &words);
+        }
+    }
+    assert_eq!(world.aws_metadata.count(), 0);
+}
+
+#[test]
+fn an_alias_that_changes_get_token_is_refused() {
+    let world = world();
+    let command = as_alice(&world, "eks get-token --cluster-name lab");
+    for aliases in [
+        "[command eks]\nget-token = get-token --role-arn ROLE",
+        "[toplevel]\neks = !wrapper",
+    ] {
+        world.write(".aws/cli/alias", aliases);
+        command.run().fails(3, &["alias, line 2"]);
+        assert_eq!(aws_identity(&as_alice(&world, "token -i lab")), "alice");
+    }
+    world.write(
+        ".aws/cli/alias",
+        "[toplevel]\nwhoami = sts get-caller-identity\n[command eks]\nls = list-clusters",
+    );
+    assert_eq!(aws_identity(&command), "alice");
+}

@@ -6,7 +6,7 @@ use kubecred_core::cache::{Fetched, Key, Renewal, Reuse};
 use kubecred_core::{Context, Error, ErrorKind, Expiring, Identity, Result, Token};
 
 use crate::chain::Chain;
-use crate::config::{Files, Profile};
+use crate::config::{Config, Files, Profile};
 use crate::keys::{Credentials, Keys};
 use crate::sdk::Endpoint;
 use crate::source::{ExternalSource, LocalSource, Source};
@@ -28,7 +28,7 @@ impl AwsIdentity {
             return Err(Error::usage(problem, "correct the role's arguments"));
         }
         let files = Files::read(cx, request.dialect)?;
-        let config = files.parse(request.dialect)?;
+        let config = Config::parse(&files, request.dialect)?;
         let profile = config.selected_profile(cx.env, request.profile.as_deref())?;
         let mut chain = Chain::resolve(cx, request, &config, &profile)?;
         chain.roles.extend(request.role.clone());

@@ -12,6 +12,7 @@ mod request;
 mod sdk;
 mod source;
 mod sts;
+mod words;
 
 pub use region::Region;
 pub use request::{Cluster, Dialect, Eks, Role, SessionName};

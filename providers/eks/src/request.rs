@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kubecred_core::{Context, Error, Identity, Provider, Result};
+use kubecred_core::{Context, Env, Error, Identity, Provider, Result};
 
 use crate::Region;
 use crate::identity::AwsIdentity;
@@ -39,6 +39,15 @@ impl Dialect {
     /// These read files and order sources as the AWS SDK for Go does.
     pub(crate) fn is_go(self) -> bool {
         matches!(self, Self::Authenticator | Self::Argo)
+    }
+
+    /// A variable that selects a file or a profile, unless it is empty. The other tools keep any
+    /// spaces around it, and with those it selects something else.
+    pub(crate) fn variable<'e>(self, env: &'e Env, name: &str) -> Result<Option<&'e str>> {
+        match self {
+            Self::Native => env.get(name),
+            _ => Ok(env.exact(name)?.filter(|value| !value.is_empty())),
+        }
     }
 
     /// The name for a role session that a profile asks for without naming it.

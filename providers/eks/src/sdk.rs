@@ -47,7 +47,7 @@ impl Endpoint {
     ) -> Result<Self> {
         let env = cx.env;
         let ca_file: Option<PathBuf> = match profile.setting(env, "AWS_CA_BUNDLE", "ca_bundle")? {
-            Some(path) => Some(expand_path(env, path)),
+            Some(path) => Some(expand_path(env, path)?),
             None => env.path("REQUESTS_CA_BUNDLE").map(Into::into),
         };
         Ok(Self {
@@ -178,10 +178,14 @@ fn configured_url(
     }
     let from_services = match profile.get("services")? {
         Some(name) => config
-            .named_section("services", name)
+            .named_section("services", name)?
             .ok_or_else(|| {
                 let problem = format!("services names {name:?}, which does not exist");
-                profile.invalid(&problem, &format!("add a [services {name}] section"))
+                profile.invalid(
+                    "services",
+                    &problem,
+                    &format!("add a [services {name}] section"),
+                )
             })?
             .get_nested(api.id, "endpoint_url"),
         None => None,

@@ -54,6 +54,7 @@ impl<'a> Resolver<'a> {
             (false, true) => self.credential_source(profile)?.into(),
             _ => {
                 return Err(profile.invalid(
+                    "role_arn",
                     "role_arn needs exactly one of source_profile and credential_source",
                     "set the one that gives the credentials to assume the role with",
                 ));
@@ -113,16 +114,13 @@ impl<'a> Resolver<'a> {
 
     fn boto_file(&self) -> Result<Option<Source>> {
         let env = self.cx.env;
-        let paths: Vec<PathBuf> = match env.raw("BOTO_CONFIG") {
-            Some(_) => env
-                .get("BOTO_CONFIG")?
-                .map(|path| expand_path(env, path))
-                .into_iter()
-                .collect(),
-            None => vec!["/etc/boto.cfg".into(), expand_path(env, "~/.boto")],
+        let paths: Vec<PathBuf> = match self.dialect.variable(env, "BOTO_CONFIG")? {
+            Some(path) => vec![expand_path(env, path)?],
+            None if env.raw("BOTO_CONFIG").is_some() => Vec::new(),
+            None => vec!["/etc/boto.cfg".into(), expand_path(env, "~/.boto")?],
         };
         for path in paths {
-            let file = IniFile::read(self.cx, path)?;
+            let file = IniFile::read(self.cx, self.dialect, path)?;
             let section = file
                 .parse(Syntax::Python)?
                 .section("Credentials")

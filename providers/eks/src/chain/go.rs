@@ -2,8 +2,9 @@
 //! aws-iam-authenticator and argocd-k8s-auth use.
 
 use kubecred_core::Result;
+use kubecred_core::ini::Section;
 
-use super::{Chain, Resolver, first_match, no_credentials_in_source};
+use super::{Chain, Resolver, first_match, half_of_a_key, no_credentials_in_source};
 use crate::config::Profile;
 use crate::source::Source;
 
@@ -43,12 +44,7 @@ impl<'a> Resolver<'a> {
         profile: &Profile<'a>,
         visited: &mut Vec<String>,
     ) -> Result<Option<Chain>> {
-        let keys = || {
-            first_match(&[
-                &|| self.profile_keys(profile, &profile.in_credentials),
-                &|| self.profile_keys(profile, &profile.in_config),
-            ])
-        };
+        let keys = || self.go_keys(profile);
         // A source profile's keys end the chain, but unlike in the CLI its role is still assumed,
         // unless the profile is its own source.
         if !visited.is_empty()
@@ -62,15 +58,10 @@ impl<'a> Resolver<'a> {
         }
         visited.push(profile.name.clone());
 
-        let is_set = |key: &str| {
-            profile
-                .merged
-                .get(key)
-                .is_some_and(|value| !value.is_empty())
-        };
-        if SOURCE_KEYS.into_iter().filter(|key| is_set(key)).count() > 1 {
+        let is_set = |key: &str| self.selects(profile, key);
+        if let Some(key) = SOURCE_KEYS.into_iter().filter(|key| is_set(key)).nth(1) {
             let problem = format!("more than one of {} is set", SOURCE_KEYS.join(", "));
-            return Err(profile.invalid(&problem, "keep one of them"));
+            return Err(profile.invalid(key, &problem, "keep one of them"));
         }
         if is_set("source_profile") || is_set("credential_source") {
             profile.require("role_arn")?;
@@ -106,6 +97,25 @@ impl<'a> Resolver<'a> {
         chain
             .map(|chain| self.with_role_of(profile, chain))
             .transpose()
+    }
+
+    /// The keys in the credentials file, or else those in the config file.
+    fn go_keys(&self, profile: &Profile<'a>) -> Result<Option<Source>> {
+        let [id, secret] = ["aws_access_key_id", "aws_secret_access_key"];
+        let has_part = |section: &&Section| section.get(id).or(section.get(secret)).is_some();
+        let mut sections = [&profile.in_credentials, &profile.in_config].into_iter();
+        let Some(section) = sections.find(has_part) else {
+            return Ok(None);
+        };
+        match (section.get(id), section.get(secret)) {
+            (Some(""), Some("")) => Ok(None),
+            // A session token in the config file also goes with keys in the credentials file.
+            (Some(_), Some(_)) => {
+                self.profile_keys(profile, &section.clone().over(&profile.in_config))
+            }
+            (Some(_), None) => Err(half_of_a_key(profile, section, id)),
+            (None, _) => Err(half_of_a_key(profile, section, secret)),
+        }
     }
 
     fn with_role_of(&self, profile: &Profile, chain: Chain) -> Result<Chain> {

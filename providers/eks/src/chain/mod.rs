@@ -133,18 +133,15 @@ impl<'a> Resolver<'a> {
             get("aws_secret_access_key")?.unwrap_or_default(),
             legacy_token.or(get("aws_session_token")?),
         );
-        let keys = keys.ok_or_else(|| {
-            profile.invalid(
-                "aws_access_key_id or aws_secret_access_key is missing or empty",
-                "set both in the same file, or remove both",
-            )
-        })?;
+        let keys = keys.ok_or_else(|| half_of_a_key(profile, section, "aws_access_key_id"))?;
         // Such a key would sign a token that the cluster later refuses with an unexplained 401.
         if [&keys.id, keys.secret.expose()]
             .iter()
-            .any(|part| part.contains([' ', '\t', '"']))
+            .any(|part| part.contains([' ', '\t', '"', '\'']))
         {
-            return Err(profile.invalid(
+            return Err(profile.invalid_in(
+                section,
+                "aws_access_key_id",
                 "a key holds a space or a quote",
                 "remove quotes and any comment from its line; the AWS CLI takes them as part of \
                  the key",
@@ -161,10 +158,13 @@ impl<'a> Resolver<'a> {
         let seconds = profile.get("duration_seconds")?.map(str::parse).transpose();
         let seconds = seconds.map_err(|_| {
             profile.invalid(
+                "duration_seconds",
                 "duration_seconds is not a number",
                 "give it in seconds, like 3600",
             )
         })?;
+        // The Go SDK ignores a duration of less than 16 minutes.
+        let seconds = seconds.filter(|seconds| *seconds >= 16 * 60 || !self.dialect.is_go());
         let by_default = Role::from_flag(profile.require("role_arn")?, self.dialect);
         let role = Role {
             session_name: match profile.get("role_session_name")? {
@@ -177,7 +177,7 @@ impl<'a> Resolver<'a> {
             ..by_default
         };
         match role.problem() {
-            Some(problem) => Err(profile.invalid(&problem, "correct the profile")),
+            Some(problem) => Err(profile.invalid("role_arn", &problem, "correct the profile")),
             None => Ok(role),
         }
     }
@@ -188,9 +188,13 @@ impl<'a> Resolver<'a> {
         let name = profile.require("source_profile")?;
         let named_by = format!("source_profile in {:?}", profile.name);
         let source = self.config.required_profile(name, &named_by)?;
-        let own_keys = name == profile.name && profile.has("aws_access_key_id");
-        if !own_keys && visited.iter().any(|seen| seen == name) || visited.len() > LONGEST_CHAIN {
+        // A profile's keys can be the source of its own role. In the Go SDK they end any loop.
+        let ends_in_keys =
+            source.has("aws_access_key_id") && (name == profile.name || self.dialect.is_go());
+        if !ends_in_keys && visited.iter().any(|seen| seen == name) || visited.len() > LONGEST_CHAIN
+        {
             return Err(profile.invalid(
+                "source_profile",
                 &format!(
                     "source_profile leads nowhere: {} -> {name}",
                     visited.join(" -> ")
@@ -210,6 +214,7 @@ impl<'a> Resolver<'a> {
                 .map(|instance| ExternalSource::Instance(instance).into()),
             _ => {
                 return Err(profile.invalid(
+                    "credential_source",
                     &format!("credential_source is {name:?}"),
                     "use Environment, EcsContainer or Ec2InstanceMetadata",
                 ));
@@ -217,6 +222,7 @@ impl<'a> Resolver<'a> {
         };
         source.ok_or_else(|| {
             profile.invalid(
+                "credential_source",
                 &format!("credential_source is {name}, which has no credentials here"),
                 "set that source's variables, or use source_profile",
             )
@@ -261,8 +267,14 @@ impl<'a> Resolver<'a> {
         Ok(LocalSource::Sso(Box::new(sso)).into())
     }
 
+    /// Whether a key selects its source. To the AWS CLI even an empty one does, and then fails.
+    fn selects(&self, profile: &Profile, key: &str) -> bool {
+        let value = profile.merged.get(key);
+        value.is_some_and(|value| !value.is_empty() || !self.dialect.is_go())
+    }
+
     fn login(&self, profile: &Profile) -> Result<Option<Source>> {
-        if !profile.has("login_session") {
+        if !self.selects(profile, "login_session") {
             return Ok(None);
         }
         let login = Login::resolve(self.cx, profile, |api| self.endpoint(api))?;
@@ -270,7 +282,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn process(&self, profile: &Profile) -> Result<Option<Source>> {
-        if !profile.has("credential_process") {
+        if !self.selects(profile, "credential_process") {
             return Ok(None);
         }
         let process = Process::resolve(self.cx, profile, self.dialect)?;
@@ -320,8 +332,18 @@ fn plain_keys(credentials: Credentials, place: &str) -> Source {
     .into()
 }
 
+fn half_of_a_key(profile: &Profile, section: &Section, present: &str) -> Error {
+    profile.invalid_in(
+        section,
+        present,
+        "aws_access_key_id or aws_secret_access_key is missing or empty",
+        "set both in the same file, or remove both",
+    )
+}
+
 fn no_credentials_in_source(profile: &Profile, source: &Profile) -> Error {
     profile.invalid(
+        "source_profile",
         &format!(
             "source_profile names {:?}, which has no credentials",
             source.name

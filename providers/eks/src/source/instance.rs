@@ -183,7 +183,7 @@ mod tests {
 
     use super::*;
     use crate::Dialect;
-    use crate::config::Files;
+    use crate::config::{Config, Files};
 
     #[test]
     fn default_addresses_are_the_documented_ones() {
@@ -194,8 +194,7 @@ mod tests {
             let env = Env::from_iter([("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", mode)]);
             let cx = Context::new(&env);
             let files = Files::read(&cx, Dialect::Native).unwrap();
-            let profile = files
-                .parse(Dialect::Native)
+            let profile = Config::parse(&files, Dialect::Native)
                 .unwrap()
                 .selected_profile(&env, None)
                 .unwrap();

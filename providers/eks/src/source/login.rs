@@ -89,7 +89,7 @@ impl Login {
         let directory = cx.env.get("AWS_LOGIN_CACHE_DIRECTORY")?;
         let name = sha256_hex(session_arn.as_bytes());
         let file = TokenFile {
-            path: expand_path(cx.env, directory.unwrap_or("~/.aws/login/cache"))
+            path: expand_path(cx.env, directory.unwrap_or("~/.aws/login/cache"))?
                 .join(format!("{name}.json")),
             login_command: format!("aws login --profile {}", shell_word(&profile.name)),
         };

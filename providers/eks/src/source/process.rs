@@ -6,9 +6,9 @@ use kubecred_core::cache::KeyBuilder;
 use kubecred_core::{Child, Context, Error, Result, Secret, TerminalAccess, host, text};
 use serde::Deserialize;
 
-use crate::Dialect;
 use crate::config::Profile;
 use crate::keys::{Credentials, Keys, parse_time};
+use crate::{Dialect, words};
 
 pub(crate) struct Process {
     pub(super) name: String,
@@ -28,17 +28,23 @@ struct Output {
 
 impl Process {
     pub(crate) fn resolve(cx: &Context, profile: &Profile, dialect: Dialect) -> Result<Self> {
-        let command = profile.require("credential_process")?;
-        // The Go tools run this line in a shell. Without one it could mean something else.
-        if dialect.is_go() && needs_a_shell(command) {
-            return Err(profile.invalid(
-                "credential_process needs a shell, and kubecred starts none",
-                "write it as sh -c '…', which every AWS tool accepts",
-            ));
-        }
-        let words = split(command, cfg!(windows));
+        const KEY: &str = "credential_process";
+        let command = profile.require(KEY)?;
+        // The Go tools run this line in a shell.
+        let words = match (dialect.is_go(), cfg!(windows)) {
+            (false, windows) => words::split(command, windows),
+            (true, false) => words::split_as_sh(command, dialect.variable(cx.env, "HOME")?),
+            (true, true) => words::split_as_cmd(command),
+        };
         let Some((program, args)) = words.as_deref().and_then(<[_]>::split_first) else {
-            return Err(profile.invalid("credential_process has an open quote", "close the quote"));
+            let (problem, hint) = match words::split(command, cfg!(windows)) {
+                None => ("has an open quote", "close the quote"),
+                Some(_) => (
+                    "needs a shell, and kubecred starts none",
+                    "write it as sh -c '…', which every AWS tool accepts",
+                ),
+            };
+            return Err(profile.invalid(KEY, &format!("{KEY} {problem}"), hint));
         };
         Ok(Self {
             name: format!("the credential_process of profile {}", profile.name),
@@ -110,73 +116,4 @@ fn parse(stdout: Vec<u8>) -> Result<Credentials, String> {
             .map(|end| parse_time(&end).ok_or("its Expiration is not a time"))
             .transpose()?,
     })
-}
-
-fn needs_a_shell(command: &str) -> bool {
-    let mut quote = None;
-    command.chars().any(|c| {
-        match (quote, c) {
-            (None, '\'' | '"') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            (None, '|' | '&' | ';' | '<' | '>') | (None | Some('"'), '$' | '`') => return true,
-            _ => {}
-        }
-        false
-    })
-}
-
-/// Splits a command into words as the AWS CLI does. `None` if a quote is left open.
-///
-/// `#` does not start a comment. On Windows only double quotes group words, and a backslash
-/// escapes only a double quote. The shlex and shell-words crates follow neither rule.
-fn split(command: &str, windows: bool) -> Option<Vec<String>> {
-    let mut words = Vec::new();
-    let mut word: Option<String> = None;
-    let mut quote = None;
-    let mut chars = command.chars().peekable();
-    while let Some(c) = chars.next() {
-        if quote.is_none() && c.is_whitespace() {
-            words.extend(word.take());
-            continue;
-        }
-        let word = word.get_or_insert_default();
-        let is_escapable = |next: &char| match quote {
-            _ if windows => *next == '"',
-            Some('"') => matches!(next, '"' | '\\'),
-            Some(_) => false,
-            None => true,
-        };
-        match c {
-            '\\' => word.push(chars.next_if(is_escapable).unwrap_or(c)),
-            _ if quote == Some(c) => quote = None,
-            '"' | '\'' if quote.is_none() && (c == '"' || !windows) => quote = Some(c),
-            _ => word.push(c),
-        }
-    }
-    words.extend(word);
-    quote.is_none().then_some(words)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn commands_split_as_in_the_cli() {
-        let posix = split(r#"a 'b c' "d\"\e" f\ g '' #h $i"#, false).unwrap();
-        assert_eq!(posix, ["a", "b c", r#"d"\e"#, "f g", "", "#h", "$i"]);
-        let windows = split(r#""C:\Program Files\a.exe" \\host\b it's \"c"#, true).unwrap();
-        assert_eq!(
-            windows,
-            [r"C:\Program Files\a.exe", r"\\host\b", "it's", "\"c"]
-        );
-        assert_eq!(split("a 'b", false), None);
-    }
-
-    #[test]
-    fn only_unquoted_syntax_needs_a_shell() {
-        assert!(needs_a_shell("vault read | jq"));
-        assert!(needs_a_shell(r#"tool "$PROFILE""#));
-        assert!(!needs_a_shell(r#"sh -c 'tool $PROFILE | jq' "a;b""#));
-    }
 }

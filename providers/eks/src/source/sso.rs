@@ -86,15 +86,16 @@ impl Sso {
             session_name.unwrap_or(start_url).as_bytes(),
         );
         let file = TokenFile {
-            path: expand_path(cx.env, "~/.aws/sso/cache")
+            path: expand_path(cx.env, "~/.aws/sso/cache")?
                 .join(format!("{}.json", hex::encode(name))),
             login_command: format!("aws sso login --profile {}", shell_word(&profile.name)),
         };
         Ok(Self {
             account: settings.require("sso_account_id")?.to_owned(),
             role: settings.require("sso_role_name")?.to_owned(),
-            region: region
-                .map_err(|error: Error| profile.invalid(&error.message(), &error.hint()))?,
+            region: region.map_err(|error: Error| {
+                settings.invalid("sso_region", &error.message(), &error.hint())
+            })?,
             portal: endpoint(PORTAL)?,
             oidc: session_name.map(|_| endpoint(OIDC)).transpose()?,
             sign_in: file.read(cx)?,
@@ -230,9 +231,13 @@ impl Sso {
 
 /// The profile with the settings of its `[sso-session]`, which must agree with its own.
 fn with_session<'a>(config: &Config<'a>, profile: &Profile<'a>, name: &str) -> Result<Profile<'a>> {
-    let session = config.named_section("sso-session", name).ok_or_else(|| {
+    let session = config.named_section("sso-session", name)?.ok_or_else(|| {
         let problem = format!("sso_session names {name:?}, which does not exist");
-        profile.invalid(&problem, "run `aws configure sso-session` to add it")
+        profile.invalid(
+            "sso_session",
+            &problem,
+            "run `aws configure sso-session` to add it",
+        )
     })?;
     let disagrees = |key: &&str| {
         profile
@@ -242,7 +247,7 @@ fn with_session<'a>(config: &Config<'a>, profile: &Profile<'a>, name: &str) -> R
     };
     if let Some(key) = session.keys().find(disagrees) {
         let problem = format!("{key} differs from that in [sso-session {name}]");
-        return Err(profile.invalid(&problem, &format!("remove {key} from the profile")));
+        return Err(profile.invalid(key, &problem, &format!("remove {key} from the profile")));
     }
     let mut profile = profile.clone();
     profile.merged = profile.merged.over(&session);

@@ -2,10 +2,12 @@
 //!
 //! General INI crates differ from these tools in ways that change which keys an AWS profile has.
 //!
-//! The parser is `#[inline]` so that it is compiled with the EKS crate, which is optimised for
+//! The parsers are `#[inline]` so that they are compiled with the EKS crate, which is optimised for
 //! speed while this one is optimised for size.
 
-use std::collections::HashSet;
+mod go;
+mod python;
+
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,11 +16,12 @@ pub enum Syntax {
     /// error, `[DEFAULT]` is inherited, any indented line continues a value, and a value keeps
     /// what looks like a comment.
     Python,
-    /// The AWS SDK for Go: the last of repeated keys wins, invalid lines are skipped,
-    /// and a value loses its comment and its quotes.
+    /// The AWS SDK for Go: repeated sections are merged, the last of repeated keys wins, invalid
+    /// lines are skipped, and a value loses its comment and its quotes.
     Go,
 }
 
+/// Every name, key and value is a slice of the text, so [`line_of`] can find its line.
 pub struct Ini<'a> {
     syntax: Syntax,
     sections: Vec<(&'a str, Range<usize>)>,
@@ -37,13 +40,6 @@ pub struct SyntaxError {
 #[derive(Clone, Default)]
 pub struct Section<'a>(Vec<(&'a str, &'a str)>);
 
-/// A value that the next line may continue.
-struct OpenValue {
-    start: usize,
-    indent: usize,
-    is_nested: bool,
-}
-
 impl<'a> Ini<'a> {
     #[inline]
     pub fn parse(text: &'a str, syntax: Syntax) -> Result<Self, SyntaxError> {
@@ -58,66 +54,32 @@ impl<'a> Ini<'a> {
             sections: Vec::with_capacity(expected(b'[')),
             entries: Vec::with_capacity(expected(b'=')),
         };
-        let strict = syntax == Syntax::Python;
-        let mut names = HashSet::with_capacity(ini.sections.capacity());
-        let mut open: Option<OpenValue> = None;
-        let mut end = 0;
-        for (number, raw) in lines(text).enumerate() {
-            end += raw.len();
-            let line = trim(raw);
-            if line.is_empty() || line.starts_with(['#', ';']) {
-                continue;
-            }
-            let indent = line.as_ptr().addr() - raw.as_ptr().addr();
-            let problem = if let Some(value) = open.as_ref().filter(|value| {
-                indent > value.indent && (strict || value.is_nested && !line.starts_with('['))
-            }) {
-                if let Some((_, whole)) = ini.entries.last_mut() {
-                    *whole = text.get(value.start..end).unwrap_or_default().trim_end();
-                }
-                None
-            } else if let Some(name) = section_name(line) {
-                open = None;
-                ini.sections
-                    .push((name, ini.entries.len()..ini.entries.len()));
-                (!names.insert(name) && name != "DEFAULT").then_some("this section appears twice")
-            } else if let Some((key, value)) = split_pair(raw) {
-                open = Some(OpenValue {
-                    start: end - value.len(),
-                    indent,
-                    is_nested: trim(value).is_empty(),
-                });
-                ini.add(trim(key), value)
-            } else {
-                Some("expected `key = value` or `[section]`")
-            };
-            if let Some(problem) = problem.filter(|_| strict) {
-                let line = number + 1;
-                return Err(SyntaxError { line, problem });
-            }
+        match syntax {
+            Syntax::Python => python::parse(&mut ini, text)?,
+            Syntax::Go => go::parse(&mut ini, text),
         }
         Ok(ini)
     }
 
-    /// Adds a key to the last section, and returns what Python would object to.
     #[inline]
-    fn add(&mut self, key: &'a str, value: &'a str) -> Option<&'static str> {
-        let Some((_, range)) = self.sections.last_mut() else {
-            return Some("this key stands before the first [section]");
-        };
-        // Real sections are short; the bound keeps a hostile one from taking quadratic time.
-        let repeated = (self.entries.iter().rev().take(range.len().min(100)))
-            .any(|(earlier, _)| earlier.eq_ignore_ascii_case(key));
-        range.end += 1;
-        let value = match self.syntax {
-            Syntax::Python => trim(value),
-            Syntax::Go => without_comment_and_quotes(value),
-        };
-        self.entries.push((key, value));
-        if key.is_empty() {
-            Some("this value has no key")
-        } else {
-            repeated.then_some("this key appears twice in its section")
+    fn add_section(&mut self, name: &'a str) {
+        let end = self.entries.len();
+        self.sections.push((name, end..end));
+    }
+
+    /// Adds a key to the last section, if there is one.
+    #[inline]
+    fn add_entry(&mut self, key: &'a str, value: &'a str) {
+        if let Some((_, range)) = self.sections.last_mut() {
+            range.end += 1;
+            self.entries.push((key, value));
+        }
+    }
+
+    /// Extends the last value to the end of `line`.
+    fn continue_value(&mut self, text: &'a str, line: &'a str) {
+        if let Some((_, value)) = self.entries.last_mut() {
+            *value = span(text, value, line);
         }
     }
 
@@ -127,16 +89,40 @@ impl<'a> Ini<'a> {
     }
 
     pub fn section(&self, name: &str) -> Option<Section<'a>> {
-        self.section_names().find(|known| *known == name)?;
-        let inherited = (self.syntax == Syntax::Python).then_some("DEFAULT");
-        let entries = [Some(name), inherited].into_iter().flat_map(|wanted| {
-            (self.sections.iter().rev())
-                .filter(move |(name, _)| Some(*name) == wanted)
-                .filter_map(|(_, range)| self.entries.get(range.clone()))
-                .flat_map(|entries| entries.iter().rev().copied())
-        });
+        let sections = self.sections.iter().rev();
+        let mut found: Vec<_> = (sections.clone())
+            .filter(|(header, _)| match self.syntax {
+                Syntax::Python => *header == name && name != "DEFAULT",
+                Syntax::Go => {
+                    header.as_bytes().last() == name.as_bytes().last() && go::is_named(header, name)
+                }
+            })
+            .collect();
+        found.first()?;
+        if self.syntax == Syntax::Python {
+            found.extend(sections.filter(|(header, _)| *header == "DEFAULT"));
+        }
+        let entries = (found.into_iter())
+            .filter_map(|(_, range)| self.entries.get(range.clone()))
+            .flat_map(|entries| entries.iter().rev().copied());
         Some(Section(entries.collect()))
     }
+}
+
+/// The number of the line on which `part` starts. `None` if it is not a slice of `text`.
+pub fn line_of(text: &str, part: &str) -> Option<usize> {
+    let before = text.get(..offset(text, part)?)?;
+    (before.len() < text.len()).then(|| before.matches('\n').count() + 1)
+}
+
+fn offset(text: &str, part: &str) -> Option<usize> {
+    part.as_ptr().addr().checked_sub(text.as_ptr().addr())
+}
+
+/// The text from the start of one of its slices to the end of a later one.
+fn span<'a>(text: &'a str, first: &'a str, last: &str) -> &'a str {
+    let whole = || text.get(offset(text, first)?..offset(text, last)? + last.len());
+    whole().unwrap_or(first)
 }
 
 // The next three work on bytes. With a thousand profiles, `str`'s own methods take most of a call.
@@ -161,41 +147,27 @@ fn trim(text: &str) -> &str {
 #[inline]
 fn split_pair(line: &str) -> Option<(&str, &str)> {
     let at = line.bytes().position(|byte| matches!(byte, b'=' | b':'))?;
-    Some((line.get(..at)?, line.get(at + 1..)?))
-}
-
-#[inline]
-fn section_name(line: &str) -> Option<&str> {
-    let (name, _) = line.strip_prefix('[')?.rsplit_once(']')?;
-    Some(trim(name)).filter(|name| !name.is_empty())
-}
-
-#[inline]
-fn without_comment_and_quotes(value: &str) -> &str {
-    let starts_a_comment = |pair: &[u8]| matches!(pair, [b' ' | b'\t', b'#' | b';']);
-    let comment = memchr::memchr2(b'#', b';', value.as_bytes())
-        .and_then(|_| value.as_bytes().windows(2).position(starts_a_comment));
-    let value = trim(comment.and_then(|at| value.get(..at)).unwrap_or(value));
-    let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-    unquoted('"').or_else(|| unquoted('\'')).unwrap_or(value)
+    Some((trim(line.get(..at)?), trim(line.get(at + 1..)?)))
 }
 
 impl<'a> Section<'a> {
     pub fn get(&self, key: &str) -> Option<&'a str> {
-        let entry = self
-            .0
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(key));
-        entry.map(|(_, value)| *value)
+        self.entries(key).next().map(|(_, value)| value)
+    }
+
+    /// The key as the file has it, for [`line_of`].
+    pub fn key(&self, key: &str) -> Option<&'a str> {
+        self.entries(key).next().map(|(key, _)| key)
+    }
+
+    fn entries(&self, key: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        (self.0.iter().copied()).filter(move |(name, _)| name.eq_ignore_ascii_case(key))
     }
 
     /// A key on the indented lines under `outer =`.
     pub fn get_nested(&self, outer: &str, key: &str) -> Option<&'a str> {
-        let mut pairs = self
-            .get(outer)?
-            .lines()
-            .rev()
-            .filter_map(|line| line.split_once('='));
+        let (_, nested) = self.entries(outer).find(|(_, value)| !value.is_empty())?;
+        let mut pairs = nested.lines().rev().filter_map(|line| line.split_once('='));
         pairs.find_map(|(name, value)| (name.trim() == key).then(|| value.trim()))
     }
 
@@ -236,11 +208,31 @@ mod tests {
             ("[a]\nk = 1\n[a]\nk = 2", Err(3), Some("2")),
             ("k = v\n[a]", Err(1), None),
             ("[a]\nwords\nk = v", Err(2), Some("v")),
+            ("[ a ]\nk = v", Ok(None), Some("v")),
+            ("[a] ; see [b]\nk = v", Ok(None), Some("v")),
+            ("[a] old\nk = v", Ok(Some("v")), None),
+            ("[a]\n[b #old]\nk = v", Ok(None), Some("v")),
+            ("[a]\nj = 1\n  [b]\nk = v", Ok(Some("v")), None),
+            ("[a]\nk = v\n  more", Ok(Some("v\n  more")), Some("v\n  more")),
+            ("[a]\nk =\n  j = v", Ok(Some("\n  j = v")), Some("")),
+            ("[a]\n j =\n k = v", Ok(Some("v")), None),
+            ("[a]\nj = # note\n  k = v", Ok(None), None),
+            ("[a]\nj = ''\n  k = v", Ok(None), None),
+            ("[a]\n  k = 'v' # note", Ok(Some("'v' # note")), Some("'v'")),
+            ("[a]\n j = 1\n\u{A0}k = v", Ok(Some("v")), Some("v")),
         ];
         for (text, python, go) in cases {
             assert_eq!(value(text, Syntax::Python), python, "{text:?}");
             assert_eq!(value(text, Syntax::Go), Ok(go), "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_key_knows_its_line() {
+        let text = "[a]\n\nj = 1\nK = 2";
+        let section = Ini::parse(text, Syntax::Go).unwrap().section("a").unwrap();
+        assert_eq!(line_of(text, section.key("k").unwrap()), Some(4));
+        assert_eq!(line_of(text, &String::from("K")), None);
     }
 
     #[test]

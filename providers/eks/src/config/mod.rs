@@ -1,0 +1,176 @@
+//! The AWS config and credentials files, as profiles.
+
+mod files;
+mod profile;
+
+use std::borrow::Cow;
+
+use kubecred_core::ini::{Ini, Section, Syntax};
+use kubecred_core::{Env, Error, Result};
+
+pub(crate) use self::files::{Files, IniFile, expand_path};
+pub(crate) use self::profile::Profile;
+use crate::{Dialect, words};
+
+pub(crate) struct Config<'a> {
+    files: &'a Files,
+    dialect: Dialect,
+    settings: Ini<'a>,
+    credentials: Ini<'a>,
+}
+
+impl<'a> Config<'a> {
+    pub(crate) fn parse(files: &'a Files, dialect: Dialect) -> Result<Self> {
+        let syntax = if dialect.is_go() {
+            Syntax::Go
+        } else {
+            Syntax::Python
+        };
+        Ok(Self {
+            files,
+            dialect,
+            settings: files.config.parse(syntax)?,
+            credentials: files.credentials.parse(syntax)?,
+        })
+    }
+
+    /// The profile that `flag`, or else the environment, names; or else the default one.
+    pub(crate) fn selected_profile(&self, env: &Env, flag: Option<&str>) -> Result<Profile<'a>> {
+        if let Some(name) = flag {
+            return self.required_profile(name, "--profile");
+        }
+        for variable in ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"] {
+            match self.dialect.variable(env, variable)? {
+                Some(name) => return self.required_profile(name, variable),
+                None if env.raw(variable).is_some() && !self.dialect.is_go() => {
+                    return Err(Error::unusable(
+                        format!(
+                            "{variable} is set but empty, which does not mean the default profile"
+                        ),
+                        format!("unset {variable}, or set it to a profile's name"),
+                    ));
+                }
+                None => {}
+            }
+        }
+        let default = self.profile("default")?;
+        Ok(default.unwrap_or_else(|| Profile::new(self.files, "default", None, None)))
+    }
+
+    /// A profile that `named_by` names, and that must therefore exist.
+    pub(crate) fn required_profile(&self, name: &str, named_by: &str) -> Result<Profile<'a>> {
+        self.profile(name)?.ok_or_else(|| {
+            let hint = match self.near_matches(name).as_slice() {
+                [] => format!(
+                    "add it to {} or {}",
+                    self.files.config.path.display(),
+                    self.files.credentials.path.display()
+                ),
+                near => format!("did you mean {}?", near.join(" or ")),
+            };
+            let message =
+                format!("{named_by} names the AWS profile {name:?}, which does not exist");
+            Error::unusable(message, hint)
+        })
+    }
+
+    fn profile(&self, name: &str) -> Result<Option<Profile<'a>>> {
+        let (in_credentials, in_config) = if self.dialect.is_go() {
+            // `[profile default]` replaces `[default]`, wherever each of them stands.
+            let bare = || {
+                name.eq_ignore_ascii_case("default")
+                    .then(|| self.settings.section(name))?
+            };
+            (
+                self.credentials
+                    .section(name)
+                    .filter(|_| !name.starts_with("profile ")),
+                self.settings
+                    .section(&format!("profile {name}"))
+                    .or_else(bare),
+            )
+        } else {
+            let is_profile = |header: &str| {
+                (header.contains(name) || header.bytes().any(|it| b"\"'\\".contains(&it)))
+                    && profile_name(header).as_deref() == Some(name)
+            };
+            (
+                self.last_section(&self.credentials, |header| header == name)?,
+                self.last_section(&self.settings, is_profile)?,
+            )
+        };
+        Ok((in_credentials.is_some() || in_config.is_some())
+            .then(|| Profile::new(self.files, name, in_credentials, in_config)))
+    }
+
+    /// A section such as `[sso-session NAME]`.
+    pub(crate) fn named_section(&self, kind: &str, name: &str) -> Result<Option<Section<'a>>> {
+        if self.dialect.is_go() {
+            let header = format!("{kind} {name}");
+            let section = self.settings.section(&header);
+            return Ok(section.or_else(|| self.credentials.section(&header)));
+        }
+        self.last_section(&self.settings, |header| {
+            name_in(header, kind).as_deref() == Some(name)
+        })
+    }
+
+    /// The last section whose header matches, which is the one that the AWS CLI uses.
+    ///
+    /// The CLI overlooks a header like `[ default ]` and may then sign as someone else, so its
+    /// dialect refuses one that would have been used.
+    fn last_section(
+        &self,
+        ini: &Ini<'a>,
+        matches: impl Fn(&str) -> bool,
+    ) -> Result<Option<Section<'a>>> {
+        let mut padded = None;
+        for header in ini.section_names().rev() {
+            if matches(header) {
+                return Ok(ini.section(header));
+            }
+            let trimmed = header.trim_ascii();
+            if trimmed.len() < header.len() && matches(trimmed) {
+                padded = padded.or(Some(header));
+            }
+        }
+        match padded {
+            Some(header) if self.dialect == Dialect::AwsCli => Err(self.files.error_at(
+                header,
+                "the AWS CLI overlooks this section, because of the spaces inside its brackets",
+                "remove the spaces, or the section",
+            )),
+            header => Ok(header.and_then(|header| ini.section(header))),
+        }
+    }
+
+    fn near_matches(&self, wanted: &str) -> Vec<String> {
+        let wanted = wanted.to_lowercase();
+        let mut near: Vec<_> = (self.settings.section_names())
+            .filter_map(profile_name)
+            .chain(self.credentials.section_names().map(Cow::from))
+            .map(|name| (strsim::jaro_winkler(&wanted, &name.to_lowercase()), name))
+            .filter(|(likeness, name)| *likeness > 0.8 || name.to_lowercase().contains(&wanted))
+            .collect();
+        near.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+        near.dedup();
+        near.iter()
+            .take(3)
+            .map(|(_, name)| format!("{name:?}"))
+            .collect()
+    }
+}
+
+fn profile_name(header: &str) -> Option<Cow<'_, str>> {
+    match header {
+        "default" => Some(header.into()),
+        _ => name_in(header, "profile").map(Cow::from),
+    }
+}
+
+/// The `NAME` of a header `[kind NAME]`, as the AWS CLI reads it.
+fn name_in(header: &str, kind: &str) -> Option<String> {
+    header.strip_prefix(kind)?;
+    let [_, name] = <[String; 2]>::try_from(words::split(header, false)?).ok()?;
+    Some(name)
+}

@@ -1,0 +1,107 @@
+//! One profile's settings.
+
+use kubecred_core::ini::Section;
+use kubecred_core::{Env, Error, Result};
+
+use super::Files;
+
+#[derive(Clone)]
+pub(crate) struct Profile<'a> {
+    files: &'a Files,
+    pub(crate) name: String,
+    pub(crate) in_credentials: Section<'a>,
+    pub(crate) in_config: Section<'a>,
+    /// Both sections. For a key that is in both, the credentials file takes precedence.
+    pub(crate) merged: Section<'a>,
+}
+
+impl<'a> Profile<'a> {
+    pub(super) fn new(
+        files: &'a Files,
+        name: &str,
+        credentials: Option<Section<'a>>,
+        config: Option<Section<'a>>,
+    ) -> Self {
+        let (in_credentials, in_config) =
+            (credentials.unwrap_or_default(), config.unwrap_or_default());
+        Self {
+            files,
+            name: name.to_owned(),
+            merged: in_credentials.clone().over(&in_config),
+            in_credentials,
+            in_config,
+        }
+    }
+
+    /// Whether the key is there at all. An empty one still selects a source, which then fails.
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.merged.get(key).is_some()
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Result<Option<&'a str>> {
+        self.get_in(&self.merged, key)
+    }
+
+    /// A value of one line that is not empty.
+    pub(crate) fn get_in(&self, section: &Section<'a>, key: &str) -> Result<Option<&'a str>> {
+        let (problem, hint) = match section.get(key).map(str::trim) {
+            Some(value) if value.contains('\n') => (
+                "runs on into the next line",
+                "remove the indent from the line after it",
+            ),
+            Some(value) if value.contains(char::REPLACEMENT_CHARACTER) => {
+                ("is not UTF-8", "save the file as UTF-8")
+            }
+            value => return Ok(value.filter(|value| !value.is_empty())),
+        };
+        Err(self.invalid_in(section, key, &format!("{key} {problem}"), hint))
+    }
+
+    pub(crate) fn require(&self, key: &str) -> Result<&'a str> {
+        self.get(key)?.ok_or_else(|| {
+            self.invalid(
+                key,
+                &format!("{key} is missing or empty"),
+                &format!("set {key}"),
+            )
+        })
+    }
+
+    /// A setting that a variable overrides.
+    pub(crate) fn setting<'e>(
+        &self,
+        env: &'e Env,
+        variable: &str,
+        key: &str,
+    ) -> Result<Option<&'e str>>
+    where
+        'a: 'e,
+    {
+        env.get(variable)?
+            .map_or_else(|| self.get(key), |value| Ok(Some(value)))
+    }
+
+    pub(crate) fn switch(&self, env: &Env, variable: &str, key: &str) -> Result<bool> {
+        let value = self.setting(env, variable, key)?;
+        Ok(value.is_some_and(|value| value.eq_ignore_ascii_case("true")))
+    }
+
+    /// An error that gives the file and line of `key`, if the profile has that key.
+    pub(crate) fn invalid(&self, key: &str, problem: &str, hint: &str) -> Error {
+        self.invalid_in(&self.merged, key, problem, hint)
+    }
+
+    pub(crate) fn invalid_in(
+        &self,
+        section: &Section,
+        key: &str,
+        problem: &str,
+        hint: &str,
+    ) -> Error {
+        let problem = format!("in the AWS profile {:?}, {problem}", self.name);
+        match section.key(key) {
+            Some(key) => self.files.error_at(key, &problem, hint),
+            None => Error::unusable(problem, hint),
+        }
+    }
+}
