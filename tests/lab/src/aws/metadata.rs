@@ -10,6 +10,7 @@ use crate::server::{Request, Response, Server};
 
 pub const CONTAINER_TOKEN: &str = "marker-container-token";
 const SESSION_TOKEN: &str = "marker-imds-session";
+const LIFETIME_HEADER: &str = "x-aws-ec2-metadata-token-ttl-seconds";
 const ROLES: &str = "/latest/meta-data/iam/security-credentials/";
 
 #[derive(Default)]
@@ -81,9 +82,7 @@ impl State {
             )
         };
         let has_session = request.header("x-aws-ec2-metadata-token") == Some(SESSION_TOKEN);
-        let lifetime = request
-            .header("x-aws-ec2-metadata-token-ttl-seconds")
-            .and_then(|it| it.parse().ok());
+        let lifetime = request.header(LIFETIME_HEADER).unwrap_or_default();
         match (request.method.as_str(), request.path.as_str()) {
             ("GET", "/container") if request.header("authorization") != Some(CONTAINER_TOKEN) => {
                 Response::text(
@@ -93,8 +92,8 @@ impl State {
             }
             ("GET", "/container") => self.container.as_ref().map_or(not_found, credentials),
             ("PUT", "/latest/api/token") if self.only_v1 => not_found,
-            ("PUT", "/latest/api/token") if matches!(lifetime, Some(1..=21_600)) => {
-                Response::text(200, SESSION_TOKEN)
+            ("PUT", "/latest/api/token") if matches!(lifetime.parse(), Ok(1..=21_600)) => {
+                Response::text(200, SESSION_TOKEN).with(LIFETIME_HEADER, lifetime)
             }
             ("PUT", _) => Response::text(400, "bad request"),
             _ if !has_session && !self.only_v1 => Response::text(401, ""),

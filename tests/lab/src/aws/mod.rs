@@ -11,8 +11,8 @@ use std::sync::{LazyLock, Mutex};
 
 pub use metadata::{CONTAINER_TOKEN, Metadata};
 pub use sign_in::{SSO_START_URL, SignIn};
-pub use sts::{EXTERNAL_ID, MFA_SERIAL, Sts, web_identity_token};
-pub use verifier::{signer_of, url_of, verify};
+pub use sts::{EXTERNAL_ID, MFA_SERIAL, Sts, caller, web_identity_token};
+pub use verifier::{signer_of, try_signer_of, url_of, verify};
 
 pub const ACCOUNT: &str = "111122223333";
 /// The name that the lab's API server has for EKS tokens.

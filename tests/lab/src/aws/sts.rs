@@ -113,7 +113,8 @@ fn answer(request: &Request, state: &mut State) -> Result<Response, Refusal> {
     Ok(Response::text(200, xml))
 }
 
-fn caller(request: &Request, service: &str) -> Result<Principal, Refusal> {
+/// Who signed a request to `service`, or the code and message of its refusal.
+pub fn caller(request: &Request, service: &str) -> Result<Principal, Refusal> {
     let authorization = request
         .header("authorization")
         .and_then(|it| it.strip_prefix("AWS4-HMAC-SHA256 "));

@@ -24,7 +24,11 @@ pub fn verify(token: &str, cluster: &str) -> Result<Principal, String> {
 
 /// Who signed the token, without checking its host, where the AWS CLI puts the lab's address.
 pub fn signer_of(token: &str) -> Principal {
-    check(token, super::CLUSTER, false).unwrap()
+    try_signer_of(token).unwrap()
+}
+
+pub fn try_signer_of(token: &str) -> Result<Principal, String> {
+    check(token, super::CLUSTER, false)
 }
 
 pub fn url_of(token: &str) -> String {
