@@ -71,7 +71,7 @@ impl AwsIdentity {
         (self.chain.roles.iter())
             .fold(key, |key, role| sts.add_to(key, role))
             .with("cluster", &self.cluster)
-            .with("region", sts.region.as_str())
+            .with("sts host", sts.region.sts_host(self.sts.variant))
             .describing(format_args!("token for {}, {self}", self.cluster))
             .reuse(Reuse::OnlyIfAsked)
     }

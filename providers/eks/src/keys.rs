@@ -1,6 +1,6 @@
 use std::time::SystemTime;
 
-use chrono::{DateTime, NaiveDateTime};
+use chrono::{DateTime, FixedOffset, NaiveDateTime};
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::{Expiring, Secret, Timestamp};
 use serde::{Deserialize, Serialize, Serializer};
@@ -100,14 +100,28 @@ impl From<Expiring<Keys>> for Credentials {
     }
 }
 
-/// Reads a time in any form that AWS tools write: ending in `Z`, an offset, `UTC` or nothing.
+/// Reads a time in the forms that tools write and the AWS CLI accepts. Without a zone it is UTC.
 pub(crate) fn parse_time(text: &str) -> Option<Timestamp> {
+    const FORMS: [&str; 5] = [
+        "%Y-%m-%dT%H:%M:%S%.f",
+        "%Y-%m-%d %H:%M:%S%.f",
+        "%Y-%m-%dT%H:%M",
+        "%Y-%m-%d %H:%M",
+        "%Y%m%dT%H%M%S",
+    ];
     let text = text.trim();
-    if let Ok(time) = text.parse::<DateTime<chrono::FixedOffset>>() {
+    if let Ok(time) = text.parse().or_else(|_| DateTime::parse_from_rfc2822(text)) {
         return Some(time.to_utc());
     }
-    let zoneless = text.replacen(' ', "T", 1).parse::<NaiveDateTime>();
-    Some(zoneless.ok()?.and_utc())
+    let text = text.strip_suffix("UTC").unwrap_or(text).trim_end();
+    FORMS.into_iter().find_map(|form| {
+        let (local, zone) = NaiveDateTime::parse_and_remainder(text, form).ok()?;
+        let offset = match zone.trim_start() {
+            "" | "Z" => FixedOffset::east_opt(0)?,
+            zone => zone.parse().ok()?,
+        };
+        Some(local.and_local_timezone(offset).single()?.to_utc())
+    })
 }
 
 /// Writes a time as the AWS CLI does in its own files.
@@ -129,10 +143,18 @@ mod tests {
             "2025-01-02T04:04:05+0100",
             "2025-01-02 03:04:05+00:00",
             "2025-01-02T03:04:05",
+            "2025-01-02 03:04:05.5 +0000 UTC",
+            "20250102T030405Z",
+            "Thu, 02 Jan 2025 03:04:05 GMT",
         ] {
             let time = parse_time(text).map(format_time);
             assert_eq!(time.as_deref(), Some("2025-01-02T03:04:05Z"), "{text}");
         }
+        for text in ["2025-01-02T03:04Z", "2025-01-02 04:04+01:00"] {
+            let time = parse_time(text).map(format_time);
+            assert_eq!(time.as_deref(), Some("2025-01-02T03:04:00Z"), "{text}");
+        }
+        assert_eq!(parse_time("2025-01-02T03:04:05 PST"), None);
         assert_eq!(parse_time("tomorrow"), None);
     }
 }

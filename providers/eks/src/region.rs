@@ -10,7 +10,11 @@ const GLOBAL: &str = "aws-global";
 
 /// A region's name, safe to put in a host name.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Region(String);
+pub struct Region {
+    name: String,
+    /// It was written as a pseudo-region like `us-east-1-fips`, which asks for FIPS endpoints.
+    fips: bool,
+}
 
 pub(crate) struct Partition {
     pub(crate) name: &'static str,
@@ -56,11 +60,17 @@ pub(crate) struct Variant {
 
 impl Region {
     pub(crate) fn global() -> Self {
-        Self(GLOBAL.to_owned())
+        Self {
+            name: GLOBAL.to_owned(),
+            fips: false,
+        }
     }
 
     pub(crate) fn us_east_1() -> Self {
-        Self("us-east-1".to_owned())
+        Self {
+            name: "us-east-1".to_owned(),
+            fips: false,
+        }
     }
 
     /// The region in an EKS API server's address: the region-shaped label before an AWS suffix.
@@ -83,17 +93,17 @@ impl Region {
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        &self.0
+        &self.name
     }
 
     pub(crate) fn is_global(&self) -> bool {
-        self.0 == GLOBAL
+        self.name == GLOBAL
     }
 
     pub(crate) fn partition(&self) -> &'static Partition {
         OTHER_PARTITIONS
             .iter()
-            .find(|partition| self.0.starts_with(partition.region_prefix))
+            .find(|partition| self.name.starts_with(partition.region_prefix))
             .unwrap_or(&COMMERCIAL)
     }
 
@@ -102,11 +112,20 @@ impl Region {
         if self.is_global() {
             "us-east-1"
         } else {
-            &self.0
+            &self.name
+        }
+    }
+
+    /// The endpoints to use here, if the settings ask for `variant`.
+    pub(crate) fn variant(&self, variant: Variant) -> Variant {
+        Variant {
+            fips: variant.fips || self.fips,
+            ..variant
         }
     }
 
     pub(crate) fn sts_host(&self, variant: Variant) -> String {
+        let variant = self.variant(variant);
         if self.is_global() && !variant.fips && !variant.dual_stack {
             return "sts.amazonaws.com".to_owned();
         }
@@ -137,13 +156,17 @@ impl FromStr for Region {
                 "a region looks like eu-west-1",
             ));
         }
-        Ok(Self(name))
+        let plain = name.replace("fips-", "").replace("-fips", "");
+        Ok(Self {
+            fips: plain != name,
+            name: plain,
+        })
     }
 }
 
 impl fmt::Display for Region {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.name)
     }
 }
 
@@ -160,6 +183,9 @@ mod tests {
             ("eu-west-1", false, false, "sts.eu-west-1.amazonaws.com"),
             ("xx-new-1", false, true, "sts.xx-new-1.api.aws"),
             ("us-east-2", true, true, "sts-fips.us-east-2.api.aws"),
+            ("us-east-1-fips", false, false, "sts-fips.us-east-1.amazonaws.com"),
+            ("fips-us-west-2", false, true, "sts-fips.us-west-2.api.aws"),
+            ("fips-us-gov-west-1", false, false, "sts.us-gov-west-1.amazonaws.com"),
             ("us-gov-west-1", true, false, "sts.us-gov-west-1.amazonaws.com"),
             ("us-gov-west-1", true, true, "sts-fips.us-gov-west-1.api.aws"),
             ("cn-north-1", false, false, "sts.cn-north-1.amazonaws.com.cn"),

@@ -16,13 +16,19 @@ pub(crate) struct Process {
     args: Vec<String>,
 }
 
+/// The Go SDK matches names in any case, so programs that were written for it use the aliases.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Output {
+    #[serde(alias = "version")]
     version: u32,
+    #[serde(alias = "AccessKeyID", alias = "accessKeyId")]
     access_key_id: String,
+    #[serde(alias = "secretAccessKey")]
     secret_access_key: Secret,
+    #[serde(alias = "sessionToken")]
     session_token: Option<Secret>,
+    #[serde(alias = "expiration")]
     expiration: Option<String>,
 }
 

@@ -151,5 +151,7 @@ fn region_of(host: &str) -> Option<&str> {
         .or_else(|| rest.strip_suffix(".api.aws"))?;
     let is_word =
         |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    region.split('-').all(is_word).then_some(region)
+    // The server accepts `sts.us-east-1-fips.…` too, but no such host exists.
+    let exists = region.split('-').all(|word| word != "fips");
+    (region.split('-').all(is_word) && exists).then_some(region)
 }
