@@ -63,6 +63,21 @@ fn the_region_comes_from_the_first_place_that_has_one() {
 }
 
 #[test]
+fn a_fips_pseudo_region_signs_for_the_fips_host() {
+    let world = world();
+    let command = eks(&world, "--region us-east-1-fips").envs(aws::user("alice").variables());
+    assert_eq!(host_of(&command), "sts-fips.us-east-1.amazonaws.com");
+    assert_eq!(aws_identity(&command), "alice");
+}
+
+#[test]
+fn calls_to_aws_are_signed_with_the_time_on_kubecreds_clock() {
+    let world = world();
+    world.advance_clock(2 * 3600);
+    assert_eq!(aws_identity(&eks_role(&world)), "alice > deployer");
+}
+
+#[test]
 fn a_custom_endpoint_is_used_for_requests_but_never_in_the_token() {
     let world = world();
     let url = &world.sts.url;

@@ -217,6 +217,9 @@ fn aws_login_keys_are_used_and_renewed_with_a_proof() {
     world.sso.fail(Fault::status(503));
     assert!(command.run().seconds_left() < 100);
     world.sso.recover();
+    world.aws_login("fay", 360);
+    world.sso.end_all_sign_ins();
+    assert_eq!(aws_identity(&command), "login fay");
     world.aws_login("fay", -5);
     world.sso.end_all_sign_ins();
     command.run().fails(5, &["has ended", "aws login"]);
@@ -344,10 +347,6 @@ fn the_instance_is_the_last_resort() {
         .run()
         .fails(3, &["no AWS credentials"]);
 
-    world
-        .aws_metadata
-        .set_instance(aws::session("old", "node", "i", -5));
-    command.run().fails(3, &["expired"]);
     world
         .aws_metadata
         .set_instance(aws::session("instance", "node", "i", 3600));

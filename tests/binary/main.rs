@@ -27,6 +27,7 @@ mod doctor_files;
 mod doctor_plugins;
 mod eks;
 mod eks_dialects;
+mod eks_faults;
 mod eks_prompts;
 mod eks_sources;
 mod export;

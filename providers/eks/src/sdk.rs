@@ -2,6 +2,7 @@
 
 use std::error::Error as StdError;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use aws_sdk_sts::config::{IdentityCache, StalledStreamProtectionConfig};
 use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
@@ -15,6 +16,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_smithy_types::retry::RetryConfig;
 use aws_smithy_types::timeout::TimeoutConfig;
 use aws_types::SdkConfig;
+use aws_types::sdk_config::TimeSource;
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::{Reach, Service, Transport, Trust, Url, parse_url};
 use kubecred_core::{Context, Error, Result};
@@ -36,6 +38,7 @@ pub(crate) struct Endpoint {
     pub(crate) service: Service,
     pub(crate) variant: Variant,
     url: Option<Url>,
+    max_attempts: Option<u32>,
 }
 
 impl Endpoint {
@@ -65,6 +68,7 @@ impl Endpoint {
                 )?,
             },
             url: configured_url(cx, config, profile, api)?,
+            max_attempts: profile.attempts(env, "AWS_MAX_ATTEMPTS", "max_attempts")?,
         })
     }
 
@@ -85,9 +89,9 @@ impl Endpoint {
         call: impl AsyncFn(SdkConfig) -> Result<T, SdkError<E, HttpResponse>>,
         refused: impl Fn(&E, &str, String) -> Error,
     ) -> Result<T> {
-        cx.retry(|| {
+        cx.retry_at_most(self.max_attempts.unwrap_or(u32::MAX), || {
             cx.with_transport(&self.service, async |transport| {
-                let outcome = call(self.sdk_config(region, transport)).await;
+                let outcome = call(self.sdk_config(cx, region, transport)).await;
                 outcome.map_err(|error| self.explain(&error, &refused))
             })
         })
@@ -97,7 +101,7 @@ impl Endpoint {
         (self.service).bad_reply("its credentials are missing or incomplete")
     }
 
-    fn sdk_config(&self, region: &Region, transport: Transport) -> SdkConfig {
+    fn sdk_config(&self, cx: &Context, region: &Region, transport: Transport) -> SdkConfig {
         let connector = SharedHttpConnector::new(Connector(transport));
         let builder = SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
@@ -106,11 +110,12 @@ impl Endpoint {
             .identity_cache(IdentityCache::no_cache())
             .retry_config(RetryConfig::disabled())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
+            .time_source(StartOfCall(cx.now().into()))
             .timeout_config(TimeoutConfig::disabled());
         match &self.url {
             Some(url) => builder.endpoint_url(url.as_str().trim_end_matches('/')),
             None => builder
-                .use_fips(self.variant.fips)
+                .use_fips(region.variant(self.variant).fips)
                 .use_dual_stack(self.variant.dual_stack),
         }
         .build()
@@ -148,14 +153,31 @@ impl Endpoint {
 }
 
 /// Codes that come with status 400 but say nothing about the credential.
-const TRANSIENT_CODES: [&str; 6] = [
+const TRANSIENT_CODES: [&str; 13] = [
     "IDPCommunicationError",
+    "LimitExceededException",
+    "PriorRequestNotComplete",
     "RequestLimitExceeded",
+    "RequestThrottled",
+    "RequestThrottledException",
+    "RequestTimeout",
+    "RequestTimeoutException",
     "SlowDownException",
+    "ThrottledException",
     "Throttling",
     "ThrottlingException",
     "TooManyRequestsException",
 ];
+
+/// The time that the SDK signs with. Each attempt has a configuration of its own.
+#[derive(Debug)]
+struct StartOfCall(SystemTime);
+
+impl TimeSource for StartOfCall {
+    fn now(&self) -> SystemTime {
+        self.0
+    }
+}
 
 fn configured_url(
     cx: &Context,
@@ -215,5 +237,17 @@ async fn send(
     let request = request.try_into_http1x()?;
     let request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
     let response = transport.send(request).await?;
+    let response = response.map(without_errors_element);
     Ok(response.map(SdkBody::from).try_into()?)
+}
+
+/// Some servers, such as moto, wrap an STS error in `<Errors>`. The AWS CLI reads that form too, but
+/// the SDK does not.
+fn without_errors_element(body: Vec<u8>) -> Vec<u8> {
+    match str::from_utf8(&body) {
+        Ok(xml) if xml.contains("<ErrorResponse") => {
+            xml.replace("<Errors>", "").replace("</Errors>", "").into()
+        }
+        _ => body,
+    }
 }

@@ -1,5 +1,7 @@
 //! Role sessions from AWS STS.
 
+use std::time::Duration;
+
 use aws_sdk_sts::types::Credentials;
 use aws_types::SdkConfig;
 use kubecred_core::cache::KeyBuilder;
@@ -121,6 +123,8 @@ impl Sts<'_> {
                         "the role's trust policy must allow sts:AssumeRoleWithWebIdentity for \
                          this token's issuer, audience and subject",
                     ),
+                    // STS also answers this while it cannot get the issuer's keys.
+                    "InvalidIdentityToken" => error.transient_for(Duration::from_secs(3)),
                     _ => error,
                 }
             },

@@ -57,7 +57,6 @@ impl World {
 
     /// Moves the wall clock forward for the stand-ins, the token verifiers, and every kubecred that
     /// starts from now on. Deadlines, file times and the real programs keep to real time.
-    /// So does the signature of an AWS SDK call, which STS refuses once the clock is 15 minutes ahead.
     pub fn advance_clock(&self, seconds: u32) {
         self.offset.fetch_add(seconds.into(), Ordering::SeqCst);
     }

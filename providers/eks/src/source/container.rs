@@ -1,7 +1,9 @@
 //! The credential endpoint of ECS and of EKS Pod Identity.
 
+use std::time::Duration;
+
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::http::{self, Method, Reach, Service, StatusCode, Url};
+use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Url};
 use kubecred_core::{Context, Error, Result, Secret, host};
 
 use super::parse_endpoint_reply;
@@ -13,6 +15,11 @@ const RELATIVE_URI: &str = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
 const FULL_URI: &str = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
 const ECS_HOST: &str = "169.254.170.2";
 const PLAIN_HTTP_HOSTS: [&str; 3] = [ECS_HOST, "169.254.170.23", "[fd00:ec2::23]"];
+/// As in the AWS CLI, a request that stalls for this long is sent again, and an error is tried again
+/// for this long.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// The attempt after these gets all the time that is left, as the Go SDK gives a slow endpoint.
+const SHORT_ATTEMPTS: u32 = 2;
 
 pub(crate) struct Container {
     url: Url,
@@ -72,7 +79,27 @@ impl Container {
             .map(|token| ("authorization", token))
             .collect();
         let request = http::request(Method::GET, &self.url, &headers, Vec::new())?;
-        let reply = cx.retry(|| cx.send(&SERVICE, request.clone()))?;
+        let mut attempts = 0;
+        cx.retry(|| {
+            attempts += 1;
+            let reply = if attempts > SHORT_ATTEMPTS {
+                cx.send(&SERVICE, request.clone())
+            } else {
+                let reply = cx.within(PATIENCE).send(&SERVICE, request.clone());
+                reply.map_err(|error| {
+                    if error.is_no_reply() {
+                        error.transient()
+                    } else {
+                        error
+                    }
+                })
+            };
+            self.read(&reply?)
+                .map_err(|error| error.transient_for(PATIENCE))
+        })
+    }
+
+    fn read(&self, reply: &Response) -> Result<Credentials> {
         if reply.status() != StatusCode::OK {
             let said = String::from_utf8_lossy(reply.body());
             let error = Error::refused(

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Url};
-use kubecred_core::{Context, Error, Result, Secret, host};
+use kubecred_core::{Context, Error, Result, Secret, after, host};
 
 use super::parse_endpoint_reply;
 use crate::Region;
@@ -15,10 +15,14 @@ const SERVICE: Service = Service::new("the EC2 instance metadata service", Reach
 const ROLES: &str = "latest/meta-data/iam/security-credentials/";
 /// Short, because on a machine outside EC2 this is the wait before "no credentials".
 const TIMEOUT: Duration = Duration::from_secs(2);
+/// How long to use keys that are past their stated expiry before asking for keys again.
+const EXTENSION: Duration = Duration::from_mins(5);
 
 pub(crate) struct Instance {
     base: Url,
     timeout: Duration,
+    /// How often to send a request that gets no reply.
+    attempts: u32,
     allow_v1: bool,
     /// The error to give if there is no instance role, when this source was only the last resort.
     if_absent: Option<Error>,
@@ -59,6 +63,13 @@ impl Instance {
         Ok(Some(Self {
             base: http::parse_url(variable, &format!("{}/", base.trim_end_matches('/')))?,
             timeout: timeout.map_or(TIMEOUT, |timeout| timeout.max(TIMEOUT)),
+            attempts: profile
+                .attempts(
+                    env,
+                    "AWS_METADATA_SERVICE_NUM_ATTEMPTS",
+                    "metadata_service_num_attempts",
+                )?
+                .unwrap_or(1),
             allow_v1: !profile.switch(
                 env,
                 "AWS_EC2_METADATA_V1_DISABLED",
@@ -111,10 +122,17 @@ impl Instance {
             }
         };
         let reply = get(&format!("{ROLES}{role}"))?;
-        let credentials = parse_endpoint_reply(reply.body()).map_err(|problem| {
+        let mut credentials = parse_endpoint_reply(reply.body()).map_err(|problem| {
             let hint = "check that the trust policy of the instance's role allows EC2";
             SERVICE.bad_reply(&problem).with_hint(hint)
         })?;
+        // While the service cannot renew the keys, it serves the old ones, and AWS keeps them valid.
+        if credentials.expires_at.is_some_and(|end| end <= cx.now()) {
+            cx.note(format_args!(
+                "the instance's keys are past their expiry; using them anyway"
+            ));
+            credentials.expires_at = Some(after(cx.now(), EXTENSION));
+        }
 
         // The service is asked for a region only here, where it is known to exist.
         let region = want_region
@@ -144,7 +162,7 @@ impl Instance {
         }
     }
 
-    /// Retries if the service is busy, but not if it does not reply.
+    /// Retries if the service is busy, but if it does not reply only as often as the user asked.
     fn send(
         &self,
         cx: &Context,
@@ -157,17 +175,20 @@ impl Instance {
             .join(path)
             .map_err(|_| SERVICE.bad_reply("a role's name is not usable"))?;
         let request = http::request(method, &url, headers, Vec::new())?;
-        let no_retry_without_reply = |error: Error| {
-            if error.is_no_reply() {
-                error.permanent()
-            } else {
-                error
-            }
-        };
+        let mut unanswered = 0;
         cx.retry(|| {
-            cx.within(self.timeout)
-                .send(&SERVICE, request.clone())
-                .map_err(no_retry_without_reply)
+            let reply = cx.within(self.timeout).send(&SERVICE, request.clone());
+            reply.map_err(|error| {
+                if !error.is_no_reply() {
+                    return error;
+                }
+                unanswered += 1;
+                if unanswered < self.attempts {
+                    error.transient_for(Duration::MAX)
+                } else {
+                    error.permanent()
+                }
+            })
         })
     }
 }

@@ -121,10 +121,8 @@ impl Login {
             region,
         ) {
             Ok(sign_in) => sign_in.session(&self.file)?,
-            Err(error)
-                if matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::Unusable)
-                    && left() > TimeDelta::zero() =>
-            {
+            // The keys work until they expire, even if the refresh was refused.
+            Err(error) if left() > TimeDelta::zero() => {
                 cx.note(format_args!(
                     "keeping the keys of `aws login`, because {error}"
                 ));

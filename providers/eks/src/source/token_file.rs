@@ -72,8 +72,11 @@ impl<T: DeserializeOwned> OpenTokenFile<T> {
 /// Limits a refresh to a quarter of the time left, so that if it hangs, a token that has not
 /// expired can still be used.
 pub(super) fn for_refresh<'a>(cx: &Context<'a>, old_expiry: Timestamp) -> Context<'a> {
-    let share = if old_expiry > cx.now() { 4 } else { 1 };
-    cx.within(cx.deadline.remaining() / share)
+    if old_expiry > cx.now() {
+        cx.within(cx.deadline.remaining() / 4).with_a_fallback()
+    } else {
+        cx.clone()
+    }
 }
 
 /// For `#[serde(deserialize_with)]`.

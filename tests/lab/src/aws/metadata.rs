@@ -18,6 +18,7 @@ struct State {
     instance: Option<Principal>,
     container: Option<Principal>,
     only_v1: bool,
+    in_an_outage: bool,
 }
 
 pub struct Metadata {
@@ -61,6 +62,11 @@ impl Metadata {
         ]
     }
 
+    /// The instance's keys stay valid, but their stated expiry has passed.
+    pub fn start_outage(&self) {
+        self.state.lock().unwrap().in_an_outage = true;
+    }
+
     pub fn serve_only_v1(&self) {
         self.state.lock().unwrap().only_v1 = true;
     }
@@ -77,7 +83,7 @@ impl State {
                     "AccessKeyId": keys.key_id,
                     "SecretAccessKey": keys.secret,
                     "Token": keys.session_token,
-                    "Expiration": keys.expiration(),
+                    "Expiration": if self.in_an_outage { crate::time_in(-3600) } else { keys.expiration() },
                 }),
             )
         };
