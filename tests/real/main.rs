@@ -18,6 +18,7 @@ mod with_helm;
 mod with_kubectl;
 mod with_kubelogin;
 mod with_kubelogins_conversion;
+mod with_moto;
 mod with_python;
 mod with_terraform;
 mod with_unshare;

@@ -220,7 +220,7 @@ pub(crate) fn supervise(scratch: &Path, program: &Path, args: &[String]) -> Chil
 }
 
 /// Ports below the ephemeral range, so that no stand-in takes one before its server has started.
-pub(crate) fn free_ports() -> [u16; 3] {
+pub fn free_ports() -> [u16; 3] {
     let mut free =
         std::iter::repeat_with(|| TcpListener::bind(("127.0.0.1", fastrand::u16(15_000..30_000))))
             .flatten();
