@@ -48,6 +48,8 @@ impl ErrorKind {
 pub enum Cause {
     /// An API key has expired, or the service no longer accepts it.
     DeadKey,
+    /// A sign-in is missing or has ended, and a new one would help.
+    NoSignIn,
 }
 
 /// What went wrong in one line, and a hint that says how to fix it.

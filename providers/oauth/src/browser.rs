@@ -21,7 +21,7 @@ const TEXT_BROWSERS: [&str; 6] = ["elinks", "links", "links2", "lynx", "w3m", "w
 /// Tries each program in `BROWSER`, then the system's own, and says whether one started.
 ///
 /// `BROWSER` cannot add arguments. With them, a kubeconfig's `env` could run any command.
-pub(crate) fn open(cx: &Context, url: &Url) -> bool {
+pub fn open(cx: &Context, url: &Url) -> bool {
     let is_text = |name: &OsStr| TEXT_BROWSERS.iter().any(|it| name == *it);
     let mut chosen = std::env::split_paths(cx.env.raw("BROWSER").unwrap_or_default());
     chosen.any(|entry| {

@@ -20,7 +20,7 @@ use url::form_urlencoded;
 type Query = HashMap<String, String>;
 
 pub struct Callback {
-    pub(crate) port: u16,
+    pub port: u16,
     listeners: Vec<TcpListener>,
     runtime: Runtime,
 }
@@ -44,7 +44,7 @@ impl Callback {
     }
 
     /// The query of the first request that has our `state`. Any web page can send others.
-    pub(crate) fn wait(self, cx: &Context, state: &str) -> Result<Query> {
+    pub fn wait(self, cx: &Context, state: &str) -> Result<Query> {
         let (sender, mut receiver) = mpsc::channel(1);
         for listener in self.listeners {
             self.runtime

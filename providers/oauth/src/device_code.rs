@@ -13,10 +13,10 @@ const DEFAULT_INTERVAL: Duration = Duration::from_secs(5);
 #[derive(Deserialize)]
 pub struct DeviceAuthorization {
     pub device_code: Secret,
-    user_code: String,
+    pub user_code: String,
     #[serde(alias = "verification_url")]
-    verification_uri: String,
-    interval: Option<Number>,
+    pub verification_uri: String,
+    pub interval: Option<Number>,
 }
 
 impl Client {

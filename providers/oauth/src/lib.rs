@@ -10,7 +10,9 @@ mod device_code;
 mod response;
 mod sign_ins;
 
+pub use browser::open as open_browser;
 pub use callback::Callback;
 pub use client::{Client, ClientCredential, Grant};
+pub use device_code::DeviceAuthorization;
 pub use response::{ErrorResponse, Number, Outcome, TokenResponse, parse};
 pub use sign_ins::{SignIn, SignInStore};

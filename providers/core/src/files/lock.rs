@@ -96,6 +96,20 @@ impl LockedFile {
         atomic::write(&self.path, bytes, atomic::Mode::Private)
             .map_err(|error| cannot_write(&self.path, &error))
     }
+
+    /// Like [`Self::replace`], for a user's own file, which keeps its permissions and its owner.
+    pub fn edit(&self, bytes: &[u8]) -> Result<()> {
+        match self.path.metadata() {
+            Err(_) => return self.replace(bytes),
+            Ok(file) if file.permissions().readonly() => Err(io::Error::other("it is read-only")),
+            Ok(_) => atomic::write(&self.path, bytes, atomic::Mode::Preserve),
+        }
+        .map_err(|error| cannot_write(&self.path, &error))
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        fs::remove_file(&self.path).map_err(|error| cannot_write(&self.path, &error))
+    }
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Error {

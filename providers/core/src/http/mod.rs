@@ -34,6 +34,8 @@ pub struct Service {
     /// The name to ask for and expect in TLS, if not the address's host.
     pub server_name: Option<String>,
     pub client_certificate: Option<ClientCertificate>,
+    /// A redirect is given to the caller as a reply, and is no error. It is never followed.
+    pub expects_a_redirect: bool,
     /// Finds the service's own explanation in a reply that says that it is busy or down.
     pub reason_in: fn(&Response) -> Option<String>,
 }
@@ -48,6 +50,7 @@ impl Service {
             proxy: None,
             server_name: None,
             client_certificate: None,
+            expects_a_redirect: false,
             reason_in: |_| None,
         }
     }

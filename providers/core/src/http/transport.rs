@@ -214,7 +214,7 @@ fn cause_of<'a>(error: &'a (dyn StdError + 'static)) -> Option<&'a (dyn StdError
 
 fn check_status(service: &Service, peer: &str, response: &Response) -> Result<()> {
     let status = response.status();
-    if status.is_redirection() {
+    if status.is_redirection() && !service.expects_a_redirect {
         return Err(Error::unavailable(
             format!("{peer} answered {status}, and credentials follow no redirect"),
             "set the endpoint to the service's final address",
