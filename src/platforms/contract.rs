@@ -148,6 +148,9 @@ pub(crate) type Parse = fn(&Env, &[String]) -> Result<Invocation>;
 pub(crate) struct TokenCommand {
     /// Its words, like `eks get-token`.
     pub(crate) name: &'static str,
+    /// For a command whose words another platform has too: the flags that tell it apart. A command
+    /// line is this command's only if it has one of them.
+    pub(crate) selected_by: &'static [&'static str],
     /// `None` for kubecred's own command.
     pub(crate) tool: Option<Tool>,
     pub(crate) definition: fn() -> clap::Command,
@@ -156,7 +159,7 @@ pub(crate) struct TokenCommand {
 
 impl PartialEq for TokenCommand {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        self.name == other.name && self.selected_by == other.selected_by
     }
 }
 

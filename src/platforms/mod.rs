@@ -33,12 +33,17 @@ pub(crate) static ALL: &[&dyn Platform] = &[
     &rancher::RancherPlatform,
 ];
 
-/// The token command that `args` are written for, and its platform.
+/// The token command that `args` are written for, and its platform. Of several with the same
+/// words, the one that a flag selects comes first.
 pub(crate) fn token_command(
     args: &[String],
 ) -> Option<(&'static dyn Platform, &'static TokenCommand)> {
     let words = command_words(args);
-    (ALL.iter()).find_map(|platform| Some((*platform, platform.token_command(words)?)))
+    let candidates =
+        || (ALL.iter()).filter_map(|platform| Some((*platform, platform.token_command(words)?)));
+    let is_given = |flag: &&str| args.iter().any(|arg| arg.split('=').next() == Some(flag));
+    (candidates().find(|(_, command)| command.selected_by.iter().any(is_given)))
+        .or_else(|| candidates().find(|(_, command)| command.selected_by.is_empty()))
 }
 
 /// The parser for `args`, if they are any platform's.

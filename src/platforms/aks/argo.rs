@@ -12,6 +12,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "azure",
+    selected_by: &[],
     tool: Some(Tool {
         name: "argocd-k8s-auth",
         programs: &["argocd-k8s-auth"],

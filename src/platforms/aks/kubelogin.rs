@@ -19,6 +19,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "get-token",
+    selected_by: &[],
     tool: Some(Tool {
         name: "kubelogin",
         programs: &["kubelogin"],

@@ -19,6 +19,7 @@ const AUTO: &str = "auto";
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "aks",
+    selected_by: &[],
     tool: None,
     definition: Args::command,
     parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),

@@ -11,6 +11,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "aws",
+    selected_by: &[],
     tool: Some(Tool {
         name: "argocd-k8s-auth",
         programs: &["argocd-k8s-auth"],

@@ -15,6 +15,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "token",
+    selected_by: &[],
     tool: Some(Tool {
         name: "aws-iam-authenticator",
         programs: &["aws-iam-authenticator"],

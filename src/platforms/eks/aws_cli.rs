@@ -14,6 +14,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "eks get-token",
+    selected_by: &[],
     tool: Some(Tool {
         name: "the AWS CLI",
         programs: &["aws"],

@@ -12,6 +12,7 @@ use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "eks",
+    selected_by: &[],
     tool: None,
     definition: Args::command,
     parse: |env, args| parse_native(args, |args: Args| args.into_invocation(env)),
