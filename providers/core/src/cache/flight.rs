@@ -26,14 +26,15 @@ impl Context<'_> {
     /// done the job. If the service refuses or is unavailable, the callers that were waiting get
     /// the same error without trying; see also [`Error::with_cooldown`].
     ///
-    /// The lock is the cache's, so there is none under `--no-cache`. For something that must
-    /// never happen twice, use [`Self::lock_file`].
+    /// The lock is the cache's, so there is none under `--no-cache` or for an incomplete key. For
+    /// something that must never happen twice, use [`Self::lock_file`].
     pub fn single_flight<T>(
         &self,
         key: &Key,
         work: impl FnOnce(&Context) -> Result<T>,
     ) -> Result<T> {
-        let Some(store) = self.cache.store else {
+        // An incomplete key stands for several identities, which must not share a failure.
+        let Some(store) = self.cache.store.filter(|_| key.is_complete) else {
             return work(self);
         };
         let flight = Flight::new(self, store, key);

@@ -279,3 +279,17 @@ fn single_flight_stores_no_value_and_repeats_an_error_during_its_cooldown() {
     assert_eq!([run(14, Ok(3)), run(1, Ok(4))], [failed, Ok(4)]);
     assert!(fixture.files.borrow().is_empty());
 }
+
+#[test]
+fn single_flight_shares_no_error_between_passwords_that_are_not_in_the_key() {
+    let fixture = Fixture::default();
+    // It has no data directory, so no password can be added to a key.
+    let cx = fixture.context(Caller::Unknown);
+    let run = |password: &str, outcome: Result<u32>| {
+        let key = Key::of("test", "kind").with_password(&cx, &password.into());
+        cx.single_flight(&key.describing("someone"), |_| outcome)
+    };
+    let error = Error::refused("no", "none").with_cooldown(Duration::from_secs(15));
+    assert!(run("wrong", Err(error)).is_err());
+    assert_eq!(run("right", Ok(1)).ok(), Some(1));
+}
