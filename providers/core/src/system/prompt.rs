@@ -71,8 +71,17 @@ impl Person {
         self.show(&format!("kubecred: {}\n", one_line(line)));
     }
 
+    /// Asks for one line that is no secret, such as a user name.
+    pub fn ask(&self, question: &str) -> Result<String> {
+        Ok(self.answer_to(question, false)?.expose().trim().to_owned())
+    }
+
     /// Asks for one line, which is not shown as it is typed.
     pub fn ask_hidden(&self, question: &str) -> Result<Secret> {
+        self.answer_to(question, true)
+    }
+
+    fn answer_to(&self, question: &str, is_hidden: bool) -> Result<Secret> {
         let no_answer = |why: &str| {
             Error::new(
                 ErrorKind::NeedsPerson,
@@ -88,14 +97,21 @@ impl Person {
         let _turn = self
             .deadline
             .for_a_person(|deadline| self.wait_for_turn(deadline))?;
-        let hidden = platform::HiddenInput::new(&self.input);
+        let hidden = is_hidden.then(|| platform::HiddenInput::new(&self.input));
+        let read = if is_hidden {
+            platform::read_hidden
+        } else {
+            read_line
+        };
         self.show(&format!("{}: ", one_line(question)));
         let answer = self.deadline.for_a_person(|deadline| {
             let awaited = format!("an answer to \"{question}\"");
-            deadline.run_blocking(&awaited, move || platform::read_hidden(input))
+            deadline.run_blocking(&awaited, move || read(input))
         });
         drop(hidden);
-        self.show("\n");
+        if is_hidden || answer.is_err() {
+            self.show("\n");
+        }
 
         match answer? {
             Ok(line) if line.trim().is_empty() => Err(no_answer("it was left empty")),
