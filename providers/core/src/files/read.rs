@@ -111,20 +111,23 @@ fn describe(what: &str, path: &Path) -> String {
 }
 
 pub fn looks_like_a_path(path: &Path) -> bool {
-    // Keys and tokens are longer, and their last part is no short extension.
+    // Keys and tokens are longer than a name, and do not end in a short extension.
     const LONGEST_NAME: usize = 31;
     const LONGEST_WORD: usize = 10;
-    let text = path.to_string_lossy();
-    let is_a_file_name = text.len() <= LONGEST_NAME
-        && (path.iter().all(|word| word.len() <= LONGEST_WORD)
-            || path.extension().is_some_and(|it| it.len() <= 5));
-    let starts_somewhere = path.has_root()
-        || path.starts_with("~")
-        || path
-            .iter()
-            .next()
-            .is_some_and(|first| Path::new(first).exists());
-    (is_a_file_name || starts_somewhere) && !text.contains('\n')
+    const LONGEST_DIRECTORY: usize = 64;
+    let parts_are_within = |longest| path.iter().all(|part| part.len() <= longest);
+    let has_an_extension = path.extension().is_some_and(|it| it.len() <= 5);
+    let first = path.iter().next().map(Path::new);
+    let is_plausible = if path.has_root() || first.is_some_and(|it| it == "~" || it.exists()) {
+        let is_a_name = path
+            .file_name()
+            .is_none_or(|name| name.len() <= LONGEST_NAME);
+        parts_are_within(LONGEST_DIRECTORY) && (has_an_extension || is_a_name)
+    } else {
+        path.as_os_str().len() <= LONGEST_NAME
+            && (has_an_extension || parts_are_within(LONGEST_WORD))
+    };
+    path.exists() || is_plausible && !path.to_string_lossy().contains('\n')
 }
 
 fn decode_file(what: &str, path: &Path, bytes: Vec<u8>) -> Result<String> {
