@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Stanza, beside, program};
+use super::{Stanza, Unwrapped, beside, program};
 use crate::formats::json::{is_on, text_in};
 use crate::formats::yaml::Node;
 
@@ -52,6 +52,10 @@ impl Exec {
             provides_cluster_info: is_on(&json, "provideClusterInfo"),
             is_well_typed: is_well_typed(node),
         })
+    }
+
+    pub(crate) fn unwrapped(&self) -> Unwrapped {
+        Unwrapped::of(&self.resolved_command, &self.stanza)
     }
 }
 

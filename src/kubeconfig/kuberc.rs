@@ -5,7 +5,7 @@ use std::path::Path;
 use kubecred_core::{Context, Error, Result};
 
 use crate::formats::yaml;
-use crate::kubeconfig::program::look_up;
+use crate::kubeconfig::program::{look_up, shown};
 
 /// Fails if a kuberc would keep kubectl from running `command`.
 pub(crate) fn check_allowed(cx: &Context, command: &str) -> Result<()> {
@@ -43,6 +43,7 @@ pub(crate) fn check_allowed(cx: &Context, command: &str) -> Result<()> {
         Some("Allowlist") if !allowed.any(is_ours) => "",
         _ => return Ok(()),
     };
+    let command = shown(command);
     Err(Error::unusable(
         format!(
             "{} would keep kubectl from running {command}",

@@ -12,10 +12,13 @@ mod kuberc;
 mod lock;
 mod pem;
 pub(crate) mod program;
+mod rewrite;
+pub(crate) mod script;
 mod stanza;
 mod static_credential;
 mod undo;
 mod user;
+mod wrapper;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
@@ -34,6 +37,7 @@ pub(crate) use self::stanza::Stanza;
 pub(crate) use self::static_credential::StaticCredential;
 pub(crate) use self::undo::Undo;
 pub(crate) use self::user::{AuthProvider, Authentication, User};
+pub(crate) use self::wrapper::{Unwrapped, WrapperArg};
 use crate::formats::json::text_in;
 use crate::formats::yaml::Node;
 

@@ -18,6 +18,16 @@ pub(crate) fn name_of(command: &str) -> String {
     (file.trim_end_matches(".exe").trim_end_matches(".cmd")).to_owned()
 }
 
+/// A command as it may be shown. People write a whole command line there, secrets included.
+pub(crate) fn shown(command: &str) -> String {
+    match command.trim().split_once(char::is_whitespace) {
+        Some((first, _)) if !Path::new(command).exists() => {
+            format!("{} …", first.split('=').next().unwrap_or(first))
+        }
+        _ => command.to_owned(),
+    }
+}
+
 /// What the user types to run this.
 pub(crate) fn own_name() -> &'static str {
     let started_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());

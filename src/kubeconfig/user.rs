@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::Secret;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::pem::Pem;
-use super::{Exec, Stanza, StaticCredential, beside};
-use crate::formats::exec_credential::ApiVersion;
+use super::{Exec, StaticCredential, beside};
 use crate::formats::json::text_in;
 use crate::formats::yaml::Node;
 
@@ -24,7 +23,7 @@ pub(crate) struct User {
     pub(crate) exec: Option<Exec>,
     pub(crate) impersonation: Vec<Impersonation>,
     /// Every key as it is written, so that a change keeps those that are not known here.
-    written: Value,
+    pub(super) written: Value,
 }
 
 /// What came before exec plugins. kubectl has removed all but `oidc`.
@@ -101,6 +100,10 @@ impl User {
         }
     }
 
+    pub(crate) fn is_wrapped(&self) -> bool {
+        (self.exec.iter()).any(|exec| exec.unwrapped().is_wrapped())
+    }
+
     pub(super) fn has(&self, key: &str) -> bool {
         text_in(&self.written, key).is_some()
     }
@@ -108,35 +111,6 @@ impl User {
     /// The user as it is written, secrets included.
     pub(crate) fn expose_json(&self) -> &Value {
         &self.written
-    }
-
-    /// The user with this plugin in place of its token, auth-provider or plugin.
-    /// All else stays as it is written, and so does the command if `command` is `None`.
-    pub(crate) fn with_plugin(&self, command: Option<&str>, stanza: &Stanza) -> Value {
-        let object = |value: &Value| value.as_object().cloned().unwrap_or_default();
-        let mut user = object(&self.written);
-        user.retain(|key, value| value.is_null() || key != "token" && key != "auth-provider");
-        let mut exec = user.get("exec").map(object).unwrap_or_default();
-
-        let version = self.exec.as_ref().and_then(|it| it.api_version.as_deref());
-        if matches!(
-            version.map(str::parse),
-            None | Some(Ok(ApiVersion::V1Alpha1))
-        ) {
-            exec.insert("apiVersion".into(), ApiVersion::V1Beta1.full_name().into());
-        }
-        exec.extend(command.map(|command| ("command".into(), command.into())));
-        let before = self.exec.as_ref().map(|it| it.stanza.clone());
-        let before = before.unwrap_or_default();
-        if stanza.expose_args() != before.expose_args() {
-            exec.insert("args".into(), stanza.expose_args().into());
-        }
-        if !stanza.expose_env().eq(before.expose_env()) {
-            let entry = |(name, value)| json!({"name": name, "value": value});
-            exec.insert("env".into(), stanza.expose_env().map(entry).collect());
-        }
-        user.insert("exec".into(), exec.into());
-        user.into()
     }
 }
 

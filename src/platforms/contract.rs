@@ -191,7 +191,7 @@ pub(crate) struct Conversion {
 /// Another tool's rules for converting users, which take the place of kubecred's own.
 pub(crate) trait ConvertDialect {
     /// `None` for a user that the tool would not change. The error says why it cannot be changed.
-    fn convert(&self, user: &User) -> Option<Result<(Replaced, LoginChange), String>>;
+    fn convert(&self, env: &Env, user: &User) -> Option<Result<(Replaced, LoginChange), String>>;
 }
 
 /// A stanza in its new login mode.

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use clap::{Arg, Command};
+use clap::{Arg, Command, ValueHint};
 use kubecred_core::Secret;
 
 /// A flag or a bare word, with the arguments that spell it.
@@ -65,8 +65,8 @@ impl Flags {
                 name: long.map_or(written.to_owned(), |long| format!("--{long}")),
                 value: attached.map(str::to_owned).or(next.cloned()),
                 words: [arg].into_iter().chain(next).cloned().collect(),
-                kind: known.map_or(Kind::Unknown, |it| match it.get_value_names() {
-                    Some([name]) if name == "FILE" || name == "DIR" => Kind::Path,
+                kind: known.map_or(Kind::Unknown, |it| match it.get_value_hint() {
+                    ValueHint::AnyPath | ValueHint::FilePath => Kind::Path,
                     _ => Kind::Other,
                 }),
             });

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::flags::{Flag, Flags, Kind};
 use super::{ALL, Plugin, usage};
+use crate::formats::json::text_in;
 use crate::formats::pem;
-use crate::kubeconfig::Stanza;
+use crate::kubeconfig::{Stanza, Unwrapped, WrapperArg, program};
 
 pub(crate) const MASK: &str = "[secret]";
 
@@ -31,6 +32,7 @@ const HARMLESS_EVERYWHERE: &[&str] = &[
     "KUBECRED_*",
     "NO_PROXY",
     "PATH",
+    "REQUESTS_CA_BUNDLE",
     "SSL_CERT_FILE",
 ];
 
@@ -54,7 +56,7 @@ impl Sensitivity {
         let mut harmless = platforms()
             .flat_map(|it| it.harmless_variables)
             .chain(HARMLESS_EVERYWHERE);
-        let is_path = ["_FILE", "_DIR", "_PATH"]
+        let is_path = ["_CERTIFICATE", "_DIR", "_FILE", "_PATH"]
             .iter()
             .any(|end| name.ends_with(end));
         if platforms().flat_map(|it| it.secret_variables).any(is_it) {
@@ -111,6 +113,16 @@ pub(crate) fn looks_harmless(value: &str, is_path: bool) -> bool {
     !has_password && !is_token && !value.contains('\n') && (!is_path || is_path_like())
 }
 
+pub(crate) fn is_harmless_for_a_wrapper(arg: &WrapperArg) -> bool {
+    match arg {
+        WrapperArg::Assignment { name, value } => {
+            Sensitivity::of_variable(name, value.expose()) == Sensitivity::Harmless
+        }
+        WrapperArg::Known(word) => looks_harmless(word, false),
+        WrapperArg::Unknown(_) => false,
+    }
+}
+
 /// A stanza's flags, each with its sensitivity.
 pub(crate) fn classified_flags(stanza: &Stanza) -> Vec<(Flag, Sensitivity)> {
     let plugin = Plugin::of(stanza);
@@ -157,8 +169,14 @@ pub(crate) fn mask_in(stanza: &Stanza, text: &str) -> String {
     let flags = classified_flags(stanza)
         .into_iter()
         .filter_map(|(flag, sensitivity)| {
-            let is_bare = flag.name.is_empty();
-            let value = flag.value.or(flag.words.into_iter().find(|_| is_bare))?;
+            // A word of small letters alone is a subcommand, such as `credentials`.
+            let is_no_command =
+                |word: &String| word.len() > 12 || !word.bytes().all(|it| it.is_ascii_lowercase());
+            let bare = flag
+                .words
+                .into_iter()
+                .find(|word| flag.name.is_empty() && is_no_command(word));
+            let value = flag.value.or(bare)?;
             Some((value, sensitivity))
         });
     let variables = (stanza.expose_env())
@@ -175,7 +193,34 @@ pub(crate) fn mask_in(stanza: &Stanza, text: &str) -> String {
 
 /// A kubeconfig's user, with a mask for each value that is not harmless.
 pub(crate) fn masked_user(user: &Value) -> Value {
-    masked_under("", user)
+    let exec = user.get("exec").unwrap_or(&Value::Null);
+    let stanza = Stanza::read(exec);
+    let inner = Unwrapped::of(text_in(exec, "command").unwrap_or_default(), &stanza);
+    let mut args: Vec<_> = (inner.wrapper.iter())
+        .map(|arg| {
+            if is_harmless_for_a_wrapper(arg) {
+                arg.expose()
+            } else {
+                MASK.to_owned()
+            }
+        })
+        .collect();
+    args.extend(
+        inner
+            .is_wrapped()
+            .then(|| program::shown(inner.command.expose())),
+    );
+    args.extend(masked_args(&inner.stanza, |_| false));
+    let env = (stanza.expose_env())
+        .map(|(name, value)| json!({"name": name, "value": masked_variable(name, value)}));
+
+    let mut masked = masked_under("", user);
+    for (key, shown) in [("/exec/args", args.into()), ("/exec/env", env.collect())] {
+        if let Some(value) = masked.pointer_mut(key).filter(|it| !it.is_null()) {
+            *value = shown;
+        }
+    }
+    masked
 }
 
 fn masked_under(path: &str, value: &Value) -> Value {
@@ -190,13 +235,8 @@ fn masked_under(path: &str, value: &Value) -> Value {
         "/exec/interactiveMode",
         "/username",
     ];
-    let stanza = || Stanza::read(&json!({"args": value, "env": value}));
     match value {
         Value::Null | Value::Bool(_) => value.clone(),
-        Value::Array(_) if path == "/exec/args" => masked_args(&stanza(), |_| false).into(),
-        Value::Array(_) if path == "/exec/env" => (stanza().expose_env())
-            .map(|(name, value)| json!({"name": name, "value": masked_variable(name, value)}))
-            .collect(),
         Value::Object(map) => (map.iter())
             .map(|(key, inner)| (key.clone(), masked_under(&format!("{path}/{key}"), inner)))
             .collect(),

@@ -5,11 +5,11 @@ use std::fmt;
 
 use kubecred_core::{Context, Env, Result, Secret};
 
-use super::{ALL, Plugin};
-use crate::kubeconfig::{Authentication, Cluster, Exec, Stanza, User, program};
+use super::{ALL, Plugin, secrets};
+use crate::kubeconfig::{Authentication, Cluster, Exec, Stanza, Unwrapped, User, program, script};
 
 pub(crate) struct Takeover {
-    /// It needs nothing but its own variables, so a token that it replaces is among them.
+    /// The new stanza, without any wrapper. A token that it replaces is passed in its `env`.
     pub(crate) plugin: Plugin,
     pub(crate) replaces: Replaced,
 }
@@ -70,26 +70,47 @@ impl Takeover {
     }
 
     fn of_exec(env: &Env, exec: &Exec) -> Result<Self, String> {
-        let name = program::name_of(&exec.command);
+        let inner = exec.unwrapped();
+        if !inner.is_wrapped() {
+            return Self::of_command(env, &inner, env);
+        }
+        Self::of_command(env, &inner, &inner.stanza.environment(env)).map_err(|why| {
+            format!(
+                "it runs {}, and inside that {why}",
+                program::name_of(&exec.command)
+            )
+        })
+    }
+
+    /// The command is looked for on the `PATH` of `caller`.
+    fn of_command(
+        env: &Env,
+        Unwrapped {
+            command, stanza, ..
+        }: &Unwrapped,
+        caller: &Env,
+    ) -> Result<Self, String> {
+        let name = program::name_of(&program::shown(command.expose()));
+        let is_ours = program::OWN_NAMES.contains(&name.as_str());
         let unknown =
             || format!("it runs {name}, a wrapper or a plugin that kubecred does not stand in for");
-        let plugin = Plugin::of(&exec.stanza).ok_or_else(unknown)?;
-        if program::OWN_NAMES.contains(&name.as_str()) {
-            return Ok(Self {
-                plugin,
-                replaces: Replaced::Nothing,
-            });
-        }
-        let tool = plugin.command.tool.as_ref();
-        let tool = tool
-            .filter(|it| it.programs.contains(&name.as_str()))
-            .ok_or_else(unknown)?;
-        (plugin.call(&exec.stanza.own_environment(env)))
-            .map_err(|error| format!("kubecred would refuse its arguments: {error}"))?;
-        Ok(Self {
-            plugin,
-            replaces: Replaced::Tool(tool.name),
-        })
+        let plugin = match Plugin::of(stanza) {
+            None if is_ours => return Err("its arguments ask kubecred for no token".into()),
+            plugin => plugin.ok_or_else(unknown)?,
+        };
+        let replaces = match &plugin.command.tool {
+            _ if is_ours => Replaced::Nothing,
+            Some(tool) if tool.programs.contains(&name.as_str()) => {
+                plugin.call(&stanza.own_environment(env)).map_err(|error| {
+                    let why = secrets::mask_in(stanza, &error.message());
+                    format!("kubecred would refuse its arguments: {why}")
+                })?;
+                Replaced::Tool(tool.name)
+            }
+            _ => return Err(unknown()),
+        };
+        script::check_is_plain(caller, command.expose())?;
+        Ok(Self { plugin, replaces })
     }
 }
 

@@ -163,7 +163,7 @@ fn the_first_file_of_a_list_to_define_a_user_wins() {
     let world = with_kubeconfig();
     let user = |name| {
         format!(
-            "- name: {name}\n  user: {{exec: {{apiVersion: v1, command: aws-iam-authenticator, args: [token, -i, lab]}}}}\n"
+            "- name: {name}\n  user: {{exec: {{apiVersion: client.authentication.k8s.io/v1beta1, command: aws-iam-authenticator, args: [token, -i, lab]}}}}\n"
         )
     };
     let second = format!("users:\n{}{}", user("aws"), user("more"));

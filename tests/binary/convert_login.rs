@@ -119,7 +119,7 @@ fn a_given_identity_replaces_the_old_one_and_other_lines_stay() {
     let world = world();
     let config = |args: &str| {
         format!(
-            "users:\n- name: u\n  user:\n    exec:\n      apiVersion: v1\n      command: kubecred\n      args:{args}\n"
+            "users:\n- name: u\n  user:\n    exec:\n      apiVersion: client.authentication.k8s.io/v1beta1\n      command: kubecred\n      args:{args}\n"
         )
     };
     let convert = world.kubecred("convert-kubeconfig -l msi --identity-resource-id /new");

@@ -17,6 +17,7 @@ mod cache;
 mod cache_faults;
 mod cache_keys;
 mod convert;
+mod convert_commands;
 mod convert_login;
 mod convert_properties;
 mod convert_safety;

@@ -17,8 +17,10 @@ pub(super) struct Plan<'a> {
     clusters: HashMap<&'a str, Vec<&'a Cluster>>,
     /// What the stanzas will run.
     command: String,
+    /// A kuberc looks only at `command`, and not inside a wrapper.
+    changes_a_command: bool,
     edits: Vec<Edit<'a>>,
-    /// By the kind of token.
+    /// By the name of the command that will serve the tokens.
     imports: BTreeMap<&'static str, Box<dyn TokenImport>>,
     report: Vec<String>,
 }
@@ -55,6 +57,7 @@ impl<'a> Plan<'a> {
             conversion,
             clusters: config.clusters_by_user(),
             command: program::own_command(cx.env)?,
+            changes_a_command: false,
             edits: Vec::new(),
             imports: BTreeMap::new(),
             report: Vec::new(),
@@ -108,7 +111,12 @@ impl<'a> Plan<'a> {
                 .is_some_and(|it| platform.login_modes().contains(&it))
         };
         let owner = (platforms::ALL.iter()).find(|it| it.has_login_mode(user));
-        let outcome = match self.conversion.dialect.as_ref().map(|it| it.convert(user)) {
+        let outcome = match self
+            .conversion
+            .dialect
+            .as_ref()
+            .map(|it| it.convert(self.cx.env, user))
+        {
             None if !owner.is_some_and(|it| has_mode(*it)) => {
                 let converted = self.take_over(user, edit)?;
                 return self.rewrite(user, converted, edit);
@@ -144,11 +152,7 @@ impl<'a> Plan<'a> {
             return Ok((replaces, change.map_err(Obstacle::WrongMode)?));
         }
         let stanza = match &replaces {
-            Replaced::Token {
-                token,
-                kind,
-                import,
-            } => {
+            Replaced::Token { token, import, .. } => {
                 if is_root_in_anothers_place(&user.file) {
                     return Err(Obstacle::LeftAlone(format!(
                         "its token would move to root's store, but the kubeconfig is another \
@@ -158,7 +162,10 @@ impl<'a> Plan<'a> {
                 }
                 // A token must not be stored for a user that then stays as it is.
                 edit.check_user(&user.name)?;
-                let import = self.imports.entry(kind).or_insert_with(import);
+                let import = self
+                    .imports
+                    .entry(plugin.command.name)
+                    .or_insert_with(import);
                 let stanza = import.add(self.cx, token, clusters);
                 stanza.map_err(|error| Obstacle::LeftAlone(error.message()))?
             }
@@ -169,20 +176,19 @@ impl<'a> Plan<'a> {
     }
 
     fn rewrite(
-        &self,
+        &mut self,
         user: &Entry<User>,
         (replaces, change): Converted,
         edit: &mut Edit,
     ) -> Result<Converted, Obstacle> {
-        // The kubecred that a stanza names may have moved, or be there only under Krew's name.
-        let keeps_command = matches!(replaces, Replaced::Nothing)
-            && (user.exec.iter())
-                .any(|it| program::look_up(self.cx.env, &it.resolved_command).is_some());
-        let after = user.with_plugin((!keeps_command).then_some(&self.command), &change.stanza);
+        let after = user
+            .with_kubecred(self.cx.env, &self.command, &change.stanza)
+            .map_err(Obstacle::LeftAlone)?;
         if after == *user.expose_json() {
             return Err(Obstacle::UpToDate);
         }
         edit.set_user(&user.name, after)?;
+        self.changes_a_command |= !user.is_wrapped();
         Ok((replaces, change))
     }
 
@@ -198,7 +204,9 @@ impl<'a> Plan<'a> {
             report.push("nothing to change".to_owned());
             return Ok(report);
         }
-        kubeconfig::check_allowed(cx, &self.command)?;
+        if self.changes_a_command {
+            kubeconfig::check_allowed(cx, &self.command)?;
+        }
         let shown = edits.iter().filter(|_| editor.is_none());
         let diffs: String = shown.map(|edit| edit.diff(secrets::masked_user)).collect();
         let revisions: Vec<_> = edits.into_iter().map(Edit::finish).collect::<Result<_>>()?;

@@ -110,14 +110,18 @@ pub(super) fn verify(
         .unwrap_or_default();
     let (message, fix) = match distrust {
         Distrust::OtherAuthority => {
-            let twins = if trusted.starts_with(&format!("{issuer} (")) {
+            let has_that_name = |der: &[u8]| Facts::of(der).subject == *issuer;
+            let same_name = if authorities(&service.trust)
+                .first()
+                .is_some_and(|der| has_that_name(der))
+            {
                 ", which has the same name but another key"
             } else {
                 ""
             };
             let message = format!(
                 "the server's certificate is issued by {issuer}, but the one trusted is \
-                 {trusted}{twins}: the address and the CA do not belong to the same cluster, or \
+                 {trusted}{same_name}: the address and the CA do not belong to the same cluster, or \
                  something inspects TLS on the way"
             );
             check.error(Id::CaMismatch, message, advice.other_authority);
@@ -173,10 +177,10 @@ fn list_or_nothing(names: &[String]) -> String {
 
 /// Most clusters call their authority `kubernetes`, so the name alone says little.
 fn describe(trust: &Trust) -> String {
-    let Trust::Pem { text, .. } = trust else {
+    let certificates = authorities(trust);
+    if certificates.is_empty() {
         return "the system's set of authorities".to_owned();
-    };
-    let certificates = http::certificates_in(text);
+    }
     let mut names: Vec<_> = (certificates.iter().take(3))
         .map(|der| {
             format!(
@@ -188,4 +192,15 @@ fn describe(trust: &Trust) -> String {
         .collect();
     names.extend((certificates.len() > 3).then(|| format!("{} more", certificates.len() - 3)));
     names.join(" or ")
+}
+
+/// In DER. Empty for the system's.
+fn authorities(trust: &Trust) -> Vec<Vec<u8>> {
+    let Trust::Pem { text, .. } = trust else {
+        return Vec::new();
+    };
+    http::certificates_in(text)
+        .iter()
+        .map(|der| der.to_vec())
+        .collect()
 }

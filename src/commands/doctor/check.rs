@@ -24,6 +24,8 @@ pub(super) struct Check {
     pub(super) steps: Vec<Step>,
     #[serde(skip)]
     pub(super) findings: Vec<Finding>,
+    #[serde(skip)]
+    pub(super) offers_convert: bool,
     /// Prints each step as it is made, so that a slow one is no silent wait.
     #[serde(skip)]
     pub(super) live_printer: Option<Printer>,
@@ -37,6 +39,7 @@ impl Check {
             user: None,
             steps: Vec::new(),
             findings: Vec::new(),
+            offers_convert: false,
             live_printer: None,
         }
     }
@@ -85,6 +88,12 @@ impl Check {
         fix: impl IntoIterator<Item = String>,
     ) {
         self.find(Severity::Warning, id, message, fix);
+    }
+
+    /// Notes that a fix names this `convert` command, so that it is offered only once.
+    pub(super) fn offer(&mut self, convert: Option<String>) -> Option<String> {
+        self.offers_convert |= convert.is_some();
+        convert
     }
 
     /// Makes a warning of what looked like an error, once the request has gone through.

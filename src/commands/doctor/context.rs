@@ -8,24 +8,48 @@ use percent_encoding::percent_decode_str;
 use super::api::{Endpoint, Unverified};
 use super::certificate::{self, Advice};
 use super::check::Check;
-use super::plugin::{PluginRun, convert_command};
+use super::plugin::PluginRun;
 use super::refusal;
+use super::subject::Subject;
 use crate::formats::exec_credential::{ApiVersion, version_problem};
 use crate::formats::shell::note;
 use crate::kubeconfig::Authentication;
 use crate::kubeconfig::{Credential, InteractiveMode, KubeContext};
 use crate::platforms::finding::{Id, Severity};
 use crate::platforms::refusal::Origin;
-use crate::platforms::takeover::Takeover;
+use crate::platforms::takeover::Replaced;
 
-pub(super) fn check(cx: &Context, context: &KubeContext, check: &mut Check) {
-    if let Err(error) = follow(cx, context, check) {
+pub(super) fn check(cx: &Context, subject: &Subject, check: &mut Check) {
+    if let Err(error) = follow(cx, subject, check) {
         check.error(Id::KubeconfigInvalid, &error, [note(error.hint())]);
     }
+    offer_convert(subject, check);
+}
+
+/// Unless another finding's fix already does.
+fn offer_convert(subject: &Subject, check: &mut Check) {
+    let (Some(takeover), Some(fix)) = (&subject.takeover, subject.convert_command()) else {
+        return;
+    };
+    let message = match &takeover.replaces {
+        _ if check.offers_convert => return,
+        Replaced::Tool(tool) => {
+            format!("kubecred can stand in for {tool} here, as the same identity and sooner")
+        }
+        Replaced::Token { kind, .. } => {
+            format!("the kubeconfig holds {kind}, which kubecred can keep in its store")
+        }
+        Replaced::AuthProvider(name) => {
+            format!("kubecred can stand in for the {name} auth-provider")
+        }
+        Replaced::Nothing => "kubecred can bring its own stanza up to date".to_owned(),
+    };
+    check.find(Severity::Info, Id::Convertible, message, [fix]);
 }
 
 /// The error is one for which kubectl would send nothing either.
-fn follow(cx: &Context, context: &KubeContext, check: &mut Check) -> Result<()> {
+fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
+    let context = &subject.context;
     let KubeContext { user, cluster, .. } = context;
     check.step("kubeconfig", context.file.display());
     let defined = if user.is_defined() {
@@ -40,7 +64,7 @@ fn follow(cx: &Context, context: &KubeContext, check: &mut Check) -> Result<()> 
     let server = server_of(cx, context)?;
 
     let credential = if server.url.scheme() == "https" {
-        credential_of(cx, context, check)?
+        credential_of(cx, subject, check)?
     } else {
         check.step(
             "credential",
@@ -124,19 +148,11 @@ fn server_of(cx: &Context, context: &KubeContext) -> Result<Unverified> {
 }
 
 /// `None` if there is one that doctor could not get.
-fn credential_of(
-    cx: &Context,
-    context: &KubeContext,
-    check: &mut Check,
-) -> Result<Option<Credential>> {
-    let user = &context.user;
-    check_auth_provider(cx, context)?;
+fn credential_of(cx: &Context, subject: &Subject, check: &mut Check) -> Result<Option<Credential>> {
+    let (context, user) = (&subject.context, &subject.context.user);
+    check_auth_provider(subject, check)?;
     let written = user.static_credential(cx)?;
-    let plugin = user.exec.as_ref().map(|exec| PluginRun {
-        context,
-        exec,
-        takeover: Takeover::of(cx.env, user, &[]).ok(),
-    });
+    let plugin = user.exec.as_ref().map(|exec| PluginRun { subject, exec });
     if let Some(plugin) = &plugin {
         check_version(plugin, check);
         check_stanza(plugin, check)?;
@@ -224,8 +240,8 @@ fn login_in_the_address(
     }
 }
 
-fn check_auth_provider(cx: &Context, context: &KubeContext) -> Result<()> {
-    let user = &context.user;
+fn check_auth_provider(subject: &Subject, check: &mut Check) -> Result<()> {
+    let user = &subject.context.user;
     let Some(provider) = &user.auth_provider else {
         return Ok(());
     };
@@ -236,8 +252,9 @@ fn check_auth_provider(cx: &Context, context: &KubeContext) -> Result<()> {
         ),
         (_, Some(other)) => (
             format!("the removed {} auth-provider", provider.name),
-            Takeover::of(cx.env, user, &[])
-                .map_or(other.to_owned(), |_| convert_command(context, &[])),
+            check
+                .offer(subject.convert_command())
+                .unwrap_or(other.to_owned()),
         ),
         (_, None) => return Ok(()),
     };
@@ -247,7 +264,7 @@ fn check_auth_provider(cx: &Context, context: &KubeContext) -> Result<()> {
     ))
 }
 
-fn check_version(PluginRun { context, exec, .. }: &PluginRun, check: &mut Check) {
+fn check_version(PluginRun { subject, exec }: &PluginRun, check: &mut Check) {
     let version = exec.api_version.as_deref();
     let (problem, flag) = match version_problem(version) {
         Some(problem) => (
@@ -265,11 +282,11 @@ fn check_version(PluginRun { context, exec, .. }: &PluginRun, check: &mut Check)
     check.error(
         Id::ApiVersion,
         format!("the exec stanza {problem}"),
-        [context.user.set_command(&[&flag])],
+        [subject.context.user.set_command(&[&flag])],
     );
 }
 
-fn check_stanza(PluginRun { context, exec, .. }: &PluginRun, check: &mut Check) -> Result<()> {
+fn check_stanza(PluginRun { subject, exec }: &PluginRun, check: &mut Check) -> Result<()> {
     if !exec.is_well_typed {
         return Err(Error::unusable(
             "kubectl cannot load the exec stanza: args and env must be lists, and their values \
@@ -277,7 +294,8 @@ fn check_stanza(PluginRun { context, exec, .. }: &PluginRun, check: &mut Check) 
             "put quotes round numbers, true and false; write env as `- {name: NAME, value: VALUE}`",
         ));
     }
-    let fix = [context
+    let fix = [subject
+        .context
         .user
         .set_command(&["--exec-interactive-mode=IfAvailable"])];
     match &exec.interactive_mode {

@@ -14,6 +14,7 @@ mod plugin;
 mod refusal;
 mod report;
 mod rights;
+mod subject;
 mod terraform;
 
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 use kubecred_core::{Context, Env, Prompt, Result};
 
 use self::check::Check;
+use self::subject::Subject;
 use crate::formats::output::Format;
 use crate::formats::shell::note;
 use crate::kubeconfig::{self, Kubeconfig};
@@ -140,8 +142,15 @@ impl Doctor {
             }
             config => config?,
         };
-        if let Some(all @ [_, ..]) = self.all.then(|| config.contexts()).as_deref() {
-            return Ok(every_context::check(setup, all));
+        if let Some(all) = self
+            .all
+            .then(|| config.contexts())
+            .filter(|it| !it.is_empty())
+        {
+            return Ok(every_context::check(
+                setup,
+                &Subject::all(&cx, &config, all)?,
+            ));
         }
         let named = self.context.iter().map(|name| config.context(Some(name)));
         let mut chosen = named.collect::<Result<Vec<_>>>()?;
@@ -151,12 +160,13 @@ impl Doctor {
                 Err(error) => return Ok(nothing_to_follow(&error.message(), &error.hint())),
             }
         }
-        let checks = chosen.iter().map(|context| {
-            let mut check = Check::of("context", &context.name);
+        let chosen = Subject::all(&cx, &config, chosen)?;
+        let checks = chosen.iter().map(|subject| {
+            let mut check = Check::of("context", &subject.context.name);
             if chosen.len() == 1 {
                 printer.follow(&mut check);
             }
-            context::check(&setup.context(cx.prompt), context, &mut check);
+            context::check(&setup.context(cx.prompt), subject, &mut check);
             check
         });
         Ok(checks.collect())

@@ -8,34 +8,42 @@ use kubecred_core::{Child, ChildOutput, Context, Env, ErrorKind, Prompt, Secret,
 use serde_json::{Map, json};
 
 use super::check::Check;
+use super::subject::Subject;
 use crate::formats::exec_credential::version_problem;
 use crate::formats::json::text_in;
 use crate::formats::shell::{command, note};
 use crate::formats::yaml;
-use crate::kubeconfig::{
-    self, Credential, Exec, InteractiveMode, KubeContext, client_certificate, program,
-};
-use crate::platforms::finding::{Fix, Id, Severity};
+use crate::kubeconfig::{self, Credential, Exec, InteractiveMode, client_certificate, program};
+use crate::platforms::Plugin;
+use crate::platforms::finding::{Fix, Id};
 use crate::platforms::secrets;
 use crate::platforms::takeover::{Replaced, Takeover};
 use crate::storage::last_failure;
 
 pub(super) struct PluginRun<'a> {
-    pub(super) context: &'a KubeContext,
+    pub(super) subject: &'a Subject,
     pub(super) exec: &'a Exec,
-    /// `None` if kubecred does not take its arguments.
-    pub(super) takeover: Option<Takeover>,
 }
 
 impl PluginRun<'_> {
-    pub(super) fn command(&self) -> &str {
-        &self.exec.command
+    pub(super) fn command(&self) -> String {
+        program::shown(&self.exec.command)
+    }
+
+    /// `None` if kubecred does not take the arguments, or cannot tell what a wrapper adds to them.
+    fn plugin(&self) -> Option<&Plugin> {
+        let takeover = self.subject.takeover.as_ref();
+        Some(
+            &takeover
+                .filter(|_| !self.subject.context.user.is_wrapped())?
+                .plugin,
+        )
     }
 
     /// `None` if it gave no credential, in which case there is a finding.
     pub(super) fn credential(&self, cx: &Context, check: &mut Check) -> Option<Credential> {
-        let plugin = self.takeover.as_ref().map(|it| &it.plugin);
-        let server = self.context.cluster.server.as_deref();
+        let plugin = self.plugin();
+        let server = self.subject.context.cluster.server.as_deref();
         let told = Context {
             cluster_address: server.filter(|_| self.exec.provides_cluster_info),
             ..cx.clone()
@@ -50,21 +58,14 @@ impl PluginRun<'_> {
             self.mask_in(&format!("from the plugin {}{using}", self.command())),
         );
         if let Some(plugin) = plugin {
-            check.add(plugin.platform.check_context(cx, plugin, self.context));
+            check.add(
+                plugin
+                    .platform
+                    .check_context(cx, plugin, &self.subject.context),
+            );
         }
 
-        let credential = self.run(cx, check)?;
-        if let Some(Takeover {
-            replaces: Replaced::Tool(tool),
-            ..
-        }) = &self.takeover
-        {
-            let message =
-                format!("kubecred can stand in for {tool} here, as the same identity and sooner");
-            let fix = [convert_command(self.context, &[])];
-            check.find(Severity::Info, Id::Convertible, message, fix);
-        }
-        Some(credential)
+        self.run(cx, check)
     }
 
     fn run(&self, cx: &Context, check: &mut Check) -> Option<Credential> {
@@ -76,7 +77,7 @@ impl PluginRun<'_> {
         };
         let env = self.environment(cx, &terminal);
         let child = Child {
-            name: self.command(),
+            name: &self.command(),
             program: program.clone().into(),
             args: self.exec.stanza.expose_args(),
             install_hint: "",
@@ -95,7 +96,7 @@ impl PluginRun<'_> {
         );
 
         let refused = ErrorKind::Refused.exit_code().into();
-        let id = match (&outcome, &self.takeover) {
+        let id = match (&outcome, &self.subject.takeover) {
             (
                 Ok(output),
                 Some(Takeover {
@@ -119,14 +120,14 @@ impl PluginRun<'_> {
                     )],
                 ),
             },
-            Ok(output) => self.failure(cx, &output),
+            Ok(output) => self.failure(cx, &output, check),
             Err(error) => (
                 format!("did not finish: {error}"),
                 vec![
                     note("if it waits for a sign-in, run this once in a terminal:"),
                     command([
                         "kubectl",
-                        &format!("--context={}", self.context.name),
+                        &format!("--context={}", self.subject.context.name),
                         "auth",
                         "whoami",
                     ]),
@@ -160,16 +161,14 @@ impl PluginRun<'_> {
             };
             let hint = (self.exec.install_hint.as_deref())
                 .unwrap_or("install it, or give its full path as the stanza's command");
-            let fix = match self.takeover {
-                Some(_) => vec![
-                    note("this points the stanza at this kubecred:"),
-                    convert_command(self.context, &[]),
-                ],
+            let convert = self.plugin().and(self.subject.convert_command());
+            let fix = match check.offer(convert) {
+                Some(convert) => vec![note("this points the stanza at this kubecred:"), convert],
                 None => vec![note(one_line(hint))],
             };
             check.error(
                 Id::CommandMissing,
-                format!("the plugin {command:?} is not {place}"),
+                format!("the plugin {:?} is not {place}", program::shown(command)),
                 fix,
             );
         }
@@ -183,7 +182,7 @@ impl PluginRun<'_> {
         if self.exec.provides_cluster_info {
             spec.insert(
                 "cluster".to_owned(),
-                self.context.cluster.expose_exec_info(cx),
+                self.subject.context.cluster.expose_exec_info(cx),
             );
         }
         let version = self.exec.api_version.as_deref();
@@ -234,7 +233,7 @@ impl PluginRun<'_> {
         Ok(credential)
     }
 
-    fn failure(&self, cx: &Context, output: &ChildOutput) -> (String, Fix) {
+    fn failure(&self, cx: &Context, output: &ChildOutput, check: &mut Check) -> (String, Fix) {
         const LAST_LINES: usize = 6;
         let (said, hint) = match output.stderr.rsplit_once("\nhint: ") {
             Some((said, hint)) => (said, hint.trim()),
@@ -261,11 +260,11 @@ impl PluginRun<'_> {
         };
 
         let mut fix = vec![note(hint)];
-        if let Some(Takeover { plugin, .. }) = &self.takeover
+        if let Some(plugin) = self.plugin()
             && let Some((mode, identity)) = plugin.platform.other_login(cx, plugin)
+            && let Some(convert) = check.offer(self.subject.convert_command_for(mode))
         {
-            fix.push(note(format!("or sign in as {identity}:")));
-            fix.push(convert_command(self.context, &[&format!("--login={mode}")]));
+            fix.extend([note(format!("or sign in as {identity}:")), convert]);
         }
         (format!("failed ({}): {said}", output.status), fix)
     }
@@ -273,13 +272,4 @@ impl PluginRun<'_> {
     fn mask_in(&self, text: &str) -> String {
         secrets::mask_in(&self.exec.stanza, text)
     }
-}
-
-/// `kubecred convert` for this context. With several files, only `KUBECONFIG` names them all.
-pub(super) fn convert_command(context: &KubeContext, flags: &[&str]) -> String {
-    let file = format!("--kubeconfig={}", context.file.display());
-    let is_one_file = context.file == context.user.file && context.file == context.cluster.file;
-    let file = Vec::from_iter(is_one_file.then_some(file.as_str()));
-    let context = format!("--context={}", context.name);
-    command([&["kubecred", "convert", &context], &file[..], flags].concat())
 }

@@ -1,7 +1,9 @@
 //! A stanza as an export prints it.
 
+use kubecred_core::{Error, Result};
+
 use crate::formats::output;
-use crate::kubeconfig::Stanza;
+use crate::kubeconfig::{Stanza, Unwrapped};
 use crate::platforms::secrets::{self, Sensitivity};
 
 pub(super) struct Redacted {
@@ -32,14 +34,14 @@ impl Redacted {
             let name = flag.name.clone();
             match unless_asked_for(*sensitivity) {
                 Sensitivity::Harmless => {
-                    args.extend(flag.expose_words().iter().cloned().map(Part::Text))
+                    args.extend(flag.expose_words().iter().cloned().map(Part::Text));
                 }
                 Sensitivity::Secret => left_out.push(name),
                 Sensitivity::Unknown if flag.expose_value().is_some() => {
                     args.extend([Part::Text(name.clone()), Part::Withheld(name)]);
                 }
                 Sensitivity::Unknown => {
-                    args.push(Part::Withheld(format!("argument {}", args.len() + 1)))
+                    args.push(Part::Withheld(format!("argument {}", args.len() + 1)));
                 }
             }
         }
@@ -58,12 +60,35 @@ impl Redacted {
                 Sensitivity::Harmless => env.push((name.to_owned(), Part::Text(value.to_owned()))),
                 Sensitivity::Secret => left_out.push(name.to_owned()),
                 Sensitivity::Unknown => {
-                    env.push((name.to_owned(), Part::Withheld(name.to_owned())))
+                    env.push((name.to_owned(), Part::Withheld(name.to_owned())));
                 }
             }
         }
         note_left_out(&left_out);
         Self { args, env }
+    }
+
+    /// The wrapper's stanza for running `command` with `stanza`.
+    pub(super) fn wrapped(
+        old: &Unwrapped,
+        command: &str,
+        mut stanza: Stanza,
+        include_secrets: bool,
+    ) -> Result<Self> {
+        let changed = || Error::internal("an export changed a variable that a wrapper sets");
+        stanza.env = old.wrap(command, &stanza).ok_or_else(changed)?.env;
+        let own = old.wrapper.iter().zip(1..).map(|(arg, number)| {
+            if include_secrets || secrets::is_harmless_for_a_wrapper(arg) {
+                Part::Text(arg.expose())
+            } else {
+                Part::Withheld(format!("wrapper argument {number}"))
+            }
+        });
+        let mut redacted = Self::of(&stanza, include_secrets);
+        redacted
+            .args
+            .splice(..0, own.chain([Part::Text(command.to_owned())]));
+        Ok(redacted)
     }
 }
 

@@ -114,7 +114,7 @@ fn exec_settings(
     include_secrets: bool,
     variables: &mut Variables,
 ) -> Result<Attributes> {
-    let Redacted { args, env } = Redacted::of(&subject.plugin(cx)?.stanza, include_secrets);
+    let stanza = subject.plugin(cx)?.stanza;
     // A path would not hold on another computer, but Krew's name for it may.
     let mut command = program::own_command(cx.env)?;
     if !program::is_bare(&command) {
@@ -123,6 +123,18 @@ fn exec_settings(
         ));
         "kubecred".clone_into(&mut command);
     }
+    let Redacted { args, env } = match subject
+        .user
+        .exec
+        .as_ref()
+        .filter(|_| subject.user.is_wrapped())
+    {
+        Some(exec) => {
+            let inner = std::mem::replace(&mut command, program::name_of(&exec.command));
+            Redacted::wrapped(&exec.unwrapped(), &inner, stanza, include_secrets)?
+        }
+        None => Redacted::of(&stanza, include_secrets),
+    };
     let args: Vec<_> = args
         .into_iter()
         .map(|it| variables.expression(it))

@@ -9,7 +9,7 @@ use kubecred_core::{Env, Error, Result};
 use super::login_change::{self, MODE_VARIABLE, VARIABLES};
 use super::overrides::last_set;
 use super::{argo, kubelogin, native, users};
-use crate::kubeconfig::{Authentication, Stanza, User, program};
+use crate::kubeconfig::{Authentication, Stanza, User, program, script};
 use crate::platforms::flags::{Flag, Flags};
 use crate::platforms::takeover::Replaced;
 use crate::platforms::{Conversion, ConvertDialect, Invocation, LoginChange, Plugin};
@@ -86,7 +86,9 @@ pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     let given = Flags::split(&(kubelogin::COMMAND.definition)(), args);
     let mut flags = given.clone();
     let lacks_a_value = |flag: &&Flag| {
-        OWN_FLAGS.contains(&flag.name.as_str()) && flag.value.as_deref().is_none_or(str::is_empty)
+        let value = flag.value.as_deref().unwrap_or_default();
+        // An empty variable that is not quoted makes the next flag the value.
+        OWN_FLAGS.contains(&value) || OWN_FLAGS.contains(&flag.name.as_str()) && value.is_empty()
     };
     if let Some(flag) = flags.iter().find(lacks_a_value) {
         return Err(Error::usage(
@@ -264,8 +266,14 @@ impl ConvertKubeconfig {
 }
 
 impl ConvertDialect for ConvertKubeconfig {
-    fn convert(&self, user: &User) -> Option<Result<(Replaced, LoginChange), String>> {
-        let plugin = users::plugin_of(user).filter(|it| *it.command != argo::COMMAND)?;
+    fn convert(&self, env: &Env, user: &User) -> Option<Result<(Replaced, LoginChange), String>> {
+        let plugin = users::plugin_of(user)
+            .filter(|it| *it.command != argo::COMMAND && !user.is_wrapped())?;
+        if let Some(Err(why)) =
+            (user.exec.as_ref()).map(|it| script::check_is_plain(env, &it.resolved_command))
+        {
+            return Some(Err(why));
+        }
         let is_kubecred = |command| program::OWN_NAMES.contains(&&*program::name_of(command));
         let replaced = match user.authentication() {
             Authentication::Exec(exec) if is_kubecred(&exec.command) => Replaced::Nothing,

@@ -22,7 +22,7 @@ pub(super) static COMMAND: TokenCommand = TokenCommand {
     selected_by: &[],
     tool: Some(Tool {
         name: "kubelogin",
-        programs: &["kubelogin"],
+        programs: &["kubelogin", "azure-kubelogin"],
     }),
     definition: Args::command,
     parse: translate,
@@ -52,7 +52,7 @@ struct Args {
     tenant_id: Option<String>,
     #[arg(long)]
     client_secret: Option<String>,
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_hint = clap::ValueHint::FilePath)]
     client_certificate: Option<String>,
     #[arg(long)]
     client_certificate_password: Option<String>,
@@ -60,7 +60,7 @@ struct Args {
     username: Option<String>,
     #[arg(long)]
     password: Option<String>,
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_hint = clap::ValueHint::FilePath)]
     federated_token_file: Option<String>,
     #[arg(long)]
     authority_host: Option<String>,

@@ -4,7 +4,7 @@
 use kubecred_aks::Mode;
 
 use super::{AksPlatform, argo, kubelogin, native};
-use crate::kubeconfig::{AuthProvider, Authentication, Stanza, User, program};
+use crate::kubeconfig::{AuthProvider, Authentication, Stanza, Unwrapped, User, program};
 use crate::platforms::Plugin;
 use crate::platforms::takeover::{Replaced, Takeover};
 
@@ -41,15 +41,18 @@ pub(super) fn plugin_of(user: &User) -> Option<Plugin> {
     let Some(exec) = &user.exec else {
         return from_auth_provider(user.auth_provider.as_ref()?);
     };
-    let name = program::name_of(&exec.command);
-    let plugin = Plugin::of(&exec.stanza).unwrap_or_else(|| as_kubelogin(exec.stanza.clone()));
+    let Unwrapped {
+        command, stanza, ..
+    } = exec.unwrapped();
+    let name = program::name_of(command.expose());
+    let plugin = Plugin::of(&stanza).unwrap_or_else(|| as_kubelogin(stanza.clone()));
     // Other plugins have commands such as `get-token` too.
     let is_the_tool = |program: &&str| name.contains(program);
-    let runs_it = program::OWN_NAMES.contains(&name.as_str()) && Plugin::of(&exec.stanza).is_some()
+    let runs_it = program::OWN_NAMES.contains(&name.as_str()) && Plugin::of(&stanza).is_some()
         || (plugin.command.tool.iter()).any(|tool| tool.programs.iter().any(is_the_tool));
     let is_for_aks =
         [&native::COMMAND, &kubelogin::COMMAND, &argo::COMMAND].contains(&plugin.command);
-    (runs_it && is_for_aks && !kubelogin::is_for_oidc(&exec.stanza.expose_args())).then_some(plugin)
+    (runs_it && is_for_aks && !kubelogin::is_for_oidc(&stanza.expose_args())).then_some(plugin)
 }
 
 fn from_auth_provider(provider: &AuthProvider) -> Option<Plugin> {

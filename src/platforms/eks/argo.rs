@@ -1,9 +1,10 @@
 //! `argocd-k8s-auth aws …`.
 
 use clap::{CommandFactory, Parser};
-use kubecred_core::{Env, Result};
+use kubecred_core::{Env, Error, Result};
 use kubecred_eks::{Cluster, Dialect, Eks, Role};
 
+use crate::platforms::command_line::command_words;
 use crate::platforms::command_line::{non_empty, parse_dialect};
 use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::TokenFlags;
@@ -42,6 +43,12 @@ struct Args {
 }
 
 fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
+    if let [_, Some(_)] = command_words(args) {
+        return Err(Error::usage(
+            "`aws` is followed by a command of the AWS CLI",
+            "drop the leading `aws`: the arguments start with `eks get-token`",
+        ));
+    }
     parse_dialect(args, |args: Args| {
         let request = Eks {
             dialect: Dialect::Argo,

@@ -18,7 +18,11 @@ pub(super) static COMMAND: TokenCommand = TokenCommand {
     selected_by: &[],
     tool: Some(Tool {
         name: "aws-iam-authenticator",
-        programs: &["aws-iam-authenticator"],
+        programs: &[
+            "aws-iam-authenticator",
+            "heptio-authenticator-aws",
+            "kubernetes-aws-authenticator",
+        ],
     }),
     definition: Args::command,
     parse: translate,

@@ -17,7 +17,7 @@ pub(super) static COMMAND: TokenCommand = TokenCommand {
     selected_by: &[],
     tool: Some(Tool {
         name: "the AWS CLI",
-        programs: &["aws"],
+        programs: &["aws", "aws2", "awsv2"],
     }),
     definition: Args::command,
     parse: translate,

@@ -9,7 +9,7 @@ mod native;
 mod pod;
 mod token;
 
-use kubecred_core::{Context, Env, Error, Result, Secret};
+use kubecred_core::{Context, Env, Result, Secret};
 use kubecred_eks::Region;
 use serde_json::Value;
 
@@ -33,22 +33,13 @@ impl Platform for EksPlatform {
             [Some("eks"), None] => Some(&native::COMMAND),
             [Some("eks"), Some("get-token")] => Some(&aws_cli::COMMAND),
             [Some("token"), _] => Some(&authenticator::COMMAND),
-            [Some("aws"), None] => Some(&argo::COMMAND),
+            [Some("aws"), _] => Some(&argo::COMMAND),
             _ => None,
         }
     }
 
-    fn other_command(&self, words: CommandWords) -> Option<Parse> {
-        match words {
-            [Some("eks"), _] => Some(explain_second_word),
-            [Some("aws"), _] => Some(|_, _| {
-                Err(Error::usage(
-                    "`aws` is followed by a command of the AWS CLI",
-                    "drop the leading `aws`: the arguments start with `eks get-token`",
-                ))
-            }),
-            _ => None,
-        }
+    fn other_command(&self, [word, _]: CommandWords) -> Option<Parse> {
+        (word == Some("eks")).then_some(explain_second_word)
     }
 
     fn secrecy(&self) -> &'static Secrecy {
@@ -60,10 +51,14 @@ impl Platform for EksPlatform {
                 "AWS_CA_BUNDLE",
                 "AWS_CONFIG_FILE",
                 "AWS_CONTAINER_*",
+                "AWS_CREDENTIAL_FILE",
                 "AWS_DEFAULT_*",
                 "AWS_EC2_METADATA_*",
                 "AWS_ENDPOINT_URL*",
+                "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+                "AWS_LOGIN_CACHE_DIRECTORY",
                 "AWS_MAX_ATTEMPTS",
+                "AWS_METADATA_SERVICE_*",
                 "AWS_PAGER",
                 "AWS_PROFILE",
                 "AWS_REGION",

@@ -3,6 +3,7 @@
 use kubecred_core::{Context, Result, Secret};
 use kubecred_eks::{Dialect, Eks, Region, Role, SessionName};
 
+use crate::kubeconfig::Unwrapped;
 use crate::platforms::Request;
 use crate::platforms::pod::{Pod, PodStanza, only_here, stanza_of};
 
@@ -15,8 +16,11 @@ impl Request for Eks {
                     .iter()
                     .any(|end| name.ends_with(end))
         };
-        let has_a_profile =
-            self.profile.is_some() || local.env.iter().any(|(name, _)| is_local(name));
+        let has_a_profile = self.profile.is_some()
+            || local
+                .env
+                .iter()
+                .any(|(name, _)| is_local(name) || name == Unwrapped::VAULT_VARIABLE);
         let role = match (&flags.role_arn, &self.role) {
             (Some(arn), Some(role)) if role.arn == *arn => Some(role.clone()),
             (Some(arn), _) => Some(Role::from_flag(arn, Dialect::Native)),

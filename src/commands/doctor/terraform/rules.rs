@@ -203,7 +203,10 @@ fn check_exec<'a>(
     {
         check.warn(
             Id::CommandMissing,
-            format!("{provider} runs {name:?}, which is not on PATH here"),
+            format!(
+                "{provider} runs {:?}, which is not on PATH here",
+                program::shown(name)
+            ),
             [note("see that it is installed where Terraform runs")],
         );
     }

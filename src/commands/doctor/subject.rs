@@ -1,0 +1,92 @@
+//! A context to check, and what `kubecred convert` would do for it.
+
+use std::collections::HashMap;
+
+use kubecred_core::{Context, Result, is_root_in_anothers_place};
+
+use crate::formats::shell::command;
+use crate::kubeconfig::{self, Edit, Editor, KubeContext, Kubeconfig, Stanza, program};
+use crate::platforms::takeover::{Replaced, Takeover};
+
+pub(super) struct Subject {
+    pub(super) context: KubeContext,
+    /// `None` if kubecred cannot serve the user.
+    pub(super) takeover: Option<Takeover>,
+    /// Whether `convert` could write a change to the user.
+    is_editable: bool,
+    /// Whether it has a change to make without a new login mode.
+    needs_converting: bool,
+}
+
+impl Subject {
+    pub(super) fn all(
+        cx: &Context,
+        config: &Kubeconfig,
+        contexts: Vec<KubeContext>,
+    ) -> Result<Vec<Self>> {
+        let own_command = program::own_command(cx.env)?;
+        let is_allowed = kubeconfig::check_allowed(cx, &own_command).is_ok();
+        let clusters = config.clusters_by_user();
+        let writable = (config.files.iter()).filter(|file| Editor::could_save(cx, file));
+        let edits: HashMap<_, _> = writable
+            .map(|file| Ok((&file.path, Edit::of(file)?)))
+            .collect::<Result<_>>()?;
+        let subject = |context: KubeContext| {
+            let user = &context.user;
+            let clusters = clusters.get(&*user.name).map_or(&[][..], Vec::as_slice);
+            let takeover = Takeover::of(cx.env, user, clusters).ok();
+            let rewrite = |stanza: &Stanza| user.with_kubecred(cx.env, &own_command, stanza).ok();
+            let after = takeover.as_ref().and_then(|it| rewrite(&it.plugin.stanza));
+            let moves_a_token = matches!(
+                takeover,
+                Some(Takeover {
+                    replaces: Replaced::Token { .. },
+                    ..
+                })
+            );
+            Self {
+                is_editable: after.is_some()
+                    && (is_allowed || user.is_wrapped())
+                    && !(moves_a_token && is_root_in_anothers_place(&user.file))
+                    && edits
+                        .get(&user.file)
+                        .is_some_and(|it| it.check_user(&user.name).is_ok()),
+                needs_converting: after.is_some_and(|after| after != *user.expose_json()),
+                takeover,
+                context,
+            }
+        };
+        Ok(contexts.into_iter().map(subject).collect())
+    }
+
+    /// `kubecred convert` for this context, if that would change it.
+    pub(super) fn convert_command(&self) -> Option<String> {
+        (self.is_editable && self.needs_converting).then(|| self.command(None))
+    }
+
+    /// The same with a new login mode.
+    pub(super) fn convert_command_for(&self, mode: &str) -> Option<String> {
+        let plugin = &self.takeover.as_ref()?.plugin;
+        let is_possible = self.is_editable && plugin.platform.change_login(plugin, mode).is_ok();
+        is_possible.then(|| self.command(Some(format!("--login={mode}"))))
+    }
+
+    /// With several files, only `KUBECONFIG` names them all.
+    fn command(&self, flag: Option<String>) -> String {
+        let KubeContext {
+            name,
+            file,
+            user,
+            cluster,
+            ..
+        } = &self.context;
+        let is_one_file = *file == user.file && *file == cluster.file;
+        let file = is_one_file.then(|| format!("--kubeconfig={}", file.display()));
+        let words = [
+            program::own_name().to_owned(),
+            "convert".to_owned(),
+            format!("--context={name}"),
+        ];
+        command(words.into_iter().chain(file).chain(flag))
+    }
+}

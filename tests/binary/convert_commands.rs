@@ -1,0 +1,202 @@
+//! Which commands `convert` takes for a known tool, and that doctor offers it for exactly those.
+
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::LAB_CA;
+use kubecred_lab::{MARKER, World};
+use serde_json::{Value, json};
+
+use crate::convert::{CONFIG, args_of, exec_of};
+use crate::doctor::plugin;
+use crate::world;
+
+const CLOSED: &str = "https://127.0.0.1:9";
+const TOKEN: &str = "eks get-token --cluster-name lab";
+
+fn running(line: &str) -> Value {
+    let words: Vec<_> = line.split(' ').collect();
+    plugin(words[0], &words[1..])
+}
+
+/// Converts one user, and checks that doctor foresaw whether that would change anything.
+#[track_caller]
+fn convert(world: &World, server: &str, user: Value) -> String {
+    let before = kubeconfig(server, &LAB_CA, user).to_string();
+    world.write(CONFIG, &before);
+    let report = world.kubecred("doctor").report();
+    let run = world.kubecred("convert").run();
+    assert!(!run.stdout.contains(MARKER), "{run:#?}");
+    assert_eq!(
+        report.0["findings"]
+            .to_string()
+            .contains("kubecred convert"),
+        world.read(CONFIG) != before,
+        "{:#}\n{run:#?}",
+        report.0
+    );
+    run.stdout + &run.stderr
+}
+
+#[test]
+fn a_tool_is_known_under_its_older_names() {
+    let world = world();
+    for line in [
+        "heptio-authenticator-aws token -i lab",
+        "/opt/kubernetes-aws-authenticator token -i lab",
+        "aws2 eks get-token --cluster-name lab",
+        "azure-kubelogin get-token --server-id s",
+    ] {
+        assert!(convert(&world, CLOSED, running(line)).contains("converted lab"));
+        assert_eq!(exec_of(&world, 0)["command"], "kubecred");
+    }
+}
+
+#[test]
+fn inside_a_wrapper_only_the_tool_is_replaced() {
+    let world = world();
+    for wrapper in [
+        "aws-vault exec --no-session dev --",
+        "env AWS_PROFILE=dev EXTRA=marker-value",
+        "/usr/bin/env A=B aws-vault exec dev -- env C=D",
+    ] {
+        let mut user = running(&format!("{wrapper} aws {TOKEN}"));
+        user["exec"]["installHint"] = "install the wrapper".into();
+        assert!(convert(&world, CLOSED, user.clone()).contains("converted lab"));
+        let mut wanted = running(&format!("{wrapper} kubecred {TOKEN}"));
+        wanted["exec"]["installHint"] = user["exec"]["installHint"].clone();
+        assert_eq!(exec_of(&world, 0), wanted["exec"]);
+        assert!(convert(&world, CLOSED, wanted).contains("nothing to change"));
+    }
+    for (line, words) in [
+        (format!("env -i aws {TOKEN}"), "it runs env"),
+        (
+            format!("aws-vault exec dev -- other {TOKEN}"),
+            "inside that it runs other",
+        ),
+    ] {
+        assert!(convert(&world, CLOSED, running(&line)).contains(words));
+    }
+
+    // This PATH does not lead to kubecred.
+    convert(
+        &world,
+        CLOSED,
+        running(&format!("env PATH=/nowhere aws {TOKEN}")),
+    );
+    assert!(args_of(&world, 0).contains(env!("CARGO_BIN_EXE_kubecred")));
+}
+
+#[test]
+fn a_wrapper_stays_in_terraform_and_is_no_identity_for_a_pod() {
+    let world = world();
+    let line = format!("aws-vault exec dev -- aws {TOKEN} --role-arn arn:aws:iam::1:role/a");
+    world.write(
+        CONFIG,
+        kubeconfig(CLOSED, &LAB_CA, running(&line)).to_string(),
+    );
+    let terraform = world.kubecred("export terraform").run();
+    terraform.says(&[
+        "= \"aws-vault\"",
+        r#"["exec", "dev", "--", "kubecred", "eks", "get-token","#,
+    ]);
+    assert!(!terraform.stdout.contains("env "));
+    world
+        .kubecred("export argocd")
+        .run()
+        .fails(2, &["--role-arn or --pod-identity"]);
+}
+
+#[test]
+fn a_script_with_a_tools_name_is_converted_only_if_it_just_runs_the_tool() {
+    let world = world();
+    let user = running(&format!("aws {TOKEN}"));
+    world.script("inner", "AWS_PROFILE=marker-other exec /nowhere/aws \"$@\"");
+    std::fs::create_dir(world.path("lib")).unwrap();
+    std::fs::rename(world.path("bin/inner"), world.path("lib/aws")).unwrap();
+    for (body, words) in [
+        (
+            "AWS_PROFILE=marker-other exec /nowhere/aws \"$@\"",
+            "is a script that sets AWS_PROFILE",
+        ),
+        (
+            "exec /nowhere/aws --profile marker-other \"$@\"",
+            "adds arguments",
+        ),
+        (
+            &format!("exec {} \"$@\"", world.path("lib/aws").display()),
+            "lib/aws is a script that sets",
+        ),
+        ("exec /nowhere/asdf exec \"aws\" \"$@\"", "converted lab"),
+    ] {
+        world.script("aws", body);
+        let said = convert(&world, CLOSED, user.clone());
+        assert!(said.contains(words), "{said}");
+    }
+    world.script(
+        "kubelogin",
+        "AZURE_CLIENT_ID=other exec /nowhere/kubelogin \"$@\"",
+    );
+    convert(&world, CLOSED, running("kubelogin get-token --server-id s"));
+    world
+        .kubecred("export terraform")
+        .run()
+        .fails(3, &["sets AZURE_CLIENT_ID"]);
+    world
+        .kubecred("convert-kubeconfig -l msi")
+        .run()
+        .fails(2, &["sets AZURE_CLIENT_ID"]);
+}
+
+#[test]
+fn what_convert_writes_has_the_keys_that_kubectl_requires() {
+    let world = world();
+    let version = |name| format!("client.authentication.k8s.io/{name}");
+    for command in ["aws", "kubecred"] {
+        for (written, wanted, mode) in [
+            (version("v1"), version("v1"), json!("IfAvailable")),
+            (version("v1alpha1"), version("v1beta1"), Value::Null),
+            ("v1".to_owned(), version("v1beta1"), Value::Null),
+        ] {
+            let mut user = running(&format!("{command} {TOKEN}"));
+            user["exec"]["apiVersion"] = written.into();
+            convert(&world, CLOSED, user);
+            let exec = exec_of(&world, 0);
+            assert_eq!(
+                (&exec["apiVersion"], &exec["interactiveMode"]),
+                (&wanted.into(), &mode)
+            );
+        }
+    }
+    let mut user = running(&format!("aws {TOKEN}"));
+    user["exec"]["env"] = json!([{"name": "AWS_MAX_ATTEMPTS", "value": 3}]);
+    assert!(convert(&world, CLOSED, user).contains("kubectl cannot load it"));
+}
+
+#[test]
+fn doctor_offers_convert_for_tokens_and_auth_providers_and_not_past_a_kuberc() {
+    let world = world();
+    let proxy = format!("{CLOSED}/k8s/clusters/c-1");
+    let key = json!({"token": "token-a:marker-key"});
+    let azure = |config| json!({"auth-provider": {"name": "azure", "config": config}});
+    let whole = json!({"apiserver-id": "s", "client-id": "c", "tenant-id": "t"});
+    let mut shadowed = running(&format!("aws {TOKEN}"));
+    shadowed["token"] = "marker-token".into();
+    for (server, user, is_converted) in [
+        (&*proxy, key.clone(), true),
+        (CLOSED, key, false),
+        (CLOSED, azure(whole), true),
+        (CLOSED, azure(json!({})), false),
+        (CLOSED, shadowed, false),
+        (CLOSED, running(&format!("kubecred {TOKEN}")), false),
+        (CLOSED, running(&format!("/gone/kubecred {TOKEN}")), true),
+    ] {
+        assert_eq!(
+            convert(&world, server, user).contains("converted lab"),
+            is_converted
+        );
+    }
+    world.write(
+        ".kube/kuberc",
+        "credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [{command: aws}]",
+    );
+    assert!(convert(&world, CLOSED, running(&format!("aws {TOKEN}"))).contains("kuberc"));
+}
