@@ -43,6 +43,7 @@ mod rancher_connection;
 mod rancher_login;
 mod release;
 mod release_files;
+mod secrets;
 
 use kubecred_lab::{Cmd, World, aws, azure};
 

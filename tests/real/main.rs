@@ -14,6 +14,7 @@ mod with_az;
 mod with_converted_kubeconfigs;
 mod with_doctor;
 mod with_five_failures;
+mod with_generated_users;
 mod with_helm;
 mod with_kubectl;
 mod with_kubelogin;
