@@ -26,9 +26,7 @@ fn convert(world: &World, server: &str, user: Value) -> String {
     let run = world.kubecred("convert").run();
     assert!(!run.stdout.contains(MARKER), "{run:#?}");
     assert_eq!(
-        report.0["findings"]
-            .to_string()
-            .contains("kubecred convert"),
+        report.0.to_string().contains("kubecred convert"),
         world.read(CONFIG) != before,
         "{:#}\n{run:#?}",
         report.0

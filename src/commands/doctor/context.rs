@@ -36,6 +36,10 @@ fn offer_convert(subject: &Subject, check: &mut Check) {
         Replaced::Tool(tool) => {
             format!("kubecred can stand in for {tool} here, as the same identity and sooner")
         }
+        // An error's own fix edits this user too, so a second fix would get in its way.
+        _ if check.has_error() => {
+            return check.step("convert", format_args!("`{fix}` would change this user"));
+        }
         Replaced::Token { kind, .. } => {
             format!("the kubeconfig holds {kind}, which kubecred can keep in its store")
         }
