@@ -12,6 +12,9 @@ use crate::commands::cache::{self, CacheCommand};
 use crate::commands::convert::{self, Convert};
 use crate::commands::doctor::Doctor;
 use crate::commands::export::Export;
+use crate::commands::login::Login;
+use crate::commands::logout::Logout;
+use crate::commands::status::Status;
 use crate::commands::{copy_to, token};
 use crate::formats::output;
 use crate::platforms::command_line::{self, Parsed, command_words};
@@ -35,6 +38,18 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// Sign in for the current context, or for others
+    #[command(before_help = "Example: kubecred login --all")]
+    Login(Login),
+
+    /// Show which contexts are ready, and which need a sign-in
+    #[command(before_help = "Example: kubecred status")]
+    Status(Status),
+
+    /// End the sign-in of the current context, or of others
+    #[command(before_help = "Example: kubecred logout --all")]
+    Logout(Logout),
+
     /// Move a kubeconfig's users to kubecred, each as the same identity
     #[command(before_help = "Example: kubecred convert --dry-run")]
     Convert(Convert),
@@ -104,6 +119,9 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
         Parsed::Text(text) => return output::print(&text).map(|()| ExitCode::SUCCESS),
     };
     match command {
+        Command::Login(login) => return login.run(env, args),
+        Command::Status(status) => return status.run(env),
+        Command::Logout(logout) => return logout.run(env),
         Command::Convert(convert) => places::with_data(env, |cx| convert.run(cx)),
         Command::Export(export) => places::with_data(env, |cx| export.run(cx)),
         Command::Doctor(doctor) => return doctor.run(env),
@@ -116,19 +134,16 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
 }
 
 /// kubecred may be installed under another tool's name, and then be asked for `s3 ls`.
-/// A slip in one of our own commands is left to clap, which suggests the right one.
+/// A typo in one of our own commands is left to clap, which suggests the right one.
 fn refuse_another_tools_command(definition: &clap::Command, args: &[String]) -> Result<()> {
     let is_ours = |word: &str| {
-        let slips = usize::from(word.len() > 4);
+        let typos = usize::from(word.len() > 4);
         let mut names = definition.get_subcommands().map(clap::Command::get_name);
-        word == "help" || names.any(|name| strsim::damerau_levenshtein(word, name) <= slips)
+        word == "help" || names.any(|name| strsim::damerau_levenshtein(word, name) <= typos)
     };
     match command_words(args) {
         [Some(word), Some(_)] if !is_ours(word) => Err(usage::not_our_command(word)),
-        [
-            Some(word @ ("gcp" | "configure" | "login" | "logout")),
-            None,
-        ] => Err(usage::not_our_command(word)),
+        [Some(word @ ("gcp" | "configure")), None] => Err(usage::not_our_command(word)),
         _ => Ok(()),
     }
 }

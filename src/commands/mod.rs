@@ -5,4 +5,7 @@ pub(crate) mod convert;
 pub(crate) mod copy_to;
 pub(crate) mod doctor;
 pub(crate) mod export;
+pub(crate) mod login;
+pub(crate) mod logout;
+pub(crate) mod status;
 pub(crate) mod token;

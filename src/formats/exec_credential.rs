@@ -96,7 +96,8 @@ impl<'a> ExecInfo<'a> {
     }
 }
 
-fn connection_to(cluster: &Value) -> ClusterConnection {
+/// `cluster` is as in `spec.cluster`.
+pub(crate) fn connection_to(cluster: &Value) -> ClusterConnection {
     let data = text_in(cluster, "certificate-authority-data").and_then(decode_base64);
     let inline = data.map(|text| Trust::Pem {
         origin: "the cluster's certificate-authority-data".to_owned(),

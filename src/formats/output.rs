@@ -34,6 +34,11 @@ pub(crate) fn print(text: &str) -> Result<()> {
     }
 }
 
+/// One line of a report, which may hold text from elsewhere.
+pub(crate) fn print_line(line: &str) -> Result<()> {
+    print(&format!("{}\n", one_line(line)))
+}
+
 pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_string_pretty(value)
         .map_err(|error| Error::internal(format!("cannot write JSON: {error}")))?;
@@ -54,6 +59,24 @@ pub(crate) fn remark(line: fmt::Arguments<'_>) {
 pub(crate) fn fail(error: &Error) -> ExitCode {
     to_stderr(&format!("kubecred: {error}\nhint: {}\n", error.hint()));
     error.kind().exit_code().into()
+}
+
+/// For a command that goes on after one of its parts fails.
+#[derive(Default)]
+pub(crate) struct Failures(Option<ExitCode>);
+
+impl Failures {
+    /// Prints an error at once.
+    pub(crate) fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome
+            .inspect_err(|error| self.0 = self.0.or(Some(fail(error))))
+            .ok()
+    }
+
+    /// That of the first failure.
+    pub(crate) fn exit_code(self) -> ExitCode {
+        self.0.unwrap_or(ExitCode::SUCCESS)
+    }
 }
 
 /// Keeps the contract of exit codes even for a fault. A panic's own words could hold a secret.
@@ -105,4 +128,10 @@ pub(crate) fn span(seconds: i64) -> String {
         60.. => format!("{minutes}m {}s", seconds % 60),
         _ => format!("{seconds}s"),
     }
+}
+
+/// An enum's variant, as JSON writes it.
+pub(crate) fn name_of(variant: impl Serialize) -> String {
+    let json = serde_json::to_value(variant).unwrap_or_default();
+    json.as_str().unwrap_or_default().to_owned()
 }

@@ -7,12 +7,13 @@
 //! so it may yet write the converted users back, and then the backups are needed again.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use kubecred_core::{Context, Error, Result, sha256_hex};
+use kubecred_core::{Context, Error, Result, Secret, sha256_hex, text};
 
 use super::File;
 
+const FOLDER: &str = "kubeconfig-backups-1";
 const UNDONE: &str = "undone";
 
 pub(super) struct Backups(pub(super) PathBuf);
@@ -20,7 +21,7 @@ pub(super) struct Backups(pub(super) PathBuf);
 impl Backups {
     pub(super) fn of(cx: &Context, file: &File) -> Result<Self> {
         let name = sha256_hex(file.real_path.as_os_str().as_encoded_bytes());
-        Ok(Self(cx.data_path("kubeconfig-backups-1")?.join(name)))
+        Ok(Self(cx.data_path(FOLDER)?.join(name)))
     }
 
     fn path(&self, step: usize, side: &str) -> PathBuf {
@@ -70,4 +71,22 @@ impl Backups {
             .rev()
             .map(move |step| Ok([read(step, "before")?, read(step, "after")?]))
     }
+}
+
+/// The directories of the backups in which any of these secrets is written.
+pub(crate) fn backups_holding(cx: &Context, secrets: &[Secret]) -> Vec<PathBuf> {
+    let children = |directory: &Path| {
+        (directory.read_dir().into_iter().flatten().flatten()).map(|it| it.path())
+    };
+    let holds_one = |file: PathBuf| {
+        let text = fs::read(file)
+            .ok()
+            .and_then(text::decode)
+            .unwrap_or_default();
+        secrets.iter().any(|secret| text.contains(secret.expose()))
+    };
+    let all = cx.data_path(FOLDER).ok().filter(|_| !secrets.is_empty());
+    (all.iter().flat_map(|all| children(all)))
+        .filter(|directory| children(directory).any(holds_one))
+        .collect()
 }

@@ -26,6 +26,7 @@ use std::path::{Path, PathBuf};
 
 use kubecred_core::{Context, Env, Error, Result};
 
+pub(crate) use self::backups::backups_holding;
 pub(crate) use self::cluster::Cluster;
 pub(crate) use self::credential::{Credential, client_certificate};
 pub(crate) use self::edit::{Edit, Revision, SharedLines};

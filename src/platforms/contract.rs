@@ -19,6 +19,9 @@ use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster, Credential, KubeContext, Stanza, User};
 
 pub(crate) trait Platform: Sync {
+    /// Like `eks`.
+    fn name(&self) -> &'static str;
+
     /// Its native command, such as `kubecred eks`, for help, completions and man pages.
     fn command(&self) -> clap::Command;
 
@@ -74,7 +77,6 @@ pub(crate) trait Platform: Sync {
     }
 
     /// Every sign-in that is stored on this computer, whether or not a context uses it.
-    #[expect(dead_code, reason = "logout will ask this")]
     fn stored_sign_ins(&self, _cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
         Ok(Vec::new())
     }

@@ -13,6 +13,7 @@ mod rancher;
 pub(crate) mod refusal;
 pub(crate) mod rerun;
 pub(crate) mod secrets;
+pub(crate) mod sign_ins;
 pub(crate) mod takeover;
 pub(crate) mod token_flags;
 pub(crate) mod usage;

@@ -44,13 +44,13 @@ pub(crate) trait TokenImport {
 
 impl Takeover {
     /// `clusters` are those that the user is used with. The error tells a person why not.
-    pub(crate) fn of(env: &Env, user: &User, clusters: &[&Cluster]) -> Result<Self, String> {
+    pub(crate) fn of(cx: &Context, user: &User, clusters: &[&Cluster]) -> Result<Self, String> {
         let authentication = user.authentication();
         let claim = ALL
             .iter()
             .find_map(|it| it.claim(&authentication, clusters));
         claim.unwrap_or_else(|| match authentication {
-            Authentication::Exec(exec) => Self::of_exec(env, exec),
+            Authentication::Exec(exec) => Self::of_exec(cx, exec),
             Authentication::AuthProvider(provider) => Err(format!(
                 "it uses the auth-provider {}, which kubecred does not stand in for",
                 provider.name
@@ -69,12 +69,12 @@ impl Takeover {
         })
     }
 
-    fn of_exec(env: &Env, exec: &Exec) -> Result<Self, String> {
+    fn of_exec(cx: &Context, exec: &Exec) -> Result<Self, String> {
         let inner = exec.unwrapped();
         if !inner.is_wrapped() {
-            return Self::of_command(env, &inner, env);
+            return Self::of_command(cx, &inner, cx.env);
         }
-        Self::of_command(env, &inner, &inner.stanza.environment(env)).map_err(|why| {
+        Self::of_command(cx, &inner, &inner.stanza.environment(cx.env)).map_err(|why| {
             format!(
                 "it runs {}, and inside that {why}",
                 program::name_of(&exec.command)
@@ -84,7 +84,7 @@ impl Takeover {
 
     /// The command is looked for on the `PATH` of `caller`.
     fn of_command(
-        env: &Env,
+        cx: &Context,
         Unwrapped {
             command, stanza, ..
         }: &Unwrapped,
@@ -101,15 +101,18 @@ impl Takeover {
         let replaces = match &plugin.command.tool {
             _ if is_ours => Replaced::Nothing,
             Some(tool) if tool.programs.contains(&name.as_str()) => {
-                plugin.call(&stanza.own_environment(env)).map_err(|error| {
-                    let why = secrets::mask_in(stanza, &error.message());
-                    format!("kubecred would refuse its arguments: {why}")
-                })?;
+                plugin
+                    .call(&stanza.own_environment(cx.env))
+                    .map_err(|error| {
+                        let why = secrets::mask_in(stanza, &error.message());
+                        format!("kubecred would refuse its arguments: {why}")
+                    })?;
                 Replaced::Tool(tool.name)
             }
             _ => return Err(unknown()),
         };
-        script::check_is_plain(caller, command.expose())?;
+        let place = format!("{:?} {}", caller.path("PATH"), command.expose());
+        cx.memoized(&place, || script::check_is_plain(caller, command.expose()))?;
         Ok(Self { plugin, replaces })
     }
 }

@@ -30,6 +30,10 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    pub fn needs_a_sign_in(self) -> bool {
+        matches!(self, Self::NeedsPerson | Self::SignedOut)
+    }
+
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Internal => 1,
@@ -145,6 +149,12 @@ impl Error {
 
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = hint.into();
+        self
+    }
+
+    /// Says what the error is about, where a command works on several things.
+    pub fn about(mut self, subject: &str) -> Self {
+        self.message = format!("{subject}: {}", self.message);
         self
     }
 

@@ -144,7 +144,7 @@ impl<'a> Plan<'a> {
             .get(&*user.name)
             .map_or(&[][..], Vec::as_slice);
         let Takeover { plugin, replaces } =
-            Takeover::of(self.cx.env, user, clusters).map_err(Obstacle::LeftAlone)?;
+            Takeover::of(self.cx, user, clusters).map_err(Obstacle::LeftAlone)?;
         let login = (self.conversion.login.as_deref())
             .filter(|mode| plugin.platform.login_modes().contains(mode));
         if let Some(mode) = login {

@@ -9,7 +9,7 @@ use kubecred_core::{Clock, Env, Result, SystemClock};
 use serde::Serialize;
 
 use super::check::{Check, Step};
-use crate::formats::output::{self, Format};
+use crate::formats::output::{self, Format, name_of};
 use crate::platforms::finding::{Finding, Id, Severity};
 use crate::storage::last_failure::LastFailure;
 
@@ -156,12 +156,6 @@ fn worst_first(check: &Check) -> Vec<&Finding> {
     let mut findings: Vec<_> = check.findings.iter().collect();
     findings.sort_by_key(|finding| finding.severity);
     findings
-}
-
-/// As JSON has it.
-fn name_of(variant: impl Serialize) -> String {
-    let json = serde_json::to_value(variant).unwrap_or_default();
-    json.as_str().unwrap_or_default().to_owned()
 }
 
 fn table(checks: &[Check]) -> String {

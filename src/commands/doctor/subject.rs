@@ -34,7 +34,7 @@ impl Subject {
         let subject = |context: KubeContext| {
             let user = &context.user;
             let clusters = clusters.get(&*user.name).map_or(&[][..], Vec::as_slice);
-            let takeover = Takeover::of(cx.env, user, clusters).ok();
+            let takeover = Takeover::of(cx, user, clusters).ok();
             let rewrite = |stanza: &Stanza| user.with_kubecred(cx.env, &own_command, stanza).ok();
             let after = takeover.as_ref().and_then(|it| rewrite(&it.plugin.stanza));
             let moves_a_token = matches!(

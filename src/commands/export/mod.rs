@@ -108,7 +108,7 @@ impl Subject<'_> {
             ));
         }
         let Takeover { mut plugin, .. } =
-            Takeover::of(cx.env, self.user, &self.clusters).map_err(|why| {
+            Takeover::of(cx, self.user, &self.clusters).map_err(|why| {
                 refuse(
                     &why,
                     "choose a context whose user `kubecred convert` can convert",

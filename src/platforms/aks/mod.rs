@@ -28,6 +28,10 @@ use crate::kubeconfig::{Authentication, Cluster, Stanza, User};
 pub(super) struct AksPlatform;
 
 impl Platform for AksPlatform {
+    fn name(&self) -> &'static str {
+        native::COMMAND.name
+    }
+
     fn command(&self) -> clap::Command {
         (native::COMMAND.definition)()
     }

@@ -24,6 +24,10 @@ use crate::kubeconfig::KubeContext;
 pub(super) struct EksPlatform;
 
 impl Platform for EksPlatform {
+    fn name(&self) -> &'static str {
+        native::COMMAND.name
+    }
+
     fn command(&self) -> clap::Command {
         (native::COMMAND.definition)()
     }

@@ -24,6 +24,10 @@ use crate::kubeconfig::{Authentication, Cluster};
 pub(super) struct RancherPlatform;
 
 impl Platform for RancherPlatform {
+    fn name(&self) -> &'static str {
+        native::COMMAND.name
+    }
+
     fn command(&self) -> clap::Command {
         (native::COMMAND.definition)()
     }
