@@ -1,10 +1,14 @@
 //! The token flow.
 
+use std::path::Path;
+
 use kubecred_core::cache::{Cache, Caller, Store};
 use kubecred_core::{Context, Env, Error, Result};
 
 use crate::formats::exec_credential::ExecInfo;
 use crate::formats::output;
+use crate::formats::shell::command;
+use crate::kubeconfig::{self, KubeContext, Kubeconfig, program};
 use crate::platforms::rerun::rerun_command;
 use crate::platforms::token_flags::{TokenFlags, TokenOptions};
 use crate::platforms::{self, TokenCall};
@@ -12,7 +16,9 @@ use crate::storage::cache::DiskStore;
 use crate::storage::{last_failure, places};
 
 pub(crate) fn run(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
-    print_token(env, args, call).inspect_err(|error| record(env, &call.options, args, error))
+    print_token(env, args, call)
+        .map_err(|error| name_the_login(env, args, error))
+        .inspect_err(|error| record(env, &call.options, args, error))
 }
 
 fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
@@ -41,6 +47,35 @@ fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
     cx.note(format_args!("using {identity}"));
     let token = identity.token(&cx)?;
     output::print(&options.reply(exec_info.api_version).render(&token))
+}
+
+/// A plugin is not told its context, but the kubeconfig shows which has these arguments.
+fn name_the_login(env: &Env, args: &[String], error: Error) -> Error {
+    // doctor shows many contexts, and one command for each sign-in is fewer.
+    if !error.kind().needs_a_sign_in() || env.raw(last_failure::UNDER_DOCTOR).is_some() {
+        return error;
+    }
+    let mut paths = kubeconfig::paths(env, None);
+    // Reading a pipe could wait, or take what is meant for another.
+    paths.retain(|path| path.is_file());
+    let Ok(config) = Kubeconfig::load(&Context::new(env), &paths) else {
+        return error;
+    };
+    let is_the_caller = |context: &KubeContext| {
+        let stanza = context.user.exec.as_ref().map(|it| it.unwrapped().stanza);
+        stanza.is_some_and(|stanza| {
+            let is_set = |(name, _)| env.path(name) == stanza.expose_variable(name).map(Path::new);
+            stanza.expose_args() == args && stanza.expose_env().all(is_set)
+        })
+    };
+    let current = config.context(None).ok().filter(is_the_caller);
+    let Some(context) = current.or_else(|| config.contexts().into_iter().find(is_the_caller))
+    else {
+        return error;
+    };
+    let login = command([program::own_name(), "login", "--context", &context.name]);
+    let hint = format!("run `{login}` in a terminal; or {}", error.hint());
+    error.with_hint(hint)
 }
 
 /// The same bytes exactly when one Kubernetes client asks the same thing again.
