@@ -9,7 +9,7 @@ use kubecred_core::Result;
 
 use crate::formats::output::cannot_write_in;
 
-/// With nothing deferred.
+/// The full command tree, with every subcommand's flags built.
 pub(super) fn definition() -> Command {
     let mut command = super::definition().disable_help_subcommand(true);
     command.build();

@@ -34,8 +34,8 @@ pub(crate) trait Platform: Sync {
     /// Which of its arguments and variables are secret.
     fn secrecy(&self) -> &'static Secrecy;
 
-    /// What it makes of a user that is its own, where a dialect's arguments do not already tell:
-    /// a static token, an auth-provider, or a plugin that it must turn down. The error says why.
+    /// Converts a static token or an auth-provider that is this platform's, or says why it cannot
+    /// convert a user. Other stanzas are recognised by their token command.
     fn claim(
         &self,
         _user: &Authentication,
@@ -61,13 +61,13 @@ pub(crate) trait Platform: Sync {
 
     /// Writes into a stanza what it would learn from the cluster's address and CA, which neither
     /// Terraform nor most versions of Argo CD tell a plugin.
-    /// `was_told` is its `provideClusterInfo`.
+    /// `provides_cluster_info` is its `provideClusterInfo`.
     fn replace_cluster_info(
         &self,
         _plugin: &mut Plugin,
         _server: &str,
         _authority: Option<&str>,
-        _was_told: bool,
+        _provides_cluster_info: bool,
     ) {
     }
 
@@ -129,7 +129,7 @@ pub(crate) trait Proxy {
     /// Why it refused a credential at this address.
     fn explain_refusal(&self, server: &str, credential: &Credential, origin: &Origin) -> Finding;
 
-    /// What it would have against a credential that could not be tried.
+    /// Why it would probably refuse a credential that doctor could not send.
     fn predict_refusal(
         &self,
         server: &str,

@@ -1,4 +1,4 @@
-//! Asking a platform for a stanza that works in a pod, where nothing of this computer's is.
+//! Asking a platform for a stanza that works in a pod, which has none of this computer's files or logins.
 
 use kubecred_core::{Error, Secret};
 

@@ -14,7 +14,7 @@ use crate::platforms::{self, Proxy};
 pub(super) const AUTHENTICATION: &str = "authentication.k8s.io";
 
 /// For each exchange, so that a dead server is named in seconds.
-pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Where a cluster is and whom it must prove to be, from a kubeconfig, Argo CD or Consul.
 #[derive(Default)]
@@ -158,7 +158,7 @@ impl Api {
         let mut headers = vec![("accept", &json), ("content-type", &json)];
         headers.extend(own.iter().map(|(name, value)| (name.as_str(), value)));
         let request = http::request(method, &url, &headers, body)?;
-        let response = cx.within(PATIENCE).send(&self.service, request)?;
+        let response = cx.within(REQUEST_TIMEOUT).send(&self.service, request)?;
         Ok(self.read(&response))
     }
 

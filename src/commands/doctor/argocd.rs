@@ -13,7 +13,7 @@ use super::check::Check;
 use super::refusal;
 use crate::formats::FILE_LIMIT;
 use crate::formats::exec_credential::{ApiVersion, version_problem};
-use crate::formats::json::{decode_base64, is_on, text_in};
+use crate::formats::json::{decode_base64, is_on, list_in, text_in};
 use crate::formats::shell::note;
 use crate::formats::yaml;
 use crate::kubeconfig::{Credential, Stanza, client_certificate};
@@ -37,11 +37,7 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
             )
         })?;
         let document = document.to_json();
-        let items = document
-            .get("items")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
+        let items = list_in(&document, "items").iter();
         let is_a_cluster = |it: &&Value| match it.pointer(TYPE_LABEL) {
             Some(label) => label == "cluster",
             None => field(it, "server").is_some() && field(it, "config").is_some(),

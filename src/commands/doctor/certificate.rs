@@ -4,21 +4,21 @@ use kubecred_core::http::{self, Distrust, PeerCertificate, Trust};
 use kubecred_core::{Context, Error, ErrorKind, Timestamp, sha256_hex};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
-use super::api::{Api, PATIENCE, Unverified};
+use super::api::{Api, REQUEST_TIMEOUT, Unverified};
 use super::check::Check;
 use crate::formats::shell::note;
 use crate::platforms::finding::{Fix, Id, Severity};
 
 /// What may be shown of a certificate.
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct CertificateInfo {
     pub(super) subject: String,
     pub(super) issuer: String,
-    pub(super) ends_at: Option<Timestamp>,
+    pub(super) expires_at: Option<Timestamp>,
     hosts: Vec<String>,
 }
 
-impl Facts {
+impl CertificateInfo {
     fn of(der: &[u8]) -> Self {
         let Ok((_, parsed)) = X509Certificate::from_der(der) else {
             return Self::default();
@@ -33,7 +33,7 @@ impl Facts {
         Self {
             subject: parsed.subject().to_string(),
             issuer: parsed.issuer().to_string(),
-            ends_at: Timestamp::from_timestamp(parsed.validity().not_after.timestamp(), 0),
+            expires_at: Timestamp::from_timestamp(parsed.validity().not_after.timestamp(), 0),
             hosts: hosts.collect(),
         }
     }
@@ -65,7 +65,7 @@ pub(super) fn verify(
     let PeerCertificate {
         certificate,
         distrust,
-    } = match cx.within(PATIENCE).peer_certificate(service, url) {
+    } = match cx.within(REQUEST_TIMEOUT).peer_certificate(service, url) {
         Ok(presented) => presented,
         Err(error) => {
             check.step("server", format_args!("{url} showed no certificate"));
@@ -73,8 +73,8 @@ pub(super) fn verify(
             return None;
         }
     };
-    let facts = Facts::of(&certificate);
-    let (trusted, issuer) = (describe(&service.trust), &facts.issuer);
+    let info = CertificateInfo::of(&certificate);
+    let (trusted, issuer) = (describe(&service.trust), &info.issuer);
     let Some(distrust) = distrust else {
         if matches!(service.trust, Trust::InsecureSkipVerify) {
             check.step(
@@ -110,7 +110,7 @@ pub(super) fn verify(
         .unwrap_or_default();
     let (message, fix) = match distrust {
         Distrust::OtherAuthority => {
-            let has_that_name = |der: &[u8]| Facts::of(der).subject == *issuer;
+            let has_that_name = |der: &[u8]| CertificateInfo::of(der).subject == *issuer;
             let same_name = if authorities(&service.trust)
                 .first()
                 .is_some_and(|der| has_that_name(der))
@@ -130,7 +130,7 @@ pub(super) fn verify(
         Distrust::OtherName => (
             format!(
                 "the server's certificate is for {}, and not for {name}",
-                list_or_nothing(&facts.hosts)
+                list_or_nothing(&info.hosts)
             ),
             "use one of those names as the server's address, or as its TLS server name",
         ),
@@ -139,7 +139,7 @@ pub(super) fn verify(
                 "a certificate of the server is not valid at this computer's time, {}; its own \
                  ends {}",
                 cx.now().format("%F %T UTC"),
-                facts.ends_at.unwrap_or_default()
+                info.expires_at.unwrap_or_default()
             ),
             "correct this computer's clock, or have the certificate renewed",
         ),
@@ -185,7 +185,7 @@ fn describe(trust: &Trust) -> String {
         .map(|der| {
             format!(
                 "{} (SHA-256 {:.12}…)",
-                Facts::of(der).subject,
+                CertificateInfo::of(der).subject,
                 sha256_hex(der)
             )
         })

@@ -17,7 +17,7 @@ pub(super) fn compare(
     check: &mut Check,
 ) -> bool {
     let skew = now - there;
-    // A token is handed back a minute before its end at the latest. A reply takes a moment too.
+    // Cached tokens are renewed at least 60 s before they expire; 5 s more allows for latency.
     if skew.abs() <= TimeDelta::seconds(65) {
         return false;
     }

@@ -2,7 +2,7 @@
 
 use kubecred_core::{Context, Timestamp};
 
-use super::certificate::Facts;
+use super::certificate::CertificateInfo;
 use super::check::Check;
 use crate::formats::output;
 use crate::kubeconfig::Credential;
@@ -13,20 +13,20 @@ impl Credential {
         self.token.as_ref().map(bearer::read)
     }
 
-    pub(super) fn certificate_facts(&self) -> Option<Facts> {
-        Facts::of_first_in(&self.certificate.as_ref()?.chain)
+    pub(super) fn certificate_info(&self) -> Option<CertificateInfo> {
+        CertificateInfo::of_first_in(&self.certificate.as_ref()?.chain)
     }
 
     /// Adds a step for what each part says.
     pub(super) fn describe(&self, cx: &Context, check: &mut Check) {
-        if let Some(Facts {
+        if let Some(CertificateInfo {
             subject,
             issuer,
-            ends_at,
+            expires_at,
             ..
-        }) = self.certificate_facts()
+        }) = self.certificate_info()
         {
-            let left = time_left(ends_at, cx.now());
+            let left = time_left(expires_at, cx.now());
             check.step(
                 "certificate",
                 format_args!("for {subject}, from {issuer}; {left}"),

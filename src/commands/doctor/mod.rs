@@ -2,7 +2,6 @@
 
 mod api;
 mod argocd;
-mod arrival;
 mod certificate;
 mod check;
 mod clock;
@@ -16,6 +15,7 @@ mod report;
 mod rights;
 mod subject;
 mod terraform;
+mod who_am_i;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -4,9 +4,9 @@ use kubecred_core::text::one_line;
 use kubecred_core::{Context, Result};
 
 use super::api::Api;
-use super::arrival::{self, Arrival, User};
 use super::check::Check;
 use super::credential::time_left;
+use super::who_am_i::{self, AuthResult, User};
 use super::{clock, rights};
 use crate::formats::shell::note;
 use crate::kubeconfig::Credential;
@@ -22,17 +22,17 @@ pub(super) fn present(
     origin: &Origin,
     check: &mut Check,
 ) -> Result<bool> {
-    let (arrival, reply) = arrival::ask(cx, api)?;
+    let (result, reply) = who_am_i::ask(cx, api)?;
     let bearer = api.credential().bearer();
-    let is_refused = matches!(arrival, Arrival::Refused { .. });
+    let is_refused = matches!(result, AuthResult::Refused { .. });
     let is_the_clock = (reply.date)
         .is_some_and(|date| clock::compare(cx.now(), date, bearer.as_deref(), is_refused, check));
-    match arrival {
-        Arrival::Accepted(user) => {
+    match result {
+        AuthResult::Accepted(user) => {
             report_identity(cx, api, user, namespace, check)?;
             return Ok(true);
         }
-        Arrival::Barred { user, said } => {
+        AuthResult::Forbidden { user, said } => {
             check.step("identity", &user);
             check.user = Some(one_line(&user));
             let proxy = platforms::proxy_at(api.url.as_str());
@@ -48,7 +48,7 @@ pub(super) fn present(
             );
             return Ok(true);
         }
-        Arrival::Anonymous => {
+        AuthResult::Anonymous => {
             check.step("identity", "system:anonymous");
             let why = if api.credential().is_empty() {
                 "no credential is sent"
@@ -58,7 +58,7 @@ pub(super) fn present(
             let message = format!("{why}, so requests arrive as system:anonymous");
             check.error(Id::Anonymous, message, origin.add_a_credential());
         }
-        Arrival::Refused { by } => {
+        AuthResult::Refused { by } => {
             let name = by.map_or("the server", Proxy::name);
             check.step(
                 "identity",
@@ -72,7 +72,7 @@ pub(super) fn present(
                 None => explain(cx, api.credential(), origin, check),
             }
         }
-        Arrival::Strange { status, said } => check.error(
+        AuthResult::NotKubernetes { status, said } => check.error(
             Id::ServerUnreachable,
             format!(
                 "{} does not answer as a Kubernetes API server does: {status} {said}",
@@ -109,7 +109,7 @@ fn explain(cx: &Context, credential: &Credential, origin: &Origin, check: &mut C
     let bearer = credential.bearer();
     let expires_at = match &bearer {
         Some(bearer) => bearer.expires_at(),
-        None => credential.certificate_facts().and_then(|it| it.ends_at),
+        None => credential.certificate_info().and_then(|it| it.expires_at),
     };
     let (why, fix) = match bearer.and_then(|bearer| bearer.explain_refusal(origin)) {
         Some(Diagnosis::Certain(finding)) => return check.add([finding]),

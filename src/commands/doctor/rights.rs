@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::api::Api;
 use super::check::Check;
+use crate::formats::json::list_in;
 use crate::formats::shell::{command, note};
 use crate::platforms::finding::Id;
 
@@ -128,11 +129,7 @@ fn listed_rules(cx: &Context, api: &Api, namespace: &str) -> Result<Vec<String>>
         &json!({"namespace": namespace}),
     )?;
     let words = |rule: &Value, key| {
-        let list = rule
-            .get(key)
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
+        let list = list_in(rule, key).iter();
         list.filter_map(Value::as_str).collect::<Vec<_>>().join("/")
     };
     let rules = reply

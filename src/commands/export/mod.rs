@@ -114,9 +114,14 @@ impl Subject<'_> {
                     "choose a context whose user `kubecred convert` can convert",
                 )
             })?;
-        let was_told = (self.user.exec.iter()).any(|exec| exec.provides_cluster_info);
+        let provides_cluster_info = (self.user.exec.iter()).any(|exec| exec.provides_cluster_info);
         let authority = self.authority.as_deref();
-        (plugin.platform).replace_cluster_info(&mut plugin, self.server, authority, was_told);
+        (plugin.platform).replace_cluster_info(
+            &mut plugin,
+            self.server,
+            authority,
+            provides_cluster_info,
+        );
         Ok(plugin)
     }
 

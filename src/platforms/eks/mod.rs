@@ -84,9 +84,10 @@ impl Platform for EksPlatform {
         Plugin { stanza, .. }: &mut Plugin,
         server: &str,
         _: Option<&str>,
-        was_told: bool,
+        provides_cluster_info: bool,
     ) {
-        let is_needed = was_told && stanza.expose_variable("AWS_DEFAULT_REGION").is_none();
+        let is_needed =
+            provides_cluster_info && stanza.expose_variable("AWS_DEFAULT_REGION").is_none();
         if let Some(region) = Region::of_cluster_address(server).filter(|_| is_needed) {
             stanza.set_variable("AWS_DEFAULT_REGION", region.to_string());
         }

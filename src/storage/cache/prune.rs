@@ -12,7 +12,7 @@ use super::files::{Kind, LAST_FAILURE, Listing};
 
 /// A write adds one key and examines this many, so the cache stays small and no write is slow.
 const KEYS_PER_WRITE: usize = 64;
-/// Younger files may be in use: a write under way, or a failure that a crowd is reading.
+/// Younger files may be in use: a write under way, or an error that parallel callers are still reading.
 const SETTLED_AFTER: Duration = Duration::from_mins(1);
 
 /// Removes dead entries with their locks and notes. Any fault leaves them for next time.

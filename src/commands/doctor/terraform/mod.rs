@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::provider::{Kind, Provider};
 use super::check::Check;
-use crate::formats::json::text_in;
+use crate::formats::json::{list_in, text_in};
 use crate::formats::shell::note;
 use crate::formats::terraform::{Block, Module, reference};
 use crate::platforms::finding::Id;
@@ -204,18 +204,15 @@ fn installed_modules(cx: &Context, root: &Path) -> HashMap<String, PathBuf> {
         &root.join(".terraform/modules/modules.json"),
     );
     let list: Value = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
-    (list
-        .get("Modules")
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten())
-    .filter_map(|it| {
-        Some((
-            text_in(it, "Key")?.to_owned(),
-            root.join(text_in(it, "Dir")?),
-        ))
-    })
-    .collect()
+    list_in(&list, "Modules")
+        .iter()
+        .filter_map(|it| {
+            Some((
+                text_in(it, "Key")?.to_owned(),
+                root.join(text_in(it, "Dir")?),
+            ))
+        })
+        .collect()
 }
 
 fn is_a_root(module: &Module, folder: &Path) -> bool {

@@ -16,7 +16,7 @@ use crate::platforms::{self, Plugin};
 /// A setting, and the variable that fills it in when it is left out.
 type Setting = (&'static str, &'static str);
 
-const PLACES: [Setting; 3] = [
+const ADDRESS_SETTINGS: [Setting; 3] = [
     ("host", "KUBE_HOST"),
     ("config_path", "KUBE_CONFIG_PATH"),
     ("config_paths", "KUBE_CONFIG_PATHS"),
@@ -34,7 +34,7 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
         let in_env = cx.env.path(variable).map(|_| variable);
         provider.setting(key).map(|_| key).or(in_env)
     };
-    let places: Vec<_> = PLACES.iter().filter_map(source).collect();
+    let places: Vec<_> = ADDRESS_SETTINGS.iter().filter_map(source).collect();
     let mut credentials: Vec<_> = StaticCredential::ALL
         .iter()
         .filter_map(|it| source(it.terraform.first()?))
@@ -47,7 +47,10 @@ pub(super) fn check(cx: &Context, provider: &Provider, user: Option<&String>, ch
     if let Some(exec) = provider.exec_settings() {
         check_exec(cx, provider, exec, check);
     }
-    let reads_kubeconfig = PLACES.iter().skip(1).any(|it| source(it).is_some())
+    let reads_kubeconfig = ADDRESS_SETTINGS
+        .iter()
+        .skip(1)
+        .any(|it| source(it).is_some())
         || provider.kind == Kind::Kubectl && !has_exec && loads_the_usual_kubeconfig(cx, provider);
     credentials.extend(reads_kubeconfig.then_some("a kubeconfig"));
     let list = |words: &[&str]| {
@@ -116,7 +119,7 @@ fn loads_the_usual_kubeconfig(cx: &Context, provider: &Provider) -> bool {
 }
 
 fn check_shadows(cx: &Context, provider: &Provider, check: &mut Check) {
-    for (key, variable) in PLACES.into_iter().skip(1) {
+    for (key, variable) in ADDRESS_SETTINGS.into_iter().skip(1) {
         let (name, fix) = match (provider.setting(key), cx.env.path(variable)) {
             (Some(_), _) => (
                 key,

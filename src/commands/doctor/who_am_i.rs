@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::api::{AUTHENTICATION, Api, Reply};
 use super::rights;
+use crate::formats::json::list_in;
 use crate::platforms::{self, Proxy};
 
-pub(super) enum Arrival {
+pub(super) enum AuthResult {
     /// `None` if the server is too old to say as whom.
     Accepted(Option<User>),
     /// It was let in as `system:anonymous`, or turned away with no credential.
@@ -16,12 +17,12 @@ pub(super) enum Arrival {
         by: Option<&'static dyn Proxy>,
     },
     /// The user is known, but may not even ask who they are.
-    Barred {
+    Forbidden {
         user: String,
         said: String,
     },
     /// Something that is no API server.
-    Strange {
+    NotKubernetes {
         status: u16,
         said: String,
     },
@@ -34,11 +35,7 @@ pub(super) struct User {
 
 impl User {
     fn of(info: Option<&Value>) -> Option<Self> {
-        let groups = info?
-            .get("groups")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
+        let groups = list_in(info?, "groups").iter();
         Some(Self {
             name: info?.get("username")?.as_str()?.to_owned(),
             groups: groups
@@ -50,7 +47,7 @@ impl User {
 }
 
 /// Also gives the reply that decided it, for its date.
-pub(super) fn ask(cx: &Context, api: &Api) -> Result<(Arrival, Reply)> {
+pub(super) fn ask(cx: &Context, api: &Api) -> Result<(AuthResult, Reply)> {
     let ask_in = |version| {
         let version = format!("{AUTHENTICATION}/{version}");
         api.review(cx, &version, "SelfSubjectReview", &Value::Null)
@@ -68,29 +65,31 @@ pub(super) fn ask(cx: &Context, api: &Api) -> Result<(Arrival, Reply)> {
     let is_refusal = reply.status == 401
         || reply.status == 403
             && (reply.is_refused_by_a_proxy() || name == Some("system:unauthenticated"));
-    let arrival = match (reply.status, name) {
-        _ if is_refusal && api.credential().is_empty() => Arrival::Anonymous,
-        _ if is_refusal => Arrival::Refused { by: proxy },
-        (_, Some("system:anonymous")) => Arrival::Anonymous,
-        (200..300, Some(_)) => Arrival::Accepted(user),
+    let result = match (reply.status, name) {
+        _ if is_refusal && api.credential().is_empty() => AuthResult::Anonymous,
+        _ if is_refusal => AuthResult::Refused { by: proxy },
+        (_, Some("system:anonymous")) => AuthResult::Anonymous,
+        (200..300, Some(_)) => AuthResult::Accepted(user),
         // Before 1.26 nobody has this right, and the refusal names them.
-        (403, Some(_)) if reply.said.contains("\"selfsubjectreviews\"") => Arrival::Accepted(user),
-        (403, Some(name)) if !reply.said.contains("cannot post path") => Arrival::Barred {
+        (403, Some(_)) if reply.said.contains("\"selfsubjectreviews\"") => {
+            AuthResult::Accepted(user)
+        }
+        (403, Some(name)) if !reply.said.contains("cannot post path") => AuthResult::Forbidden {
             user: name.to_owned(),
             said: reply.said.clone(),
         },
         (404, _) if rights::may(cx, api, "", ["list", "", "pods"])?.is_some() => {
-            Arrival::Accepted(review_own_token(cx, api))
+            AuthResult::Accepted(review_own_token(cx, api))
         }
-        (status, _) => Arrival::Strange {
+        (status, _) => AuthResult::NotKubernetes {
             status,
             said: reply.said.clone(),
         },
     };
-    Ok((arrival, reply))
+    Ok((result, reply))
 }
 
-/// An old server says 404 only to those who may do anything, and so may also review a token.
+/// An old server returns 404 only to administrators, who can also call TokenReview.
 fn review_own_token(cx: &Context, api: &Api) -> Option<User> {
     let token = api.credential().token.as_ref()?;
     let reply = api.review_token(cx, token).ok()?;
