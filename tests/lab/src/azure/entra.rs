@@ -136,7 +136,9 @@ impl State {
                 false => !rest.contains("v2.0"),
             },
         };
-        if ![APP, OTHER_APP, AKS_CLIENT].contains(&ask.client.as_str()) {
+        // The lab's cluster gives a `powerless` name no rights.
+        let is_known = [APP, OTHER_APP, AKS_CLIENT].contains(&ask.client.as_str());
+        if !is_known && !ask.client.starts_with("powerless") {
             return Err(("unauthorized_client", 700_016));
         }
         match (request.method.as_str(), rest) {
