@@ -2,17 +2,23 @@
 //!
 //! The protocol's `interactive` field is no guide: Terraform sets it and hides stderr, and
 //! `kubectl apply -f -` clears it while a person is watching.
+//!
+//! A terminal in raw mode counts as none. It belongs to a full-screen client such as k9s, or to a
+//! shell that is completing a word, and a prompt would garble their screen and steal their keys.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use crate::text::{one_line, shell_word};
-use crate::{Context, Deadline, Error, ErrorKind, Result, Secret};
+use crate::time::deadline::spawn;
+use crate::{Context, Deadline, DeferredSignals, Error, ErrorKind, Result, Secret};
 
 /// Whether a person may be asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Prompt {
-    /// If this process is in the foreground of a terminal.
+    /// If this process is in the foreground of a terminal that is not in raw mode.
     #[default]
     Auto,
     /// As `Auto`, and otherwise through stdin and stderr.
@@ -25,20 +31,29 @@ pub struct Person {
     pub(crate) input: File,
     pub(crate) output: File,
     deadline: Deadline,
+    /// `--prompt always` was given, so even a terminal in raw mode is used.
+    is_forced: bool,
+}
+
+/// See [`Person::watch_for_ctrl_c`].
+pub struct CtrlCWatch {
+    _stop: mpsc::Sender<()>,
 }
 
 impl Context<'_> {
     /// The person who ran this, if there is one and they may be asked.
     pub fn person(&self) -> Option<Person> {
+        let terminal = || platform::terminal().filter(|(input, _)| !platform::is_raw(input));
         let (input, output) = match self.prompt {
-            Prompt::Auto => platform::terminal()?,
-            Prompt::Always => platform::terminal().or_else(platform::standard_streams)?,
+            Prompt::Auto => terminal()?,
+            Prompt::Always => terminal().or_else(platform::standard_streams)?,
             Prompt::Never => return None,
         };
         Some(Person {
             input,
             output,
             deadline: self.deadline.clone(),
+            is_forced: self.prompt == Prompt::Always,
         })
     }
 
@@ -46,23 +61,27 @@ impl Context<'_> {
     /// the environment variables that the command needs to select the same identity.
     pub fn person_for(&self, need: &str, variables: &[&str]) -> Result<Person> {
         self.person().ok_or_else(|| {
-            let settings = variables
-                .iter()
-                .chain(&["KUBECRED_CACHE_DIR", "KUBECRED_DATA_DIR"])
-                .filter_map(|name| {
-                    let value = self.env.get(name).ok()??;
-                    Some(format!("{name}={}", shell_word(value)))
-                });
-            let arguments = (self.rerun_command)()
-                .into_iter()
-                .map(|arg| shell_word(&arg));
-            let words: Vec<_> = settings.chain(arguments).collect();
             Error::new(
                 ErrorKind::NeedsPerson,
                 format!("{need}, and nobody can be asked here"),
-                format!("run this once in a terminal: {}", words.join(" ")),
+                self.rerun_hint(variables),
             )
         })
+    }
+
+    pub(crate) fn rerun_hint(&self, variables: &[&str]) -> String {
+        let settings = variables
+            .iter()
+            .chain(&["KUBECRED_CACHE_DIR", "KUBECRED_DATA_DIR"])
+            .filter_map(|name| {
+                let value = self.env.get(name).ok()??;
+                Some(format!("{name}={}", shell_word(value)))
+            });
+        let arguments = (self.rerun_command)()
+            .into_iter()
+            .map(|arg| shell_word(&arg));
+        let words: Vec<_> = settings.chain(arguments).collect();
+        format!("run this once in a terminal: {}", words.join(" "))
     }
 }
 
@@ -97,6 +116,9 @@ impl Person {
         let _turn = self
             .deadline
             .for_a_person(|deadline| self.wait_for_turn(deadline))?;
+        if self.is_taken() {
+            return Err(no_answer("another program has taken over the terminal"));
+        }
         let hidden = is_hidden.then(|| platform::HiddenInput::new(&self.input));
         let read = if is_hidden {
             platform::read_hidden
@@ -124,26 +146,51 @@ impl Person {
         }
     }
 
+    /// Until the result is dropped, Ctrl-C says that the sign-in was cancelled, and then ends the
+    /// process as usual. Drop it before storing anything.
+    pub fn watch_for_ctrl_c(&self) -> Option<CtrlCWatch> {
+        const MESSAGE: &str = "\nkubecred: the sign-in was cancelled, and nothing was changed\n";
+        let mut output = self.output.try_clone().ok()?;
+        let (sender, stop) = mpsc::channel();
+        let signals = DeferredSignals::all();
+        // A thread, because the main one may be in a request that takes many seconds.
+        let watch = move || {
+            while stop.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                if signals.arrived() {
+                    let _ = output.write_all(MESSAGE.as_bytes());
+                    break;
+                }
+            }
+        };
+        spawn(watch).ok()?;
+        Some(CtrlCWatch { _stop: sender })
+    }
+
+    /// Whether another program has put the terminal in raw mode since this person was found.
+    fn is_taken(&self) -> bool {
+        !self.is_forced && platform::is_raw(&self.input)
+    }
+
     /// Two prompts at once would split the keys typed between them, and leave echo off.
     fn wait_for_turn(&self, deadline: &Deadline) -> Result<Option<File>> {
         let Some(lock) = platform::terminal_lock(&self.input) else {
             return Ok(None);
         };
         while matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
-            deadline.pause(
-                std::time::Duration::from_millis(50),
-                "another prompt on this terminal",
-            )?;
+            deadline.pause(POLL, "another prompt on this terminal")?;
         }
         Ok(Some(lock))
     }
 
     fn show(&self, text: &str) {
-        // If the terminal has gone, the read that follows says so.
-        let _ = (&self.output).write_all(text.as_bytes());
+        if !self.is_taken() {
+            // If the terminal has gone, the read that follows says so.
+            let _ = (&self.output).write_all(text.as_bytes());
+        }
     }
 }
 
+const POLL: Duration = Duration::from_millis(50);
 const CTRL_C: u8 = 3;
 
 fn read_line(input: File) -> io::Result<String> {
@@ -183,6 +230,11 @@ mod platform {
             .ok()?;
         // A background process that reads its terminal is stopped, which is a silent hang.
         (termios::tcgetpgrp(&tty).ok()? == getpgrp()).then_some((tty.try_clone().ok()?, tty))
+    }
+
+    /// A hidden prompt, ours or another program's, turns off echo but still reads whole lines.
+    pub(super) fn is_raw(terminal: &File) -> bool {
+        termios::tcgetattr(terminal).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON))
     }
 
     pub(super) fn standard_streams() -> Option<(File, File)> {
@@ -235,6 +287,10 @@ mod platform {
 
     impl Drop for HiddenInput<'_> {
         fn drop(&mut self) {
+            // A full-screen program that has started meanwhile needs the modes that it set.
+            if is_raw(self.terminal) {
+                return;
+            }
             // Flushing keeps half a secret from landing on the shell's command line.
             let _ = termios::tcsetattr(self.terminal, OptionalActions::Flush, &self.before);
         }
@@ -250,6 +306,14 @@ mod platform {
     pub(super) fn terminal() -> Option<(File, File)> {
         let open = |name| File::options().read(true).write(true).open(name).ok();
         Some((open("CONIN$")?, open("CONOUT$")?))
+    }
+
+    /// A hidden prompt turns off line input too, but leaves Ctrl-C to the console.
+    pub(super) fn is_raw(console: &File) -> bool {
+        const ENABLE_PROCESSED_INPUT: u32 = 0x1;
+        const ENABLE_LINE_INPUT: u32 = 0x2;
+        winapi_util::console::mode(console)
+            .is_ok_and(|mode| mode & (ENABLE_PROCESSED_INPUT | ENABLE_LINE_INPUT) == 0)
     }
 
     pub(super) fn standard_streams() -> Option<(File, File)> {
