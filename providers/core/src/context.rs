@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::cache::Cache;
 use crate::http::Trust;
+use crate::time::deadline::timed_out;
 use crate::{Clock, Deadline, Env, Memo, Prompt, Result, Secret, Timestamp};
 
 /// Everything that a provider may use outside the process.
@@ -27,6 +28,8 @@ pub struct Context<'a> {
     pub cluster_connection: Option<&'a ClusterConnection>,
     /// The command that repeats this run in a terminal, without any secret.
     pub rerun_command: &'a dyn Fn() -> Vec<String>,
+    /// Whether what [`Self::pause`] waits for is no longer needed.
+    pub stop_waiting: &'a dyn Fn() -> bool,
     /// Where the lines of `--verbose` go.
     pub log: Option<&'a dyn Fn(fmt::Arguments<'_>)>,
 }
@@ -57,6 +60,7 @@ impl<'a> Context<'a> {
             cluster_address: None,
             cluster_connection: None,
             rerun_command: &Vec::new,
+            stop_waiting: &|| false,
             log: None,
         }
     }
@@ -79,8 +83,11 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// Sleeps between two polls, or fails if time runs out first.
+    /// Sleeps between two polls, or fails if time runs out first or the wait is called off.
     pub fn pause(&self, span: Duration, awaited: &str) -> Result<()> {
+        if (self.stop_waiting)() {
+            return Err(timed_out(awaited));
+        }
         self.deadline.pause(span, awaited)
     }
 
