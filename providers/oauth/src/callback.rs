@@ -6,18 +6,31 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use hyper::Method;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Method, Response};
 use hyper_util::rt::TokioIo;
-use kubecred_core::{Context, Result};
+use kubecred_core::{Context, Error, Person, Result};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::mpsc::{self, Sender};
 use tokio::time::{sleep, timeout};
 use url::form_urlencoded;
 
+use crate::page::Page;
+
+/// How often a wait checks whether it has been called off.
+const POLL: Duration = Duration::from_millis(100);
+const WRONG_STATE: &str = "the browser came back from another sign-in (its `state` is wrong)";
+
 type Query = HashMap<String, String>;
+
+/// A request that says how a sign-in ended.
+enum Redirect {
+    Ours(Query),
+    /// From an old tab, or from any web page.
+    WrongState,
+}
 
 pub struct Callback {
     pub port: u16,
@@ -35,6 +48,11 @@ impl Callback {
         let port = v4.local_addr()?.port();
         // The browser may resolve `localhost` to either address.
         let v6 = runtime.block_on(TcpListener::bind((Ipv6Addr::LOCALHOST, port)));
+        // A machine may have no IPv6. But another program on that address would be sent the code.
+        let v6 = match v6 {
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(error),
+            other => other.ok(),
+        };
         let listeners = [v4].into_iter().chain(v6).collect();
         Ok(Self {
             port,
@@ -45,23 +63,39 @@ impl Callback {
 
     /// The query of the first request that has our `state`. Any web page can send others.
     pub fn wait(self, cx: &Context, state: &str) -> Result<Query> {
+        let person = cx.person();
+        let _ctrl_c = person.as_ref().and_then(Person::watch_for_ctrl_c);
         let (sender, mut receiver) = mpsc::channel(1);
         for listener in self.listeners {
             self.runtime
                 .spawn(accept(listener, state.to_owned(), sender.clone()));
         }
+        let mut saw_wrong_state = false;
         loop {
-            let next = async { timeout(cx.deadline.remaining(), receiver.recv()).await };
-            if let Ok(Some(query)) = self.runtime.block_on(next) {
-                return Ok(query);
+            let next = async { timeout(POLL, receiver.recv()).await };
+            match self.runtime.block_on(next) {
+                Ok(Some(Redirect::Ours(query))) => return Ok(query),
+                Ok(Some(Redirect::WrongState)) if !saw_wrong_state => {
+                    saw_wrong_state = true;
+                    if let Some(person) = &person {
+                        person.tell(&format!("{WRONG_STATE}; use the address above"));
+                    }
+                }
+                _ => {}
             }
-            cx.pause(Duration::ZERO, "the sign-in in the browser")?;
+            match cx.pause(Duration::ZERO, "the sign-in in the browser") {
+                Err(error) if saw_wrong_state => {
+                    let message = format!("{error}; {WRONG_STATE}");
+                    return Err(Error::new(error.kind(), message, error.hint()));
+                }
+                outcome => outcome?,
+            }
         }
     }
 }
 
 /// Each connection gets a task, because browsers open some that they never use.
-async fn accept(listener: TcpListener, state: String, sender: Sender<Query>) {
+async fn accept(listener: TcpListener, state: String, sender: Sender<Redirect>) {
     loop {
         match listener.accept().await {
             Ok((stream, _)) => drop(tokio::spawn(serve(stream, state.clone(), sender.clone()))),
@@ -70,29 +104,31 @@ async fn accept(listener: TcpListener, state: String, sender: Sender<Query>) {
     }
 }
 
-async fn serve(stream: TcpStream, state: String, sender: Sender<Query>) {
-    let ours = OnceLock::new();
+async fn serve(stream: TcpStream, state: String, sender: Sender<Redirect>) {
+    let redirect = OnceLock::new();
     let service = service_fn(|request| {
         let query = request.uri().query().unwrap_or_default();
         let query: Query = form_urlencoded::parse(query.as_bytes())
             .into_owned()
             .collect();
-        let (status, text) =
-            if request.method() != Method::GET || query.get("state") != Some(&state) {
-                (400, "This is not the sign-in that kubecred is waiting for.")
-            } else if ours.get_or_init(|| query).contains_key("code") {
-                (200, "Signed in. You can close this tab.")
-            } else {
-                (200, "The sign-in failed. kubecred shows why.")
-            };
-        let response = Response::builder().header("content-type", "text/plain");
-        std::future::ready(response.status(status).body(text.to_owned()))
+        let page = if request.method() == Method::GET && query.get("state") == Some(&state) {
+            let has_a_code = query.get("code").is_some_and(|code| !code.is_empty());
+            let _ = redirect.set(Redirect::Ours(query));
+            if has_a_code { Page::Done } else { Page::Failed }
+        } else {
+            // Browsers also ask for things like an icon.
+            if query.contains_key("code") || query.contains_key("error") {
+                let _ = redirect.set(Redirect::WrongState);
+            }
+            Page::Unexpected
+        };
+        std::future::ready(page.response())
     });
     let mut server = http1::Builder::new();
     server.keep_alive(false).half_close(true);
     // The page is sent first, because the server stops as soon as it has the query.
     let _ = server.serve_connection(TokioIo::new(stream), service).await;
-    if let Some(query) = ours.into_inner() {
-        let _ = sender.try_send(query);
+    if let Some(redirect) = redirect.into_inner() {
+        let _ = sender.send(redirect).await;
     }
 }

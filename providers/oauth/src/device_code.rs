@@ -40,6 +40,7 @@ impl DeviceAuthorization {
         let mut interval = asked
             .unwrap_or(DEFAULT_INTERVAL)
             .max(Duration::from_millis(100));
+        let _ctrl_c = cx.person().and_then(|person| person.watch_for_ctrl_c());
         loop {
             cx.pause(interval, "the device code to be entered")?;
             match request_token() {

@@ -7,6 +7,7 @@ mod browser;
 mod callback;
 mod client;
 mod device_code;
+mod page;
 mod response;
 mod sign_ins;
 
