@@ -34,7 +34,7 @@ fn a_failure_says_which_flag_a_variable_overrode() {
     get_token(&world)
         .line("--password marker-p")
         .run()
-        .fails(5, &["get-token"]);
+        .fails(5, &["kubecred aks login"]);
 }
 
 #[test]

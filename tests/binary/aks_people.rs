@@ -10,10 +10,10 @@ use serde_json::json;
 
 use crate::{azure_identity, spn, world};
 
-const ADA: &str = "ada@lab.test";
-const BO: &str = "bo@lab.test";
+pub(crate) const ADA: &str = "ada@lab.test";
+pub(crate) const BO: &str = "bo@lab.test";
 
-fn device(world: &World) -> Cmd {
+pub(crate) fn device(world: &World) -> Cmd {
     world
         .kubecred("aks --login devicecode --tenant-id")
         .arg(TENANT)
@@ -58,7 +58,7 @@ fn one_device_code_serves_parallel_callers_and_other_servers() {
         5,
         &[
             "hint: run this once in a terminal",
-            "kubecred aks --login devicecode",
+            &format!("kubecred aks login --tenant-id {TENANT}"),
         ],
     );
     let mut first = command.in_a_terminal();

@@ -3,18 +3,23 @@
 use std::fmt;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
-use kubecred_core::{Child, Context, Identity, Result, Secret, TerminalAccess, Token, host};
+use kubecred_core::{
+    Basis, Child, Context, Identity, Inspection, Result, Secret, State, TerminalAccess, Token, host,
+};
 use kubecred_oauth::Number;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::entra::{bearer_token, timestamp};
-use crate::tool::Tool;
+use crate::request::Inspect;
+use crate::tool::{Tool, ToolSignIn};
 use crate::{PROVIDER, ServerId, Tenant};
 
 const AZD: Tool = Tool {
     name: "azd",
     login: "azd auth login",
+    logout: "azd auth logout",
+    directory_variable: "AZD_CONFIG_DIR",
     debug_command: "azd auth token",
 };
 
@@ -61,7 +66,7 @@ impl Azd {
         })?;
         if !output.status.success() {
             let lines: Vec<_> = output.stderr.lines().map(message_in).collect();
-            return Err(AZD.failure(&lines.join("\n"), ""));
+            return Err(AZD.failure(cx, &lines.join("\n"), ""));
         }
         let output: Output = AZD.parse(output.stdout)?;
         AZD.token(cx, &output.token, timestamp(&output.expires_on))
@@ -99,8 +104,24 @@ impl Identity for Azd {
             .with_optional("directory", cx.env.get("AZD_CONFIG_DIR")?)
             .with_optional("az's directory", cx.env.get("AZURE_CONFIG_DIR")?)
             .describing(self)
+            .owned_by(AZD.owner(""))
             .reuse(Reuse::OnlyIfAsked);
         bearer_token(cx, &key, |cx| self.run(cx).map(Fetched::Store))
+    }
+}
+
+impl Inspect for Azd {
+    fn inspect(self: Box<Self>, cx: &Context) -> Result<Inspection> {
+        Ok(Inspection {
+            identity: Some(self.to_string()),
+            basis: Basis::SignIn(Box::new(ToolSignIn {
+                tool: &AZD,
+                directory: AZD.directory(cx),
+                account: None,
+                state: State::Unknown,
+                login_flags: String::new(),
+            })),
+        })
     }
 }
 

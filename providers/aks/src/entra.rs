@@ -134,9 +134,20 @@ pub(crate) fn refused(refusal: &ErrorResponse) -> Error {
         .get("correlation_id")
         .and_then(Value::as_str);
     let id = id.map_or(String::new(), |id| format!(", correlation id {id}"));
-    let hint = code.and_then(aadsts::cause).map(Cause::hint);
+    let by_error = match refusal.error.as_str() {
+        "access_denied" | "authorization_declined" => {
+            Some("the sign-in was cancelled or declined; run the command again, and approve it")
+        }
+        "expired_token" | "code_expired" => Some("the code has expired; run the command again"),
+        _ => None,
+    };
+    let hint = code.and_then(aadsts::cause).map(Cause::hint).or(by_error);
+    let colon = if said.is_empty() { "" } else { ": " };
     Error::refused(
-        format!("{} refused: {said} ({}{id})", ENTRA.name, refusal.error),
+        format!(
+            "{} refused{colon}{said} ({}{id})",
+            ENTRA.name, refusal.error
+        ),
         hint.unwrap_or("the tenant's sign-in log has more, under the correlation id"),
     )
 }

@@ -21,7 +21,7 @@ mod tool;
 pub use cloud::Cloud;
 pub use names::{AKS_CLIENT, AKS_SERVER, ServerId, Tenant};
 pub use native::NativeAks;
-pub use person::{Forgotten, Logout};
+pub use person::{Account, Forgotten, Logout, accounts};
 pub use request::{Aks, Certificate, Credentials, Mode, Settings};
 pub use target::Format;
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use kubecred_core::{Context, Error, Identity, Provider, Result, Secret};
+use kubecred_core::{Basis, Context, Error, Identity, Inspection, Provider, Result, Secret, State};
 
 use crate::application::{Application, CredentialSource, Issuer};
 use crate::azd::Azd;
@@ -109,7 +109,7 @@ impl fmt::Display for Mode {
     }
 }
 
-/// Every setting of every mode. `Aks::resolve` is the only place that hands them out to the modes.
+/// Every setting of every mode. `Aks::identity` is the only place that hands them out to the modes.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub server: ServerId,
@@ -152,8 +152,30 @@ pub enum Certificate {
     Base64(Secret),
 }
 
+/// The identity of a login mode, which also knows what its tokens depend on.
+pub(crate) trait Inspect: Identity {
+    fn inspect(self: Box<Self>, cx: &Context) -> Result<Inspection>;
+}
+
+pub(crate) fn unattended(identity: &impl fmt::Display, state: State) -> Inspection {
+    Inspection {
+        identity: Some(identity.to_string()),
+        basis: Basis::Unattended(state),
+    }
+}
+
 impl Provider for Aks {
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
+        Ok(self.identity(cx)?)
+    }
+
+    fn inspect(&self, cx: &Context) -> Result<Inspection> {
+        self.identity(cx)?.inspect(cx)
+    }
+}
+
+impl Aks {
+    fn identity(&self, cx: &Context) -> Result<Box<dyn Inspect>> {
         let Self { mode, settings } = self;
         if !mode.can_give(&settings.format) {
             return Err(Error::usage(
@@ -214,9 +236,7 @@ impl Provider for Aks {
             }),
         })
     }
-}
 
-impl Aks {
     pub(crate) fn user(&self, cx: &Context, flow: Flow) -> Result<User> {
         User::resolve(cx, self.target()?, flow, &self.settings)
     }

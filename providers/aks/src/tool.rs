@@ -1,8 +1,13 @@
-//! What `az` and `azd` have in common: reading their output, and telling their failures apart.
+//! What `az` and `azd` have in common: their output, their failures and their sign-ins.
 
-use kubecred_core::{Context, Error, ErrorKind, Result, Secret, Timestamp, Token, text};
+use kubecred_core::cache::{Owner, Summary};
+use kubecred_core::{
+    Context, Error, ErrorKind, LoginMethod, Result, Secret, SignIn, SignedOut, State, Timestamp,
+    Token, text,
+};
 use serde::de::DeserializeOwned;
 
+use crate::PROVIDER;
 use crate::aadsts::{self, Cause};
 use crate::entra::usable_token;
 
@@ -23,11 +28,91 @@ pub(crate) struct Tool {
     pub(crate) name: &'static str,
     /// The command that signs in. The tool's own error names it when nobody is signed in.
     pub(crate) login: &'static str,
+    pub(crate) logout: &'static str,
+    /// The variable that gives it another directory, with sign-ins of its own.
+    pub(crate) directory_variable: &'static str,
     /// The command that shows what went wrong.
     pub(crate) debug_command: &'static str,
 }
 
+/// A sign-in that `az` or `azd` keeps.
+pub(crate) struct ToolSignIn {
+    pub(crate) tool: &'static Tool,
+    pub(crate) directory: Option<String>,
+    pub(crate) account: Option<String>,
+    pub(crate) state: State,
+    pub(crate) login_flags: String,
+}
+
+impl SignIn for ToolSignIn {
+    fn id(&self) -> String {
+        let directory = self.directory.as_ref().map(|it| format!(":{it}"));
+        let account = self.account.as_ref().map(|it| format!("/{it}"));
+        let [directory, account] = [directory, account].map(Option::unwrap_or_default);
+        format!("{}{directory}{account}", self.tool.name)
+    }
+
+    fn account(&self) -> Option<String> {
+        self.account.clone()
+    }
+
+    fn state(&self) -> State {
+        self.state
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn login(&self, _: &Context, _: LoginMethod) -> Result<Option<String>> {
+        Err(Error::new(
+            ErrorKind::NeedsPerson,
+            format!("this sign-in belongs to {}", self.tool.name),
+            (self.tool).login_hint(self.directory.as_deref(), &self.login_flags),
+        ))
+    }
+
+    fn logout(&self, _: &Context) -> Result<SignedOut> {
+        if self.state == State::SignInNeeded {
+            return Ok(SignedOut::Already);
+        }
+        let command = (self.tool).command(self.directory.as_deref(), self.tool.logout);
+        Ok(SignedOut::Elsewhere { command })
+    }
+
+    /// If the account is not known, any of the tool's tokens may be its.
+    fn owns(&self, entry: &Summary) -> bool {
+        let owner = entry.owner.as_ref().filter(|_| entry.provider == PROVIDER);
+        owner.is_some_and(|it| {
+            it.realm == self.tool.name && self.account.as_ref().is_none_or(|own| *own == it.account)
+        })
+    }
+}
+
 impl Tool {
+    pub(crate) fn directory(&self, cx: &Context) -> Option<String> {
+        Some(cx.env.path(self.directory_variable)?.display().to_string())
+    }
+
+    pub(crate) fn owner(&self, account: &str) -> Owner {
+        Owner {
+            realm: self.name.to_owned(),
+            account: account.to_owned(),
+        }
+    }
+
+    /// A stanza may set the directory, and the person's shell would not.
+    fn command(&self, directory: Option<&str>, words: &str) -> String {
+        match directory.map(text::shell_word) {
+            Some(directory) => format!("{}={directory} {words}", self.directory_variable),
+            None => words.to_owned(),
+        }
+    }
+
+    fn login_hint(&self, directory: Option<&str>, flags: &str) -> String {
+        format!("run `{}{flags}`", self.command(directory, self.login))
+    }
+
     pub(crate) fn parse<T: DeserializeOwned>(&self, stdout: Vec<u8>) -> Result<T> {
         let json = text::decode(stdout).ok_or_else(|| self.unusable("it is not text"))?;
         text::parse_json(json.as_bytes()).map_err(|problem| self.unusable(&problem))
@@ -43,7 +128,7 @@ impl Tool {
     }
 
     /// `login_flags` follow the sign-in command in a hint.
-    pub(crate) fn failure(&self, stderr: &str, login_flags: &str) -> Error {
+    pub(crate) fn failure(&self, cx: &Context, stderr: &str, login_flags: &str) -> Error {
         let lines = || {
             stderr
                 .lines()
@@ -73,7 +158,7 @@ impl Tool {
             Error::new(
                 ErrorKind::SignedOut,
                 message,
-                format!("run `{}{login_flags}`", self.login),
+                self.login_hint(self.directory(cx).as_deref(), login_flags),
             )
         } else if code.is_some() {
             Error::refused(message, see_more)

@@ -1,6 +1,7 @@
 //! Refresh tokens in the data directory: one file for each client, with an entry for each account.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::{Context, LockedFile, Result, Secret, Stored, sha256_hex};
@@ -43,6 +44,7 @@ impl SignIn {
 }
 
 /// The sign-ins of one client.
+#[derive(Clone)]
 pub struct SignInStore {
     /// Relative to the data directory.
     pub file: PathBuf,
@@ -67,9 +69,24 @@ impl SignInStore {
     }
 
     pub fn find(&self, cx: &Context, hint: Option<&str>) -> Result<Option<SignIn>> {
-        let file: SignInFile = cx.load(&self.file)?;
+        let file = self.load(cx)?;
         let name = hint.or(file.default_account.as_deref());
-        Ok(name.and_then(|name| file.sign_ins.into_iter().find(|it| it.is_called(name))))
+        let found = name.and_then(|name| file.sign_ins.iter().find(|it| it.is_called(name)));
+        Ok(found.cloned())
+    }
+
+    pub fn all(&self, cx: &Context) -> Result<Vec<SignIn>> {
+        Ok(self.load(cx)?.sign_ins.clone())
+    }
+
+    /// The account for calls without a hint. It stays the same when its sign-in expires.
+    pub fn default_account(&self, cx: &Context) -> Result<Option<String>> {
+        Ok(self.load(cx)?.default_account.clone())
+    }
+
+    fn load(&self, cx: &Context) -> Result<Rc<SignInFile>> {
+        let path = cx.data_path(&self.file).unwrap_or_default();
+        cx.memoized(&path.to_string_lossy(), || cx.load(&self.file).map(Rc::new))
     }
 
     /// The lock to hold while a refresh token is used. Each account has its own.

@@ -39,10 +39,10 @@ impl CertificateFile {
         let (origin, bytes) = match source {
             Certificate::File(path) => {
                 let path = cx.env.expand_home(path);
-                (
-                    format!("the certificate file {}", path.display()),
-                    cx.read_bytes("the certificate file", &path)?,
-                )
+                let origin = format!("the certificate file {}", path.display());
+                let bytes =
+                    cx.memoized(&origin, || cx.read_bytes("the certificate file", &path))?;
+                (origin, bytes)
             }
             Certificate::Base64(text) => {
                 let origin = "ARM_CLIENT_CERTIFICATE".to_owned();

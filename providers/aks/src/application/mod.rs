@@ -7,12 +7,15 @@ mod sdk;
 use std::fmt;
 
 use kubecred_core::cache::{Fetched, KeyBuilder, Renewal};
-use kubecred_core::{Context, Error, Expiring, Identity, Result, Secret, Token, jwt};
+use kubecred_core::{
+    Context, Error, Expiring, Identity, Inspection, Result, Secret, State, Token, jwt,
+};
 use kubecred_oauth::{ClientCredential, Grant};
 
 use self::certificate::CertificateFile;
 pub(crate) use self::issuer::Issuer;
 use crate::entra::refused;
+use crate::request::{Inspect, unattended};
 use crate::target::{AccessToken, Target};
 use crate::{Credentials, Format};
 
@@ -57,7 +60,9 @@ impl CredentialSource {
                 return Ok(Issuer::github(cx.env, credentials)?.map(|it| Self::Issued(it.into())));
             }
         };
-        match cx.read_text("the federated token file", &path)?.trim() {
+        let what = "the federated token file";
+        let key = format!("{what} {}", path.display());
+        match cx.memoized(&key, || cx.read_text(what, &path))?.trim() {
             "" => Err(Error::unusable(
                 format!("the federated token file {} is empty", path.display()),
                 "check the step or the volume that writes it",
@@ -71,6 +76,10 @@ impl CredentialSource {
             )),
             token => Ok(Some(Self::Federated(token.into()))),
         }
+    }
+
+    fn has_expired(&self, cx: &Context) -> bool {
+        matches!(self, Self::Federated(token) if jwt::expiry(token).is_some_and(|end| end <= cx.now()))
     }
 
     fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
@@ -108,19 +117,28 @@ impl Application {
 
 impl Identity for Application {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let renewal = match &self.source {
-            // A CI job's token expires in minutes, so the cached access token must outlive it.
-            CredentialSource::Federated(token)
-                if jwt::expiry(token).is_some_and(|end| end <= cx.now()) =>
-            {
-                Renewal::Impossible
-            }
-            _ => Renewal::AlsoWhenRejected,
+        // A CI job's token expires in minutes, so the cached access token must outlive it.
+        let renewal = if self.source.has_expired(cx) {
+            Renewal::Impossible
+        } else {
+            Renewal::AlsoWhenRejected
         };
         let key = self.source.add_to(self.target.key("application"));
         let key = key.describing(self).renewal(renewal);
         let token = cx.cached(&key, |cx| self.fetch(cx).map(Fetched::Store))?;
         self.target.finish(cx, token)
+    }
+}
+
+impl Inspect for Application {
+    fn inspect(self: Box<Self>, cx: &Context) -> Result<Inspection> {
+        // An access token may still be cached, and no person could help.
+        let state = if self.source.has_expired(cx) {
+            State::Unknown
+        } else {
+            State::Ready { until: None }
+        };
+        Ok(unattended(&self, state))
     }
 }
 

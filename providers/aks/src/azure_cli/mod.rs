@@ -7,7 +7,8 @@ use std::fmt;
 use chrono::{Local, NaiveDateTime, TimeZone};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
-    Child, Context, Error, Identity, Result, Secret, TerminalAccess, Timestamp, Token, host, text,
+    Basis, Child, Context, Error, Identity, Inspection, Result, Secret, State, TerminalAccess,
+    Timestamp, Token, host, text,
 };
 use kubecred_oauth::Number;
 use serde::Deserialize;
@@ -15,12 +16,15 @@ use serde::Deserialize;
 pub(crate) use self::profile::Profile;
 use crate::entra::{bearer_token, timestamp};
 use crate::names::is_guid;
-use crate::tool::Tool;
+use crate::request::Inspect;
+use crate::tool::{Tool, ToolSignIn};
 use crate::{PROVIDER, ServerId, Tenant, managed_identity};
 
 const AZ: Tool = Tool {
     name: "az",
     login: "az login",
+    logout: "az logout",
+    directory_variable: "AZURE_CONFIG_DIR",
     debug_command: "az account get-access-token",
 };
 
@@ -84,12 +88,13 @@ impl AzureCli {
             key.with("argument", arg)
         });
         let key = profile.add_to(key);
-        Some(if profile.account.user.is_the_machine() {
+        let key = if profile.account.user.is_the_machine() {
             let key = key.with("host", host::fingerprint());
             key.describing(self).reuse(managed_identity::REUSE)
         } else {
             key.describing(self)
-        })
+        };
+        Some(key.owned_by(AZ.owner(&profile.account.user.name)))
     }
 
     /// The tenant that the token will be from, if it is known.
@@ -98,6 +103,11 @@ impl AzureCli {
             Selector::Tenant(tenant) => Some(tenant.as_str()),
             _ => Some(&self.profile.as_ref()?.account.tenant_id),
         }
+    }
+
+    fn login_flags(&self) -> String {
+        let tenant = self.tenant().map(text::shell_word);
+        tenant.map_or(String::new(), |tenant| format!(" --tenant {tenant}"))
     }
 
     fn args(&self) -> Vec<String> {
@@ -132,10 +142,7 @@ impl AzureCli {
             terminal: TerminalAccess::Unused,
         })?;
         if !output.status.success() {
-            let tenant = self
-                .tenant()
-                .map(|tenant| format!(" --tenant {}", text::shell_word(tenant)));
-            return Err(AZ.failure(&output.stderr, &tenant.unwrap_or_default()));
+            return Err(AZ.failure(cx, &output.stderr, &self.login_flags()));
         }
         let output: Output = AZ.parse(output.stdout)?;
         let end = output.expires_on.as_ref().and_then(timestamp);
@@ -165,6 +172,30 @@ impl Identity for AzureCli {
             } else {
                 Fetched::DoNotStore(token)
             })
+        })
+    }
+}
+
+impl Inspect for AzureCli {
+    fn inspect(self: Box<Self>, cx: &Context) -> Result<Inspection> {
+        // The profile stays when a sign-in expires, so it can only show that there is none. Under
+        // WSL, `az` may be Windows', whose files are elsewhere.
+        let may_be_signed_in = self.profile.is_some()
+            || Profile::is_in_doubt(cx)
+            || cx.env.path("WSL_DISTRO_NAME").is_some();
+        Ok(Inspection {
+            identity: may_be_signed_in.then(|| self.to_string()),
+            basis: Basis::SignIn(Box::new(ToolSignIn {
+                tool: &AZ,
+                directory: AZ.directory(cx),
+                login_flags: self.login_flags(),
+                account: self.profile.map(|it| it.account.user.name),
+                state: if may_be_signed_in {
+                    State::Unknown
+                } else {
+                    State::SignInNeeded
+                },
+            })),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Who `az` is signed in as, read from its files without starting it.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::UNIX_EPOCH;
 
 use kubecred_core::cache::KeyBuilder;
@@ -9,15 +10,21 @@ use kubecred_core::{Context, text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-/// The state of `az`'s configuration at one moment.
+/// The account that `az` would use.
 pub(crate) struct Profile {
+    files: Rc<Files>,
+    pub(crate) account: Account,
+}
+
+/// The state of `az`'s configuration at one moment.
+struct Files {
     directory: PathBuf,
     cloud: String,
     custom_clouds: String,
     json: String,
     /// Signing in again as the same person, to pick up a new group, can leave the bytes unchanged.
     modified_nanos: u128,
-    pub(crate) account: Account,
+    accounts: Vec<Account>,
 }
 
 #[derive(Deserialize)]
@@ -26,7 +33,7 @@ struct File {
     subscriptions: Vec<Account>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Account {
     id: String,
@@ -39,7 +46,7 @@ pub(crate) struct Account {
     pub(crate) user: User,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct User {
     pub(crate) name: String,
@@ -65,42 +72,51 @@ impl User {
     }
 }
 
-impl Profile {
-    /// `None` unless the files show exactly one account that `az` would use.
-    pub(crate) fn read(cx: &Context, subscription: Option<&str>) -> Option<Self> {
-        let directory = directory(cx)?;
+impl Files {
+    fn read(cx: &Context, directory: PathBuf, cloud: Option<&str>) -> Option<Self> {
         let read = |name| {
             cx.read_text_if_present("az's file", &directory.join(name))
                 .ok()
         };
         let modified_nanos = modified_nanos(&directory.join("azureProfile.json"))?;
         let json = read("azureProfile.json")??;
-        let cloud = match cx.env.get("AZURE_CLOUD_NAME").ok()? {
+        let cloud = match cloud {
             Some(cloud) => cloud.to_owned(),
             None => configured_cloud(&read("config")?.unwrap_or_default())?.to_owned(),
         };
-
         let file: File = text::parse_json(json.as_bytes()).ok()?;
-        let mut matches = file.subscriptions.into_iter().filter(|account| {
-            let in_cloud = account.environment_name.as_deref().unwrap_or("AzureCloud");
-            in_cloud.eq_ignore_ascii_case(&cloud)
-                && subscription.map_or(account.is_default, |wanted| {
-                    [&account.id, &account.name]
-                        .iter()
-                        .any(|it| it.to_lowercase() == wanted.to_lowercase())
-                })
-        });
-        let (Some(account), None) = (matches.next(), matches.next()) else {
-            return None;
-        };
         Some(Self {
             custom_clouds: read("clouds.config")?.unwrap_or_default(),
             directory,
             cloud,
             json,
             modified_nanos,
-            account,
+            accounts: file.subscriptions,
         })
+    }
+
+    fn only_account(&self, subscription: Option<&str>) -> Option<Account> {
+        let wanted = subscription.map(str::to_lowercase);
+        let mut matches = self.accounts.iter().filter(|account| {
+            let in_cloud = account.environment_name.as_deref().unwrap_or("AzureCloud");
+            in_cloud.eq_ignore_ascii_case(&self.cloud)
+                && wanted.as_ref().map_or(account.is_default, |wanted| {
+                    account.id.eq_ignore_ascii_case(wanted)
+                        || account.name.to_lowercase() == *wanted
+                })
+        });
+        matches.next().filter(|_| matches.next().is_none()).cloned()
+    }
+}
+
+impl Profile {
+    /// `None` unless the files show exactly one account that `az` would use.
+    pub(crate) fn read(cx: &Context, subscription: Option<&str>) -> Option<Self> {
+        let (directory, cloud) = (directory(cx)?, cx.env.get("AZURE_CLOUD_NAME").ok()?);
+        let key = format!("{cloud:?} {}", directory.display());
+        let files = cx.memoized(&key, || Files::read(cx, directory, cloud).map(Rc::new))?;
+        let account = files.only_account(subscription)?;
+        Some(Self { files, account })
     }
 
     /// Where `read` found no account: whether `az` may be signed in all the same. Its profile is
@@ -111,16 +127,19 @@ impl Profile {
             text::parse_json::<File>(json.as_bytes())
                 .is_ok_and(|file| file.subscriptions.is_empty())
         };
-        !cx.read_text_if_present("az's file", &path)
-            .is_ok_and(|json| json.is_none_or(is_signed_out))
+        cx.memoized(&format!("az may be signed in: {}", path.display()), || {
+            !cx.read_text_if_present("az's file", &path)
+                .is_ok_and(|json| json.is_none_or(is_signed_out))
+        })
     }
 
     pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
-        key.with("directory", self.directory.as_os_str().as_encoded_bytes())
-            .with("cloud", &self.cloud)
-            .with("custom clouds", &self.custom_clouds)
-            .with("profile", &self.json)
-            .with("modified", self.modified_nanos.to_be_bytes())
+        let files = &self.files;
+        key.with("directory", files.directory.as_os_str().as_encoded_bytes())
+            .with("cloud", &files.cloud)
+            .with("custom clouds", &files.custom_clouds)
+            .with("profile", &files.json)
+            .with("modified", files.modified_nanos.to_be_bytes())
     }
 }
 

@@ -8,11 +8,14 @@ use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
 use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode};
-use kubecred_core::{Context, Env, Error, Identity, Result, Secret, Token, host, text};
+use kubecred_core::{
+    Context, Env, Error, Identity, Inspection, Result, Secret, State, Token, host, text,
+};
 
 pub(crate) use self::endpoint::is_configured;
 use self::endpoint::{Endpoint, Kind};
 use crate::entra::{bearer_token, reason_in, service, token_in};
+use crate::request::{Inspect, unattended};
 use crate::{PROVIDER, ServerId, aadsts};
 
 const SERVICE: Service = service("the managed identity endpoint", Reach::Local, reason_in);
@@ -157,6 +160,12 @@ impl Identity for ManagedIdentity {
             cx.retry(|| self.ask(cx).map_err(masked))
                 .map(Fetched::Store)
         })
+    }
+}
+
+impl Inspect for ManagedIdentity {
+    fn inspect(self: Box<Self>, _: &Context) -> Result<Inspection> {
+        Ok(unattended(&self, State::Unknown))
     }
 }
 

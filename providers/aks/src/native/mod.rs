@@ -2,13 +2,13 @@
 
 mod variables;
 
-use kubecred_core::{Context, Env, Error, Identity, Provider, Result};
+use kubecred_core::{Context, Env, Error, Identity, Inspection, LoginMethod, Provider, Result};
 
 use self::variables::{Variables, tenant_in};
 use crate::application::Issuer;
 use crate::azure_cli::Profile;
 use crate::person::Flow;
-use crate::{AKS_CLIENT, Aks, Cloud, Mode, Settings, managed_identity};
+use crate::{AKS_CLIENT, Aks, Cloud, Mode, Settings, Tenant, managed_identity};
 
 /// A request as its flags gave it.
 #[derive(Clone, Debug)]
@@ -21,9 +21,35 @@ pub struct NativeAks {
 
 impl Provider for NativeAks {
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
+        self.checked_request(cx, &|| cx.person().is_some())?
+            .resolve(cx)
+    }
+
+    /// Whoever inspects a request could sign in to it.
+    fn inspect(&self, cx: &Context) -> Result<Inspection> {
+        self.checked_request(cx, &|| true)?.inspect(cx)
+    }
+}
+
+impl NativeAks {
+    /// Signs a person in, whatever `mode` is. Returns the account and the tenant.
+    pub fn login(&self, cx: &Context, method: LoginMethod) -> Result<(String, Tenant)> {
+        let request = self.request(cx, Mode::Interactive)?;
+        self.refuse_another_cloud(cx, &request)?;
+        let tenant = request.settings.tenant.clone().ok_or_else(|| {
+            Error::usage(
+                "there is no tenant to sign in to",
+                "pass --tenant-id; or run `kubecred login`, which reads it from the kubeconfig",
+            )
+        })?;
+        let user = request.user(cx, Flow::Browser(self.flags.redirect_port))?;
+        Ok((user.login(cx, method)?, tenant))
+    }
+
+    fn checked_request(&self, cx: &Context, has_a_person: &dyn Fn() -> bool) -> Result<Aks> {
         let mode = self.mode.map_or_else(
             || {
-                let (mode, why) = self.choose(cx)?;
+                let (mode, why) = self.choose(cx, has_a_person)?;
                 cx.note(format_args!("chose --login {mode}, because {why}"));
                 Ok(mode)
             },
@@ -32,11 +58,9 @@ impl Provider for NativeAks {
         self.refuse_unused_flags(mode)?;
         let request = self.request(cx, mode)?;
         self.refuse_another_cloud(cx, &request)?;
-        request.resolve(cx)
+        Ok(request)
     }
-}
 
-impl NativeAks {
     /// Ignoring a flag that names an identity would sign in as someone else.
     fn refuse_unused_flags(&self, mode: Mode) -> Result<()> {
         use Mode::{
@@ -141,7 +165,11 @@ impl NativeAks {
     }
 
     /// The first mode whose variables or files are present, and the reason. No request is sent.
-    fn choose(&self, cx: &Context) -> Result<(Mode, &'static str)> {
+    fn choose(
+        &self,
+        cx: &Context,
+        has_a_person: &dyn Fn() -> bool,
+    ) -> Result<(Mode, &'static str)> {
         let env = cx.env;
         if self
             .request(cx, Mode::ServicePrincipal)?
@@ -219,14 +247,14 @@ impl NativeAks {
             return Ok((Mode::ManagedIdentity, "a managed identity endpoint is set"));
         }
         if client_id.is_none() && workload.tenant.is_some() {
-            if cx.person().is_some() {
+            if has_a_person() {
                 return Ok((Mode::DeviceCode, "there is a tenant and a person to ask"));
             }
-            if self
-                .request(cx, Mode::DeviceCode)?
-                .user(cx, Flow::DeviceCode)?
-                .is_signed_in()
-            {
+            if self.flags.login_hint.is_some() {
+                return Ok((Mode::DeviceCode, "--login-hint names a person"));
+            }
+            let request = self.request(cx, Mode::DeviceCode)?;
+            if request.user(cx, Flow::DeviceCode)?.has_signed_in(cx)? {
                 return Ok((Mode::DeviceCode, "a person has signed in to this tenant"));
             }
         }
@@ -234,8 +262,8 @@ impl NativeAks {
             "no Azure credentials: looked for a secret or certificate, a federated token, a CI \
              job's OIDC variables with a client id and tenant, ARM_USE_MSI, a signed-in az, a \
              managed identity endpoint, and a tenant with a person to ask",
-            "run `az login`, set the AZURE_* or ARM_* variables of a service principal, or on an \
-             Azure VM pass --login msi",
+            "run `az login` or `kubecred aks login`, set the AZURE_* or ARM_* variables of a \
+             service principal, or on an Azure VM pass --login msi",
         ))
     }
 }

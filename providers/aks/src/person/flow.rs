@@ -20,8 +20,13 @@ pub(crate) enum Flow {
 }
 
 impl User {
-    pub(super) fn prompt(&self, cx: &Context, person: Option<&Person>) -> Result<Tokens> {
-        match self.flow {
+    pub(super) fn prompt(
+        &self,
+        cx: &Context,
+        flow: Flow,
+        person: Option<&Person>,
+    ) -> Result<Tokens> {
+        match flow {
             Flow::DeviceCode => self.with_device_code(cx, person),
             Flow::Browser(port) => self.in_browser(cx, person, port.unwrap_or(0)),
         }
@@ -47,8 +52,9 @@ impl User {
     fn in_browser(&self, cx: &Context, person: Option<&Person>, port: u16) -> Result<Tokens> {
         let callback = Callback::bind(port).map_err(|error| {
             Error::unusable(
-                format!("cannot listen on loopback for the browser: {error}"),
-                "free the port of --redirect-url, or use --login devicecode",
+                format!("cannot listen for the browser on port {port} of localhost: {error}"),
+                "free the port, choose another with --redirect-url, or sign in with a code: \
+                 `kubecred login --device-code`",
             )
         })?;
         let mut url = self.target.url("authorize");

@@ -1,46 +1,33 @@
 //! A person, who signs in once and is then kept signed in by a refresh token.
 
 mod flow;
+mod login;
 mod logout;
 mod password;
+mod sign_in;
 
 use std::fmt;
-use std::path::Path;
-use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, KeyBuilder, Owner, Renewal};
 use kubecred_core::{
-    Context, Error, ErrorKind, Expiring, Identity, Person, Prompt, Result, Token, jwt, random,
+    Basis, Context, Error, ErrorKind, Expiring, Identity, Inspection, Person, Prompt, Result,
+    Token, jwt, random,
 };
 use kubecred_oauth::{Grant, SignIn, SignInStore};
 
 pub(crate) use self::flow::Flow;
 pub use self::logout::{Forgotten, Logout};
 pub(crate) use self::password::PasswordUser;
+pub use self::sign_in::{Account, accounts};
 use crate::entra::{ENTRA, ends_the_sign_in, needs_a_sign_in, refused};
+use crate::request::Inspect;
 use crate::target::{AccessToken, Target, Tokens};
 use crate::{PROVIDER, Settings};
 
 /// Where sign-ins are stored, in the data directory.
 const FOLDER: &str = "entra";
 
-/// Clients retry a failed plugin at once, and each retry would open another tab.
-const BROWSER_COOLDOWN: Duration = Duration::from_secs(15);
-
-/// Variables that affect the identity. The hint "run this once in a terminal" repeats them.
-const SELECTING_VARIABLES: [&str; 11] = [
-    "AAD_ENVIRONMENT_NAME",
-    "AAD_LOGIN_METHOD",
-    "AAD_SERVER_APPLICATION_ID",
-    "AAD_SERVICE_PRINCIPAL_CLIENT_ID",
-    "ARM_CLIENT_ID",
-    "AZURE_CLIENT_ID",
-    "AZURE_TENANT_ID",
-    "ARM_TENANT_ID",
-    "ARM_ENVIRONMENT",
-    "AZURE_AUTHORITY_HOST",
-    "KUBECACHEDIR",
-];
+const SIGN_IN_NEEDED: &str = "a sign-in to Entra is needed";
 
 /// The claims of an ID token that can name the account, best first.
 const NAME_CLAIMS: [&str; 6] = [
@@ -56,6 +43,8 @@ pub(crate) struct User {
     target: Target,
     flow: Flow,
     hint: Option<String>,
+    /// kubelogin's cache directory, if it is not the usual one.
+    group: Option<String>,
     store: SignInStore,
     sign_in: Option<SignIn>,
 }
@@ -67,26 +56,21 @@ impl User {
         flow: Flow,
         settings: &Settings,
     ) -> Result<Self> {
-        // This file name is part of the stored format. Changing it would sign everyone out.
-        let name = Key::of(PROVIDER, "sign-ins")
-            .with("authority", target.authority.as_str())
-            .with("tenant", target.tenant.as_str())
-            .with("client", target.client_id.to_lowercase())
-            .with_optional("legacy", target.is_legacy().then_some(""))
-            .with_optional("group", settings.sign_in_group.as_ref());
-        let file = Path::new(FOLDER).join(format!("{}.json", name.describing("").id()));
-        let store = SignInStore { file };
+        let group = settings.sign_in_group.clone();
+        let store = sign_in::store_for(&target, group.as_deref());
         Ok(Self {
             sign_in: store.find(cx, settings.login_hint.as_deref())?,
             hint: settings.login_hint.clone(),
+            group,
             target,
             flow,
             store,
         })
     }
 
-    pub(crate) fn is_signed_in(&self) -> bool {
-        self.sign_in.is_some()
+    /// Whether someone has signed in and not logged out, even if their sign-in has expired.
+    pub(crate) fn has_signed_in(&self, cx: &Context) -> Result<bool> {
+        Ok(self.sign_in.is_some() || self.store.default_account(cx)?.is_some())
     }
 
     fn key(&self, sign_in: &SignIn) -> Key {
@@ -140,12 +124,16 @@ impl User {
 
     /// Of the parallel callers that need this sign-in, for any server, only one prompts.
     fn sign_in_once(&self, cx: &Context, need: &str) -> Result<Expiring<AccessToken>> {
+        let cx = &Context {
+            rerun_command: &|| self.login_command(cx),
+            ..cx.clone()
+        };
         let uses_browser = matches!(self.flow, Flow::Browser(_));
         let find_person = |cx: &Context| {
             if uses_browser && cx.has_a_browser() {
                 return Ok(cx.person());
             }
-            cx.person_for(need, &SELECTING_VARIABLES).map(Some)
+            cx.person_for(need, &[]).map(Some)
         };
         // `--prompt never` fails at once. Other callers without a terminal first wait, until
         // their own timeout, for a prompt that is open in another process.
@@ -159,17 +147,26 @@ impl User {
             .describing(format_args!("someone in tenant {tenant}, not signed in"))
             .renewal(Renewal::AsksAPerson);
         let refused_id = self.sign_in.as_ref().map(|it| &it.id);
-        let outcome = cx.single_flight(&key, |cx| {
+        let newer_sign_in = || {
             let stored = self.store.find(cx, self.hint.as_deref())?;
-            if let Some(sign_in) = stored.filter(|it| Some(&it.id) != refused_id) {
-                return self.access_token(cx, &sign_in);
-            }
-            let person = find_person(cx)?;
-            match cx.awaiting_a_person(|cx| self.prompt(cx, person.as_ref())) {
-                Err(error) if uses_browser && error.is_no_reply() => Err(error
-                    .with_hint("wait 15 seconds, run the command again, and sign in")
-                    .with_cooldown(BROWSER_COOLDOWN)),
-                tokens => self.save(cx, tokens?, person.as_ref()),
+            Ok::<_, Error>(stored.filter(|it| Some(&it.id) != refused_id))
+        };
+        let outcome = cx.single_flight(&key, |cx| {
+            loop {
+                if let Some(sign_in) = newer_sign_in()? {
+                    return self.access_token(cx, &sign_in);
+                }
+                let person = find_person(cx)?;
+                let sign_in = |cx: &Context| {
+                    let tokens = self.prompt(cx, self.flow, person.as_ref())?;
+                    self.save(cx, tokens, person.as_ref())
+                };
+                if !uses_browser {
+                    return cx.awaiting_a_person(sign_in);
+                }
+                if let Some(token) = cx.with_tab_backoff(&self.backoff_id(cx)?, sign_in)? {
+                    return Ok(token);
+                }
             }
         });
         match outcome {
@@ -179,13 +176,36 @@ impl User {
         }
     }
 
-    /// Checks who signed in, and stores their sign-in and their token.
+    /// Stores a token call's sign-in and its token. If that fails, the token is still good.
     fn save(
         &self,
         cx: &Context,
         tokens: Tokens,
         person: Option<&Person>,
     ) -> Result<Expiring<AccessToken>> {
+        let Some(sign_in) = self.sign_in_from(&tokens)? else {
+            return Ok(tokens.access);
+        };
+        if let Err(error) = self.remember(cx, &sign_in) {
+            person.inspect(|it| it.tell(&format!("this sign-in will not be remembered: {error}")));
+            return Ok(tokens.access);
+        }
+        cx.cached(&self.key(&sign_in), |_| Ok(Fetched::Store(tokens.access)))
+    }
+
+    fn remember(&self, cx: &Context, sign_in: &SignIn) -> Result<()> {
+        let backoff_id = self.backoff_id(cx)?;
+        self.store.add(cx, sign_in, self.hint.is_none())?;
+        cx.end_tab_backoff(&backoff_id);
+        Ok(())
+    }
+
+    fn backoff_id(&self, cx: &Context) -> Result<String> {
+        Ok(format!("{PROVIDER} {}", self.account(cx)?.id))
+    }
+
+    /// Checks who signed in. `None` if Entra gave no refresh token.
+    fn sign_in_from(&self, tokens: &Tokens) -> Result<Option<SignIn>> {
         let claims = tokens.id.as_ref().and_then(jwt::claims);
         let names: Vec<_> = (NAME_CLAIMS.iter())
             .filter_map(|claim| Some(claims.as_ref()?.get(claim)?.as_str()?.to_owned()))
@@ -201,21 +221,16 @@ impl User {
                 "choose that account in the browser, or correct --login-hint",
             ));
         }
-        let Some(refresh_token) = tokens.refresh else {
-            return Ok(tokens.access);
+        let Some(refresh_token) = tokens.refresh.clone() else {
+            return Ok(None);
         };
-        let sign_in = SignIn {
+        Ok(Some(SignIn {
             id: random::uuid()?,
             account: account.clone(),
             realm: self.target.tenant.to_string(),
             aliases: aliases.to_vec(),
             refresh_token,
-        };
-        if let Err(error) = self.store.add(cx, &sign_in, self.hint.is_none()) {
-            person.inspect(|it| it.tell(&format!("this sign-in will not be remembered: {error}")));
-            return Ok(tokens.access);
-        }
-        cx.cached(&self.key(&sign_in), |_| Ok(Fetched::Store(tokens.access)))
+        }))
     }
 }
 
@@ -226,13 +241,22 @@ impl Identity for User {
             .as_ref()
             .map(|sign_in| self.access_token(cx, sign_in))
         {
-            None => self.sign_in_once(cx, "a sign-in to Entra is needed"),
+            None => self.sign_in_once(cx, SIGN_IN_NEEDED),
             Some(Err(error)) if error.kind() == ErrorKind::SignedOut => {
                 self.sign_in_once(cx, &format!("{error}; a new sign-in is needed"))
             }
             Some(outcome) => outcome,
         };
         self.target.finish(cx, token?)
+    }
+}
+
+impl Inspect for User {
+    fn inspect(self: Box<Self>, cx: &Context) -> Result<Inspection> {
+        Ok(Inspection {
+            identity: self.sign_in.is_some().then(|| self.to_string()),
+            basis: Basis::SignIn(Box::new(self.account(cx)?.for_user(*self))),
+        })
     }
 }
 

@@ -4,11 +4,12 @@ use std::fmt;
 use std::time::Duration;
 
 use kubecred_core::cache::Fetched;
-use kubecred_core::{Context, Error, Identity, Result, Secret, Token};
+use kubecred_core::{Context, Error, Identity, Inspection, Result, Secret, State, Token};
 use kubecred_oauth::{ErrorResponse, Grant};
 
 use super::token_key;
 use crate::entra::refused;
+use crate::request::{Inspect, unattended};
 use crate::target::Target;
 
 /// kubectl runs a failed plugin five times, and each wrong password counts towards a lockout.
@@ -34,6 +35,12 @@ impl Identity for PasswordUser {
             Err(refusal) => Err(remembered(&refusal).masking(&self.password)),
         })?;
         self.target.finish(cx, token)
+    }
+}
+
+impl Inspect for PasswordUser {
+    fn inspect(self: Box<Self>, _: &Context) -> Result<Inspection> {
+        Ok(unattended(&self, State::Ready { until: None }))
     }
 }
 
