@@ -22,6 +22,9 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// What a command prints if it is not a token, by how its arguments start. The first match counts.
 const OUTPUTS: &[(&str, &[&str])] = &[
+    ("aks list -o json", &[r#""account": "admin@lab.test""#]),
+    ("aks list", &["admin@lab.test"]),
+    ("aks login", &["signed in admin@lab.test"]),
     ("aks logout", &["signed out admin@lab.test"]),
     ("cache clear", &["removed 1 entry"]),
     ("cache list -o json", &[r#""provider": "aks""#]),
@@ -229,6 +232,10 @@ impl Reader {
 
     /// Runs a command, and answers the prompt or the sign-in page that its arguments lead to.
     fn run_as_a_person(&self, mut command: Cmd, args: &str) -> Run {
+        if args.starts_with("aks login") {
+            self.world.entra.approve_as("admin@lab.test");
+            return command.env("CI", "true").run();
+        }
         if args.contains("--login interactive") {
             command.vars = browser(&self.world).vars;
             self.world.entra.approve_as("admin@lab.test");

@@ -11,6 +11,7 @@
 mod aks;
 mod aks_auto;
 mod aks_dialects;
+mod aks_login;
 mod aks_people;
 mod aks_workloads;
 mod cache;
@@ -37,6 +38,7 @@ mod leftovers;
 mod limits;
 mod network;
 mod packaging;
+mod prompts;
 mod protocol;
 mod rancher;
 mod rancher_connection;

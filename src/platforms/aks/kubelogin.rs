@@ -252,7 +252,9 @@ impl Args {
             redirect_port: self
                 .redirect_url
                 .and_then(|url| Url::parse(&url).ok()?.port()),
-            sign_in_group: sign_in_group(env, non_empty(self.cache_dir))?,
+            sign_in_group: (non_empty(self.cache_dir).as_deref())
+                .or(env.get("KUBECACHEDIR")?)
+                .and_then(|it| sign_in_group(env, it)),
         };
         Ok(Aks { mode, settings })
     }
@@ -307,15 +309,8 @@ impl Args {
 }
 
 /// kubelogin remembers one account for each cache directory, which is how its users keep two.
-fn sign_in_group(env: &Env, flag: Option<String>) -> Result<Option<String>> {
-    let named = flag.or(env.get("KUBECACHEDIR")?.map(str::to_owned));
-    let directory = named.map(|it| {
-        env.expand_home(Path::new(&it))
-            .components()
-            .collect::<PathBuf>()
-    });
+pub(super) fn sign_in_group(env: &Env, directory: &str) -> Option<String> {
+    let directory: PathBuf = env.expand_home(Path::new(directory)).components().collect();
     let default = env.expand_home(Path::new("~/.kube/cache/kubelogin"));
-    Ok(directory
-        .filter(|it| *it != default)
-        .map(|it| it.display().to_string()))
+    (directory != default).then(|| directory.display().to_string())
 }

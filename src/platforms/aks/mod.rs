@@ -8,11 +8,12 @@ mod logout;
 mod native;
 mod overrides;
 mod pod;
+mod sign_ins;
 mod token;
 mod users;
 
 use kubecred_aks::{AKS_CLIENT, AKS_SERVER, Mode};
-use kubecred_core::{Context, Error, Secret};
+use kubecred_core::{Context, Error, Secret, SignIn};
 use serde_json::Value;
 
 use super::bearer::Bearer;
@@ -86,6 +87,8 @@ impl Platform for AksPlatform {
                 "ARM_CLIENT_ID",
                 "ARM_ENVIRONMENT",
                 "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+                "ARM_METADATA_HOSTNAME",
+                "ARM_MSI_ENDPOINT",
                 "ARM_OIDC_TOKEN_FILE_PATH",
                 "ARM_TENANT_ID",
                 "ARM_USE_*",
@@ -120,6 +123,11 @@ impl Platform for AksPlatform {
     fn change_login(&self, plugin: &Plugin, mode: &str) -> Result<LoginChange, String> {
         let mode = mode.parse().map_err(|error: Error| error.message())?;
         login_change::apply(plugin, mode)
+    }
+
+    fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>, Error> {
+        let accounts = kubecred_aks::accounts(cx)?.into_iter();
+        Ok(accounts.map(|it| Box::new(it) as _).collect())
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

@@ -8,12 +8,15 @@ use kubecred_aks::{
     Certificate, Cloud, Credentials, Format, Logout, Mode, NativeAks, ServerId, Settings, Tenant,
 };
 use kubecred_core::http::{self, Url};
-use kubecred_core::{Env, Error, Result};
+use kubecred_core::{Env, Error, LoginMethod, Result};
 
-use crate::platforms::aks::logout::AksLogout;
+use super::kubelogin::sign_in_group;
+use super::logout::AksLogout;
+use super::sign_ins::{AksList, AksLogin};
+use crate::formats::output;
 use crate::platforms::command_line::parse_native;
-use crate::platforms::token_flags::TokenFlags;
-use crate::platforms::{Invocation, TokenCommand};
+use crate::platforms::token_flags::{TokenFlags, WaitFlags};
+use crate::platforms::{Invocation, OwnCommand, TokenCommand};
 
 const AUTO: &str = "auto";
 
@@ -111,6 +114,18 @@ struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
+    /// Sign in to Entra, in the browser if there is one and otherwise with a code
+    #[command(before_help = "Example: kubecred aks login --tenant-id example.com")]
+    Login(Box<LoginArgs>),
+
+    /// List who is signed in
+    #[command(before_help = "Example: kubecred aks list -o json")]
+    List {
+        /// How to print the list
+        #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t)]
+        output: output::Format,
+    },
+
     /// Forget sign-ins and their cached tokens
     #[command(before_help = "Example: kubecred aks logout --login-hint ada@example.com")]
     Logout {
@@ -128,19 +143,106 @@ enum Action {
     },
 }
 
+#[derive(clap::Args)]
+struct LoginArgs {
+    /// The tenant [default: AZURE_TENANT_ID or ARM_TENANT_ID]
+    #[arg(long, value_name = "TENANT")]
+    tenant_id: Option<Tenant>,
+
+    /// Sign in as this account, for the calls that have the same --login-hint
+    #[arg(long, value_name = "ACCOUNT")]
+    login_hint: Option<String>,
+
+    /// Show a code to enter on any device, even if there is a browser
+    #[arg(long)]
+    device_code: bool,
+
+    /// The address that the browser returns to, like http://localhost:8400
+    #[arg(long, value_name = "URL", value_parser = parse_redirect_port, conflicts_with = "device_code")]
+    redirect_url: Option<u16>,
+
+    /// The client application [default: managed AKS's]
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+
+    /// The cluster's server application: a GUID, a URI or a scope [default: managed AKS]
+    #[arg(long, value_name = "ID")]
+    server_id: Option<ServerId>,
+
+    /// The Azure cloud [default: ARM_ENVIRONMENT, or AzurePublicCloud]
+    #[arg(long, value_name = "CLOUD")]
+    environment: Option<Cloud>,
+
+    /// Entra's address, in place of the cloud's [default: AZURE_AUTHORITY_HOST]
+    #[arg(long, value_name = "URL")]
+    authority_host: Option<String>,
+
+    /// Sign in for v1 tokens, for a cluster with self-managed Entra integration
+    #[arg(long)]
+    legacy: bool,
+
+    /// Sign in for the get-token calls that have this --cache-dir or KUBECACHEDIR
+    #[arg(long, value_name = "DIR")]
+    kubelogin_cache_dir: Option<String>,
+
+    #[command(flatten)]
+    waits: WaitFlags,
+}
+
+impl LoginArgs {
+    fn into_command(self, env: &Env) -> Result<AksLogin> {
+        let flags = Settings {
+            server: self.server_id.unwrap_or_default(),
+            format: if self.legacy {
+                Format::Legacy
+            } else {
+                Format::Bearer
+            },
+            authority_host: self.authority_host,
+            tenant: self.tenant_id,
+            client_id: self.client_id,
+            login_hint: self.login_hint,
+            redirect_port: self.redirect_url,
+            sign_in_group: (self.kubelogin_cache_dir).and_then(|it| sign_in_group(env, &it)),
+            ..Settings::default()
+        };
+        Ok(AksLogin {
+            request: NativeAks {
+                mode: None,
+                cloud: self.environment,
+                flags,
+            },
+            method: if self.device_code {
+                LoginMethod::DeviceCode
+            } else {
+                LoginMethod::Auto
+            },
+            waits: self.waits.resolve(env)?,
+        })
+    }
+}
+
+impl Action {
+    fn into_command(self, env: &Env) -> Result<Box<dyn OwnCommand>> {
+        Ok(match self {
+            Self::Login(args) => Box::new(args.into_command(env)?),
+            Self::List { output } => Box::new(AksList(output)),
+            Self::Logout {
+                tenant_id: tenant,
+                login_hint: account,
+                cache_dir,
+            } => Box::new(AksLogout::People {
+                logout: Logout { tenant, account },
+                cache_dir,
+            }),
+        })
+    }
+}
+
 impl Args {
     fn into_invocation(self, env: &Env) -> Result<Invocation> {
-        if let Some(Action::Logout {
-            tenant_id: tenant,
-            login_hint: account,
-            cache_dir,
-        }) = self.action
-        {
-            let logout = Logout { tenant, account };
-            return Ok(Invocation::Own(Box::new(AksLogout::People {
-                logout,
-                cache_dir,
-            })));
+        if let Some(action) = self.action {
+            return action.into_command(env).map(Invocation::Own);
         }
         let flags = Settings {
             server: self.server_id.unwrap_or_default(),
