@@ -138,13 +138,16 @@ fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
 fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
     let world = world();
     let server = Server::https(welcome);
+    let wait = "until [ -e go ]; do sleep 0.1; done";
+    // Its parent ends at once, so on Linux kubecred adopts it.
+    let helper = format!("sh -c 'echo $$ >helper.pid; {wait}'");
     world.script(
         "flood",
-        "until [ -e slow.pid ]; do sleep 0.1; done; echo $$ >flood.pid; yes; sleep 600",
+        "until [ -s helper.pid ]; do sleep 0.1; done; echo $$ >flood.pid; yes; sleep 600",
     );
     world.script(
         "slow",
-        &format!("echo $$ >slow.pid; until [ -e go ]; do sleep 0.1; done; {CREDENTIAL}"),
+        &format!("({helper} &); echo $$ >slow.pid; {wait}; {CREDENTIAL}"),
     );
     use_contexts(
         &world,
@@ -162,7 +165,11 @@ fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
     wait_until("doctor kills the flooding plugin", || {
         world.read("flood.pid").ends_with('\n') && !is_alive("flood")
     });
-    assert!(is_alive("slow"));
+    let state = world
+        .command("/bin/sh")
+        .args(["-c", "ps -o stat= -p $(cat helper.pid)"])
+        .run();
+    assert!(is_alive("slow") && !state.ok().contains('Z'));
     let go = world.write("go", "");
     running.finish().says(&["limit of 8 MiB", "1 error,"]);
 

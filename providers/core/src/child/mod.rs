@@ -64,7 +64,7 @@ impl Context<'_> {
     pub fn run(&self, child: &Child) -> Result<ChildOutput> {
         self.note(format_args!("running {}", child.name));
         let signals = signals::Deferred::begin(matches!(child.terminal, TerminalAccess::Blocked));
-        let mut tree = tree::Tree::start(|| self.start(child)).map_err(|error| {
+        let mut tree = self.start(child).map_err(|error| {
             let why = match error.kind() {
                 io::ErrorKind::NotFound => "it was not found".to_owned(),
                 _ => error.to_string(),
@@ -96,7 +96,7 @@ impl Context<'_> {
         (self.env).mask_secrets_in(String::from_utf8_lossy(stderr).into_owned())
     }
 
-    fn start(&self, child: &Child) -> io::Result<process::Child> {
+    fn start(&self, child: &Child) -> io::Result<tree::Tree> {
         let mut command = Command::new(&child.program);
         command.args(&child.args).env_clear().envs(self.env.vars());
         command
@@ -111,7 +111,7 @@ impl Context<'_> {
             TerminalAccess::Blocked => block_terminal_access(&mut command),
             TerminalAccess::Unused | TerminalAccess::InputOnly(_) => {}
         }
-        command.spawn()
+        tree::Tree::start(command)
     }
 }
 

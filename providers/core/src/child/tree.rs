@@ -2,71 +2,77 @@
 //! found by parent id, because they stay in our process group, where they can prompt and receive
 //! Ctrl-C.
 
+use std::ffi::OsString;
 use std::io;
-use std::process::Child;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::process::{Child, Command};
 
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
-
-/// The children that are being waited for.
-fn roots() -> MutexGuard<'static, Vec<u32>> {
-    static ROOTS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
-    ROOTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
 
 /// A child, and all that it starts.
 pub(super) struct Tree {
     pub(super) root: Child,
+    /// `NAME=VALUE`, in the environment of this tree's processes and no others.
+    mark: OsString,
 }
 
 impl Tree {
-    pub(super) fn start(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<Self> {
+    pub(super) fn start(mut command: Command) -> io::Result<Self> {
         // This keeps a grandchild among our descendants after its parent has ended.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-        let mut roots = roots();
-        let root = spawn()?;
-        roots.push(root.id());
-        Ok(Self { root })
+        // The name is what differs, so a child that runs kubecred keeps its mark beside the new one.
+        let name = format!("KUBECRED_CHILD_{:016X}", fastrand::u64(..));
+        Ok(Self {
+            root: command.env(&name, "1").spawn()?,
+            mark: format!("{name}=1").into(),
+        })
     }
 
     pub(super) fn kill(&mut self) {
-        let mut others = roots();
-        others.retain(|id| *id != self.root.id());
-        kill_descendants_except(&others);
-        drop(others);
+        // More than one round, since a process can fork between being listed and being killed.
+        const ROUNDS: usize = 10;
+        for _ in 0..ROUNDS {
+            if self.kill_members() == 0 {
+                break;
+            }
+        }
         let _ = self.root.kill();
         let _ = self.root.wait();
     }
-}
 
-impl Drop for Tree {
-    fn drop(&mut self) {
-        roots().retain(|id| *id != self.root.id());
-    }
-}
-
-fn kill_descendants_except(spared: &[u32]) {
-    // More than one round, since a process can fork between being listed and being killed.
-    const ROUNDS: usize = 10;
-    let own = Pid::from_u32(std::process::id());
-    for _ in 0..ROUNDS {
+    /// Returns how many there were.
+    fn kill_members(&self) -> usize {
         let Ok(mut system) = System::new() else {
-            return;
+            return 0;
         };
         let only_ancestry = ProcessRefreshKind::nothing().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, only_ancestry);
-        let killed = system
-            .processes()
-            .values()
+        let own = Pid::from_u32(std::process::id());
+        let children: Vec<_> = (system.processes().values())
+            .filter(|process| ancestry(&system, process).nth(1) == Some(own))
+            .map(Process::pid)
+            .collect();
+        // An adopted orphan has lost its ancestry, so only the mark says whose it is.
+        let with_environment = only_ancestry.with_environ(UpdateKind::Always);
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&children),
+            false,
+            with_environment,
+        );
+        let is_a_head = |id: Pid| {
+            children.contains(&id)
+                && (id.as_u32() == self.root.id()
+                    || system
+                        .process(id)
+                        .is_some_and(|it| it.environ().contains(&self.mark)))
+        };
+        (system.processes().values())
             .filter(|process| process.status() != ProcessStatus::Zombie)
-            .filter(|process| ancestry(&system, process).skip(1).any(|id| id == own))
-            .filter(|process| !ancestry(&system, process).any(|id| spared.contains(&id.as_u32())))
+            .filter(|process| ancestry(&system, process).any(is_a_head))
             .filter(|process| process.kill())
-            .count();
-        if killed == 0 {
-            break;
-        }
+            .count()
     }
 }
 
