@@ -3,6 +3,7 @@
 use std::fmt;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
+use kubecred_core::text::parse_json;
 use kubecred_core::{
     Basis, Child, Context, Identity, Inspection, Result, Secret, State, TerminalAccess, Token, host,
 };
@@ -76,7 +77,7 @@ impl Azd {
 /// With `-o json`, each of azd's messages is one line of JSON. Since azd 1.23.7 an error has fields
 /// of its own. Its cause often follows a line break, so the text is joined into one line.
 fn message_in(line: &str) -> String {
-    let json: Value = serde_json::from_str(line).unwrap_or_default();
+    let json: Value = parse_json(line.as_bytes()).unwrap_or_default();
     let field = |pointer| {
         let words: Vec<_> = json
             .pointer(pointer)?

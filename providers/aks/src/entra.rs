@@ -5,6 +5,7 @@ use std::time::Duration;
 use chrono::{DateTime, NaiveDateTime};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::http::{Reach, Response, Service};
+use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
 use kubecred_oauth::{ErrorResponse, Number, TokenResponse};
 use serde_json::Value;
@@ -28,7 +29,7 @@ pub(crate) const fn service(
 
 /// The explanation in an error from one of Microsoft's services, which name it in several ways.
 pub(crate) fn reason_in(reply: &Response) -> Option<String> {
-    let json: Value = serde_json::from_slice(reply.body()).ok()?;
+    let json: Value = parse_json(reply.body()).ok()?;
     [
         "/error_description",
         "/ExceptionMessage",

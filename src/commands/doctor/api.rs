@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use chrono::DateTime;
 use kubecred_core::http::{self, Method, Reach, Response, Service, Trust, Url, header};
+use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Error, Result, Secret, Timestamp};
 use serde_json::Value;
 
@@ -166,7 +167,7 @@ impl Api {
         let body = self
             .credential
             .mask_in(&String::from_utf8_lossy(response.body()));
-        let json: Value = serde_json::from_str(&body).unwrap_or_default();
+        let json: Value = parse_json(body.as_bytes()).unwrap_or_default();
         let message = text_in(&json, "message").or(text_in(&json, "Message"));
         let header = |name: &str| response.headers().get(name)?.to_str().ok();
         let date =

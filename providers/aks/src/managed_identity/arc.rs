@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::http::{Response, header};
+use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Env, Error, Result, Secret};
 use serde_json::Value;
 
@@ -77,7 +78,7 @@ pub(super) fn check_identity(reply: &Response, selector: &Selector) -> Result<()
         Selector::ClientId(id) => (&["client_id"], id),
         Selector::ResourceId(id) => (&["msi_res_id", "mi_res_id"], id),
     };
-    let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
+    let json: Value = parse_json(reply.body()).unwrap_or_default();
     let confirmed = fields.iter().find_map(|field| json.get(field)?.as_str());
     if confirmed.is_some_and(|id| id.eq_ignore_ascii_case(wanted)) {
         return Ok(());

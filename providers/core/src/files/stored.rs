@@ -9,10 +9,10 @@ use ring::hmac;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Error, LockedFile, Result, Secret, random, text};
+use crate::{Context, Error, LockedFile, Result, Secret, Size, random, text};
 
 /// The same as for a kubeconfig, since `convert` can import thousands of keys from one.
-const LIMIT: u64 = 64 << 20;
+const LIMIT: u64 = 32 << 20;
 
 /// The contents of one kind of file in the data directory. An absent file is the default.
 pub trait Stored: Serialize + DeserializeOwned + Default {
@@ -152,9 +152,9 @@ impl<T: Stored> StoredGuard<T> {
         let json = serde_json::to_string_pretty(&file)
             .map_err(|error| Error::internal(format!("cannot write JSON: {error}")))?;
         // A file over the limit could not be read again.
-        if json.len() as u64 >= LIMIT {
+        if json.len() as u64 >= LIMIT || Size::check_json(json.as_bytes()).is_err() {
             return Err(Error::unusable(
-                "the stored keys would be over the limit of 64 MiB",
+                "the stored keys would be over the limit of 32 MiB or 150,000 entries",
                 "log out of some first",
             ));
         }

@@ -29,7 +29,7 @@ pub fn claims(token: &Secret) -> Option<Value> {
         return None;
     };
     let json = URL_SAFE_NO_PAD.decode(claims.trim_end_matches('=')).ok()?;
-    serde_json::from_slice(&json).ok().filter(Value::is_object)
+    crate::text::parse_json(&json).ok().filter(Value::is_object)
 }
 
 /// The `exp` claim of `token`, if it is a JWT.

@@ -2,4 +2,5 @@
 
 pub mod ini;
 pub mod jwt;
+pub(crate) mod size;
 pub mod text;

@@ -3,6 +3,8 @@
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::DeserializeOwned;
 
+use crate::Size;
+
 /// How a file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy)]
 pub struct Encoding {
@@ -45,6 +47,7 @@ pub fn decode(bytes: Vec<u8>) -> Option<String> {
 
 /// Parses JSON that may hold secrets. The error says what is wrong and quotes no value.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
+    Size::check_json(json)?;
     serde_json::from_slice(json).map_err(|error| {
         let place = format!("line {}, column {}", error.line(), error.column());
         // serde_json gives a missing field's name only in its message. If that message changes,

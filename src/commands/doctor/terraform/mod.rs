@@ -8,6 +8,7 @@ mod suggest;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Error, Result};
 use serde_json::Value;
 
@@ -203,7 +204,7 @@ fn installed_modules(cx: &Context, root: &Path) -> HashMap<String, PathBuf> {
         "the list of modules",
         &root.join(".terraform/modules/modules.json"),
     );
-    let list: Value = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
+    let list: Value = parse_json(text.unwrap_or_default().as_bytes()).unwrap_or_default();
     list_in(&list, "Modules")
         .iter()
         .filter_map(|it| {
