@@ -8,5 +8,5 @@ pub(crate) mod shell;
 pub(crate) mod terraform;
 pub(crate) mod yaml;
 
-/// For a kubeconfig, a manifest or a Terraform file, in bytes.
-pub(crate) const FILE_LIMIT: u64 = 64 << 20;
+/// For a kubeconfig, a manifest or a `.tf.json` file, in bytes.
+pub(crate) const FILE_LIMIT: u64 = 32 << 20;

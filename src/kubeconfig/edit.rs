@@ -1,7 +1,8 @@
 //! Changing some users of a file, and making sure that nothing else changed.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::fmt;
+use std::time::Duration;
 
 use kubecred_core::{Error, Result};
 use serde_json::Value;
@@ -9,14 +10,28 @@ use similar::TextDiff;
 
 use super::File;
 use crate::formats::json::text_in;
-use crate::formats::yaml::{self, Node, Splice};
+use crate::formats::yaml::{self, Node};
+
+/// The top-level keys that kubectl reads. Any other can serve as a place for anchors.
+const KNOWN_KEYS: [&str; 8] = [
+    "apiVersion",
+    "clusters",
+    "contexts",
+    "current-context",
+    "extensions",
+    "kind",
+    "preferences",
+    "users",
+];
+/// After this, a user's diff is still right, but not the shortest.
+const DIFF_EFFORT: Duration = Duration::from_millis(50);
 
 pub(crate) struct Edit<'a> {
     file: &'a File,
-    nodes: HashMap<String, Rc<Node>>,
-    splices: Vec<Splice>,
-    /// Each changed user's name, and its meaning before and after.
-    users: Vec<(String, Value, Value)>,
+    /// The items of `users`, by name.
+    items: HashMap<&'a str, &'a Node>,
+    /// Each changed user's name and new meaning.
+    users: Vec<(String, Value)>,
 }
 
 /// A file and its next contents, which have been checked.
@@ -25,39 +40,38 @@ pub(crate) struct Revision<'a> {
     pub(super) after: File,
 }
 
-/// The user's lines are also another's, through a YAML anchor, alias or merge key.
-pub(crate) struct SharedLines;
+/// The user is written in YAML that cannot be changed in place.
+pub(crate) struct UnusualYaml;
+
+impl fmt::Display for UnusualYaml {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            "it has YAML that kubecred cannot change safely, such as `? key`, an anchor on a key \
+             or an empty list item",
+        )
+    }
+}
 
 impl<'a> Edit<'a> {
     pub(crate) fn of(file: &'a File) -> Result<Self> {
         Ok(Self {
             file,
-            nodes: file.named("user")?.into_iter().collect(),
-            splices: Vec::new(),
+            items: file.items("user")?.into_iter().collect(),
             users: Vec::new(),
         })
     }
 
     /// Whether [`Self::set_user`] could change this user.
-    pub(crate) fn check_user(&self, name: &str) -> Result<(), SharedLines> {
-        self.patch(name, &serde_json::Map::new().into()).map(drop)
+    pub(crate) fn check_user(&self, name: &str) -> Result<(), UnusualYaml> {
+        let item = self.items.get(name).filter(|item| !item.is_irregular);
+        item.map(drop).ok_or(UnusualYaml)
     }
 
-    pub(crate) fn set_user(&mut self, name: &str, after: Value) -> Result<(), SharedLines> {
-        let (before, splices) = self.patch(name, &after)?;
-        self.add(name, before, after, splices);
+    /// Whatever shares lines with the user keeps its meaning, unless it is set too.
+    pub(crate) fn set_user(&mut self, name: &str, after: Value) -> Result<(), UnusualYaml> {
+        self.check_user(name)?;
+        self.users.push((name.to_owned(), after));
         Ok(())
-    }
-
-    fn patch(&self, name: &str, after: &Value) -> Result<(Value, Vec<Splice>), SharedLines> {
-        let node = self.nodes.get(name).ok_or(SharedLines)?;
-        let splices = yaml::patch(&self.file.text, node, after).ok_or(SharedLines)?;
-        Ok((node.to_json(), splices))
-    }
-
-    pub(super) fn add(&mut self, name: &str, before: Value, after: Value, splices: Vec<Splice>) {
-        self.splices.extend(splices);
-        self.users.push((name.to_owned(), before, after));
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -66,53 +80,43 @@ impl<'a> Edit<'a> {
 
     /// The new file, which is read again to see that it means exactly what was intended.
     pub(crate) fn finish(self) -> Result<Revision<'a>> {
-        let file = self.file;
-        let wanted: HashMap<_, _> = self
-            .users
-            .iter()
-            .map(|(name, _, after)| (name.as_str(), after))
-            .collect();
-        let mut expected = file.root.to_json();
-        for item in expected
-            .get_mut("users")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-        {
-            let after = wanted
-                .get(text_in(item, "name").unwrap_or_default())
-                .copied();
+        let before = self.file;
+        let after = before.with_meaning(&self.into_meaning())?;
+        Ok(Revision { before, after })
+    }
+
+    /// What the whole file should mean, without the keys that only hold anchors.
+    pub(super) fn into_meaning(self) -> Value {
+        let mut users: HashMap<_, _> = self.users.into_iter().collect();
+        let mut changed = |item: &Node| {
+            let mut item = item.to_json();
+            let after = users.remove(text_in(&item, "name").unwrap_or_default());
             if let Some((user, after)) = item.get_mut("user").zip(after) {
-                *user = after.clone();
+                *user = after;
             }
-        }
-        let edited = file.with_text(yaml::apply(&file.text, self.splices)).ok();
-        edited
-            .filter(|edited| without_nulls(edited.root.to_json()) == without_nulls(expected))
-            .map(|after| Revision {
-                before: file,
-                after,
+            item
+        };
+        (self.file.root.fields().into_iter())
+            .filter(|(key, node)| KNOWN_KEYS.contains(key) || !node.has_links)
+            .map(|(key, node)| match (key, node.items()) {
+                ("users", items @ [_, ..]) => (key, items.iter().map(|it| changed(it)).collect()),
+                _ => (key, node.to_json()),
             })
-            .ok_or_else(|| {
-                Error::unusable(
-                    format!(
-                        "{} is laid out in a way that kubecred cannot change safely, so it was \
-                         left alone",
-                        file.path.display()
-                    ),
-                    "change `command` by hand, or let `kubectl config view --raw` write the file \
-                     afresh",
-                )
-            })
+            .collect::<Value>()
     }
 
     /// Shows each user as kubectl would write it, since a line of the file can hold other secrets.
     pub(crate) fn diff(&self, masked: fn(&Value) -> Value) -> String {
         let mut diff = format!("--- {0}\n+++ {0}\n", self.file.path.display());
-        for (name, before, after) in &self.users {
-            let [before, after] = [before, after].map(|user| yaml::document(&masked(user)));
+        for (name, after) in &self.users {
+            let before = self.items.get(&**name).and_then(|item| item.get("user"));
+            let before = before.map(|user| user.to_json()).unwrap_or_default();
+            let [before, after] = [&before, after].map(|user| yaml::document(&masked(user)));
             diff.push_str(&["@@ user ", &kubecred_core::text::one_line(name), " @@\n"].concat());
-            for line in TextDiff::from_lines(&before, &after).iter_all_changes() {
+            let lines = TextDiff::configure()
+                .timeout(DIFF_EFFORT)
+                .diff_lines(&before, &after);
+            for line in lines.iter_all_changes() {
                 diff.push_str(&[line.tag().to_string().as_str(), line.value()].concat());
             }
         }
@@ -120,16 +124,26 @@ impl<'a> Edit<'a> {
     }
 }
 
-/// To kubectl, a key that is null is a key that is missing.
-pub(super) fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(map) => Value::Object(
-            map.into_iter()
-                .filter(|(_, it)| !it.is_null())
-                .map(|(key, it)| (key, without_nulls(it)))
-                .collect(),
-        ),
-        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
-        other => other,
+impl File {
+    /// The same file, with the least change that gives these top-level keys this meaning.
+    pub(super) fn with_meaning(&self, wanted: &Value) -> Result<Self> {
+        let splices = yaml::patch(&self.text, &self.root, wanted);
+        let is_right = |edited: &Self| {
+            let fields = edited.root.fields();
+            (wanted.as_object().into_iter().flatten())
+                .all(|(key, value)| fields.get(&**key).is_some_and(|node| node.means(value)))
+                && fields.len() == self.root.fields().len()
+        };
+        let edited = self.with_text(yaml::apply(&self.text, splices)).ok();
+        edited.filter(is_right).ok_or_else(|| {
+            Error::unusable(
+                format!(
+                    "{} is laid out in a way that kubecred cannot change safely, so it was left \
+                     alone",
+                    self.path.display()
+                ),
+                "change `command` by hand, or let `kubectl config view --raw` write the file afresh",
+            )
+        })
     }
 }

@@ -11,6 +11,9 @@ use kubecred_core::{Context, Error, Result};
 use crate::formats::FILE_LIMIT;
 use crate::formats::yaml::{self, Node};
 
+/// Changing a user takes several copies of it. A real one has about 50 keys and values.
+const LARGEST_USER: usize = 10_000;
+
 pub(crate) struct File {
     /// As it was named, which is what relative paths in it start from.
     pub(crate) path: PathBuf,
@@ -44,13 +47,23 @@ impl File {
 
     /// The same file with another text, not yet written.
     pub(super) fn with_text(&self, text: String) -> Result<Self> {
+        // A file's nodes take several times the memory of its text.
+        let root = if text == self.text {
+            Rc::clone(&self.root)
+        } else {
+            parse(&self.path, &text)?
+        };
         Ok(Self {
             path: self.path.clone(),
             real_path: self.real_path.clone(),
-            root: parse(&self.path, &text)?,
+            root,
             text,
             encoding: self.encoding,
         })
+    }
+
+    pub(super) fn source(&self, node: &Node) -> &str {
+        self.text.get(node.span.clone()).unwrap_or_default()
     }
 
     pub(super) fn bytes(&self) -> Vec<u8> {
@@ -68,6 +81,14 @@ impl File {
 
     /// Each `user`, `cluster` or `context` with its name, in the file's order.
     pub(super) fn named(&self, kind: &str) -> Result<Vec<(String, Rc<Node>)>> {
+        let items = self.items(kind)?.into_iter();
+        Ok(items
+            .filter_map(|(name, item)| Some((name.to_owned(), Rc::clone(item.get(kind)?))))
+            .collect())
+    }
+
+    /// As [`Self::named`], but the whole items of the list.
+    pub(super) fn items(&self, kind: &str) -> Result<Vec<(&str, &Node)>> {
         let mut names = HashSet::new();
         let mut found = Vec::new();
         for item in self
@@ -87,10 +108,7 @@ impl File {
                     "remove one; kubectl cannot read the file either",
                 ));
             }
-            found.extend(
-                item.get(kind)
-                    .map(|node| (name.to_owned(), Rc::clone(node))),
-            );
+            found.push((name, &**item));
         }
         Ok(found)
     }
@@ -108,6 +126,17 @@ fn parse(path: &Path, text: &str) -> Result<Rc<Node>> {
     if is_other_text || !root.items().is_empty() {
         return Err(unusable(
             "line 1, column 1: it is not a kubeconfig".to_owned(),
+        ));
+    }
+    let users = root.get("users").map(|it| it.items()).unwrap_or_default();
+    if users.iter().any(|user| user.count() > LARGEST_USER) {
+        let message = format!(
+            "{} has a user with more values than the limit of 10,000",
+            path.display()
+        );
+        return Err(Error::unusable(
+            message,
+            "check that the path names the right file",
         ));
     }
     Ok(root)

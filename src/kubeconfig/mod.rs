@@ -23,13 +23,14 @@ mod wrapper;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use kubecred_core::{Context, Env, Error, Result};
 
 pub(crate) use self::backups::backups_holding;
 pub(crate) use self::cluster::Cluster;
 pub(crate) use self::credential::{Credential, client_certificate};
-pub(crate) use self::edit::{Edit, Revision, SharedLines};
+pub(crate) use self::edit::{Edit, Revision, UnusualYaml};
 pub(crate) use self::editor::Editor;
 pub(crate) use self::exec::{Exec, InteractiveMode};
 pub(crate) use self::file::File;
@@ -73,7 +74,8 @@ pub(crate) struct Kubeconfig {
 pub(crate) struct Entry<T> {
     pub(crate) name: String,
     pub(crate) file: PathBuf,
-    value: T,
+    /// Shared, as thousands of contexts can name one user or cluster.
+    value: Arc<T>,
 }
 
 /// A context as it is written.
@@ -163,7 +165,7 @@ fn merge<T>(
             merged.entry(name.clone()).or_insert_with(|| Entry {
                 name,
                 file: file.path.clone(),
-                value: read(&node, &file.path),
+                value: Arc::new(read(&node, &file.path)),
             });
         }
     }
@@ -190,7 +192,7 @@ impl Entry<ContextNames> {
         entries.get(name).cloned().unwrap_or_else(|| Entry {
             name: name.to_owned(),
             file: self.file.clone(),
-            value: T::default(),
+            value: Arc::default(),
         })
     }
 }

@@ -7,9 +7,9 @@ use kubecred_core::{Context, Result};
 use serde_json::Value;
 
 use super::backups::Backups;
-use super::edit::{Edit, Revision, without_nulls};
+use super::edit::{Edit, Revision};
 use super::{File, Stanza};
-use crate::formats::yaml::{self, Splice};
+use crate::formats::yaml::{self, Node, Splice};
 
 /// Whether two lists of arguments are written for the same command.
 type SameDialect = fn(&[String], &[String]) -> bool;
@@ -45,7 +45,7 @@ impl<'a> Undo<'a> {
             current = if current.text == after.text {
                 current.with_text(before.text)?
             } else {
-                restore_users(&current, &before, &after, same_dialect, &mut stuck)?
+                restore_users(&current, before, after, same_dialect, &mut stuck)?
             };
         }
         if backups.is_undone() && current.text == file.text {
@@ -64,8 +64,8 @@ impl<'a> Undo<'a> {
 
 fn restore_users(
     current: &File,
-    before: &File,
-    after: &File,
+    before: File,
+    after: File,
     same_dialect: SameDialect,
     stuck: &mut BTreeSet<String>,
 ) -> Result<File> {
@@ -75,35 +75,90 @@ fn restore_users(
     for (name, converted) in after.named("user")? {
         let Some(original) = originals
             .get(&name)
-            .filter(|it| it.to_json() != converted.to_json())
+            .filter(|it| !it.means(&converted.to_json()))
         else {
             continue;
         };
-        let restored = present
+        let is_restored = present
             .get(&name)
             .filter(|_| !stuck.contains(&name))
-            .and_then(|node| {
-                let now = node.to_json();
+            .and_then(|now| {
                 let [was, became, is] =
-                    [original.to_json(), converted.to_json(), now.clone()].map(without_nulls);
+                    [original, &converted, now].map(|it| without_nulls(it.to_json()));
                 let wanted = revert_user(&was, &became, &is, same_dialect)?;
-                // Where the user's own lines are untouched, its old lines come back exactly.
-                let splices = if node.source(&current.text) == converted.source(&after.text) {
-                    vec![Splice {
-                        range: node.span.clone(),
-                        text: original.source(&before.text).to_owned(),
-                    }]
-                } else {
-                    yaml::patch(&current.text, node, &with_nulls_of(&now, wanted.clone()))?
-                };
-                Some((now, wanted, splices))
-            });
-        match restored {
-            Some((now, wanted, splices)) => edit.add(&name, now, wanted, splices),
-            None => drop(stuck.insert(name)),
+                edit.set_user(&name, wanted).ok()
+            })
+            .is_some();
+        if !is_restored {
+            stuck.insert(name);
         }
     }
-    Ok(edit.finish()?.after)
+    // Untouched lines come back exactly. The patch does the rest, and corrects whatever those lines
+    // mean differently among the later edits.
+    let text = yaml::apply(&current.text, old_lines(current, &before, &after, stuck)?);
+    // A large file's nodes take a lot of memory, and two more copies are about to be parsed.
+    drop((before, after, originals));
+    let restored = current.with_text(text).ok();
+    (restored.as_ref().unwrap_or(current)).with_meaning(&edit.into_meaning())
+}
+
+/// Puts back the text of each part that the conversion changed and nobody has touched since.
+fn old_lines(
+    current: &File,
+    before: &File,
+    after: &File,
+    stuck: &BTreeSet<String>,
+) -> Result<Vec<Splice>> {
+    let [originals, present] = [parts(before)?, parts(current)?];
+    let (mut separate, mut linked) = (Vec::new(), Vec::new());
+    for (part, converted) in parts(after)? {
+        let converted_text = after.source(converted);
+        let original = originals.get(&part);
+        let Some(original) = original.filter(|it| before.source(it) != converted_text) else {
+            continue;
+        };
+        let splice = (present.get(&part))
+            .filter(|now| current.source(now) == converted_text)
+            .filter(|_| !matches!(part, Part::Item("user", name) if stuck.contains(name)))
+            .map(|now| Splice {
+                range: now.span.clone(),
+                text: before.source(original).to_owned(),
+            });
+        if original.has_links {
+            linked.push(splice);
+        } else {
+            separate.extend(splice);
+        }
+    }
+    // An anchor may have moved from one part to another, so these come back together or not at all.
+    let linked: Option<Vec<_>> = linked.into_iter().collect();
+    separate.extend(linked.unwrap_or_default());
+    Ok(separate)
+}
+
+/// A piece of a file that can be found again after edits.
+#[derive(PartialEq, Eq, Hash)]
+enum Part<'a> {
+    /// A user, cluster or context, and its name.
+    Item(&'static str, &'a str),
+    /// The value of another top-level key.
+    Key(&'a str),
+}
+
+fn parts(file: &File) -> Result<HashMap<Part<'_>, &Node>> {
+    let mut parts = HashMap::new();
+    for (key, node) in file.root.fields() {
+        let mut kinds = ["user", "cluster", "context"].into_iter();
+        if let Some(kind) = kinds.find(|kind| key.strip_suffix('s') == Some(kind)) {
+            // The items of a list that is an alias are written in another part.
+            let items = file.items(kind)?.into_iter();
+            let own = items.filter(|(_, item)| node.span.contains(&item.span.start));
+            parts.extend(own.map(|(name, item)| (Part::Item(kind, name), item)));
+        } else {
+            parts.insert(Part::Key(key), node);
+        }
+    }
+    Ok(parts)
 }
 
 fn revert_user(
@@ -131,39 +186,31 @@ fn revert_user(
 
 /// Takes back the change from `was` to `became`. `None` if `is` has changed the same thing again.
 fn revert(was: &Value, became: &Value, is: &Value) -> Option<Value> {
-    if let (Value::Object(old), Value::Object(_), Value::Object(now)) = (was, became, is) {
-        let at = |value: &Value, key: &str| value.get(key).cloned().unwrap_or_default();
-        let reverted = |key: &String| {
-            Some((
-                key.clone(),
-                revert(&at(was, key), &at(became, key), &at(is, key))?,
-            ))
-        };
-        let map = now
-            .keys()
-            .chain(old.keys())
-            .map(reverted)
-            .collect::<Option<_>>()?;
-        return Some(without_nulls(Value::Object(map)));
-    }
     if was == became || was == is {
-        Some(is.clone())
-    } else {
-        (became == is).then(|| was.clone())
+        return Some(is.clone());
     }
+    let (Value::Object(old), Value::Object(_), Value::Object(now)) = (was, became, is) else {
+        return (became == is).then(|| was.clone());
+    };
+    let reverted = |key: &String| {
+        let [was, became, is] = [was, became, is].map(|it| it.get(key).unwrap_or(&Value::Null));
+        Some((key.clone(), revert(was, became, is)?))
+    };
+    let keys: BTreeSet<_> = now.keys().chain(old.keys()).collect();
+    let map = keys.into_iter().map(reverted).collect::<Option<_>>()?;
+    Some(without_nulls(Value::Object(map)))
 }
 
-/// Puts back the null keys that kubectl writes, so that their lines stay as they are.
-fn with_nulls_of(now: &Value, mut wanted: Value) -> Value {
-    if let (Value::Object(now), Value::Object(wanted)) = (now, &mut wanted) {
-        for (key, value) in now
-            .iter()
-            .filter(|(key, value)| value.is_null() || wanted.contains_key(*key))
-            .collect::<Vec<_>>()
-        {
-            let inner = wanted.remove(key).unwrap_or_default();
-            wanted.insert(key.clone(), with_nulls_of(value, inner));
-        }
+/// To kubectl, a key that is null is a key that is missing.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(map) => Value::Object(
+            map.into_iter()
+                .filter(|(_, it)| !it.is_null())
+                .map(|(key, it)| (key, without_nulls(it)))
+                .collect(),
+        ),
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        other => other,
     }
-    wanted
 }

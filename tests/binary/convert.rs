@@ -33,6 +33,7 @@ fn converted() -> String {
     );
     ORIGINAL
         .replace("v1alpha1", "v1beta1")
+        .replace("&shared {exec: {command: aws,", "&shared {exec: {\"apiVersion\": \"client.authentication.k8s.io/v1beta1\", command: kubecred,")
         .replace("'/usr/local/bin/aws'", "'kubecred'")
         .replace("command: kubelogin\n", "command: kubecred\n")
         .replace("\"kubelogin.exe\"", "\"kubecred\"")
@@ -60,7 +61,7 @@ fn only_the_necessary_lines_change_and_skipped_users_are_explained() {
         "left alone rancher-cli: it uses `rancher token`",
         "left alone shadowed: its token switches its plugin off",
         "left alone odd: kubecred would refuse its arguments: --no-sign-request",
-        "left alone alias: a YAML anchor",
+        "converted alias from",
         "put their own stanza back",
     ]);
     assert_eq!(world.read(CONFIG), converted());
@@ -228,7 +229,7 @@ fn an_obstacle_is_reported_and_nothing_is_changed() {
         .unwrap()
         .set_len(65 << 20)
         .unwrap();
-    world.kubecred("convert").run().fails(3, &["64 MiB"]);
+    world.kubecred("convert").run().fails(3, &["32 MiB"]);
 }
 
 #[test]

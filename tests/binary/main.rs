@@ -18,6 +18,7 @@ mod cache;
 mod cache_faults;
 mod cache_keys;
 mod convert;
+mod convert_anchors;
 mod convert_commands;
 mod convert_login;
 mod convert_properties;

@@ -6,7 +6,7 @@ use kubecred_core::{Context, Error, Result, is_root_in_anothers_place};
 
 use crate::formats::output;
 use crate::kubeconfig::{
-    self, Cluster, Edit, Editor, Entry, Kubeconfig, SharedLines, User, program,
+    self, Cluster, Edit, Editor, Entry, Kubeconfig, UnusualYaml, User, program,
 };
 use crate::platforms::takeover::{Replaced, Takeover, TokenImport};
 use crate::platforms::{self, Conversion, LoginChange, Platform, secrets};
@@ -37,9 +37,9 @@ enum Obstacle {
     WrongMode(String),
 }
 
-impl From<SharedLines> for Obstacle {
-    fn from(_: SharedLines) -> Self {
-        Self::LeftAlone("a YAML anchor, alias or merge key shares its lines with others".into())
+impl From<UnusualYaml> for Obstacle {
+    fn from(why: UnusualYaml) -> Self {
+        Self::LeftAlone(why.to_string())
     }
 }
 

@@ -1,9 +1,14 @@
 //! YAML, and so JSON too: reading it with positions, changing it in place, and writing it.
 
 mod patch;
+mod read;
+mod sharing;
+mod splice;
 mod tree;
 mod write;
 
-pub(crate) use self::patch::{Splice, apply, patch};
-pub(crate) use self::tree::{Node, documents, parse};
+pub(crate) use self::patch::patch;
+pub(crate) use self::read::{documents, parse};
+pub(crate) use self::splice::{Splice, apply};
+pub(crate) use self::tree::Node;
 pub(crate) use self::write::document;

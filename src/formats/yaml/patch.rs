@@ -1,268 +1,322 @@
-//! The least change to a text that gives a node a new meaning.
+//! The least change to a text that gives its document a new meaning.
+//!
+//! Nodes are visited in the order of the text, and each is changed where it stands. An anchor comes
+//! before its aliases, so on reaching an alias we know what it would now mean. If that is not what
+//! is wanted there, the difference is written out in its place.
 
-use std::ops::Range;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::ptr;
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::tree::{Kind, Node};
+use super::sharing::Sharing;
+use super::splice::{Splice, Splicer};
+use super::tree::{Kind, Node, is_same};
 use super::write;
 
-pub(crate) struct Splice {
-    pub(crate) range: Range<usize>,
-    pub(crate) text: String,
-}
+/// A longer list is written afresh, because comparing two can take quadratic time.
+const LONGEST_COMPARED: usize = 200;
 
-pub(crate) fn apply(text: &str, mut splices: Vec<Splice>) -> String {
-    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-    let mut result = String::with_capacity(text.len());
-    let mut done = 0;
-    for splice in splices {
-        result.push_str(text.get(done..splice.range.start).unwrap_or_default());
-        result.push_str(&splice.text);
-        done = splice.range.end;
-    }
-    result + text.get(done..).unwrap_or_default()
-}
-
-/// `None` if the change would have to go through an anchor, an alias or a merge key.
-pub(crate) fn patch(text: &str, node: &Node, wanted: &Value) -> Option<Vec<Splice>> {
+/// A top-level key that `wanted` lacks is taken for a template, which counts only through its
+/// aliases. Irregular nodes must keep their meaning.
+pub(crate) fn patch(text: &str, root: &Node, wanted: &Value) -> Vec<Splice> {
     let mut patcher = Patcher {
-        text,
-        splices: Vec::new(),
+        text: Splicer::new(text),
+        sharing: Sharing::of(root, wanted),
+        anchors: HashMap::new(),
     };
-    patcher.node(node, wanted, false)?;
-    Some(patcher.splices)
+    let mut goals: Goals = (wanted.as_object().into_iter().flatten())
+        .map(|(key, value)| (key.as_str(), value))
+        .collect();
+    let templates: Vec<_> = (root.fields().into_iter())
+        .filter(|(key, _)| !goals.contains_key(key))
+        .map(|(key, node)| (key, patcher.sharing.agreed(node)))
+        .collect();
+    goals.extend(templates.iter().map(|(key, value)| (*key, value)));
+    patcher.mapping(root, &goals);
+    patcher.text.splices
 }
+
+/// What each key of a mapping should mean.
+type Goals<'a> = BTreeMap<&'a str, &'a Value>;
 
 struct Patcher<'a> {
-    text: &'a str,
-    splices: Vec<Splice>,
+    text: Splicer<'a>,
+    sharing: Sharing<'a>,
+    /// The anchors so far. One that is missing was removed together with its node.
+    anchors: HashMap<*const Node, Fate>,
+}
+
+enum Fate {
+    Unchanged,
+    Means(Value),
+    /// The anchor was taken off its node, and the next alias gets it.
+    Moving,
 }
 
 impl Patcher<'_> {
-    fn node(&mut self, node: &Node, wanted: &Value, in_flow: bool) -> Option<()> {
-        if node.to_json() == *wanted {
-            return Some(());
-        }
-        if node.is_shared {
-            return None;
-        }
-        match (&node.kind, wanted) {
-            (Kind::Mapping { .. }, Value::Object(wanted)) if !node.entries().is_empty() => {
-                self.mapping(node, wanted)?;
+    /// Whether [`Self::node`] can make the change. If not, the node is replaced whole.
+    fn fits(&self, node: &Node, wanted: &Value) -> bool {
+        let has_the_shape = match (&node.kind, wanted) {
+            (Kind::Alias(_), _) => true,
+            (Kind::Scalar { .. }, Value::String(_)) => !node.span.is_empty(),
+            (Kind::Mapping { items, .. }, Value::Object(_)) => !items.is_empty(),
+            (Kind::Sequence { items, is_flow }, Value::Array(list)) => {
+                if items.is_empty() || list.is_empty() {
+                    *is_flow
+                } else {
+                    self.is_item_for_item(items, list)
+                        || items.len().max(list.len()) <= LONGEST_COMPARED
+                            && self.text.can_replace_items(node)
+                }
             }
-            (Kind::Sequence { items, .. }, Value::Array(list))
-                if items.is_empty() || list.is_empty() && node.is_flow() =>
-            {
-                self.replace(node.span.clone(), write::flow(wanted));
-            }
-            (Kind::Sequence { items, is_flow }, Value::Array(wanted)) if !wanted.is_empty() => {
-                self.sequence(items, wanted, *is_flow)?;
-            }
-            (Kind::Scalar { is_plain, .. }, Value::String(new)) if !node.span.is_empty() => {
-                let is_single_quoted = node.source(self.text).starts_with('\'');
-                let text = match write::block(wanted).concat() {
-                    plain if is_single_quoted && plain == *new => format!("'{new}'"),
-                    plain
-                        if *is_plain
-                            && !(in_flow && (node.to_json().is_null() || new.contains(':'))) =>
-                    {
-                        plain
-                    }
-                    _ => write::flow(wanted),
-                };
-                self.replace(node.span.clone(), text);
-            }
-            _ => return None,
-        }
-        Some(())
+            _ => false,
+        };
+        has_the_shape || node.means(wanted)
     }
 
-    fn mapping(&mut self, node: &Node, wanted: &Map<String, Value>) -> Option<()> {
-        let is_flow = node.is_flow();
-        let mut added = wanted.iter().filter(|(key, _)| node.get(key).is_none());
-        let render = |this: &Self, at: &Node, key: &str, value| {
-            if is_flow {
-                format!("{}: {}", write::flow(&key.into()), write::flow(value))
-            } else {
-                write::entry(key, value).join(&this.new_line_like(at))
-            }
-        };
-        for [key, value] in node.entries() {
-            let name = key.text()?;
-            let replacement = match wanted.get(name) {
-                _ if name == "<<" => continue,
-                Some(new) if self.node(value, new, is_flow).is_some() => continue,
-                // Its kind changes, as from `null` to a list.
-                Some(new) if value.text().is_some() => (name, new),
-                Some(_) => return None,
-                // Keys are only ever swapped, as a token is for a plugin, or emptied.
-                None => added
-                    .next()
-                    .map_or((name, &Value::Null), |(name, new)| (name, new)),
-            };
-            if value.is_shared {
-                return None;
-            }
-            let text = render(self, key, replacement.0, replacement.1);
-            self.replace(key.span.start..value.span.end, text);
+    fn node(&mut self, node: &Node, wanted: &Value, in_flow: bool) {
+        let is_changed = !node.means(wanted);
+        if !is_changed && !node.has_links {
+            return;
         }
-        // Before the first key, where no comment or block of text can be in the way.
-        let [first, _] = node.entries().first()?;
-        for (name, new) in added {
-            let separator = if is_flow {
-                ", ".to_owned()
-            } else {
-                self.new_line_like(first)
-            };
-            let text = render(self, first, name, new) + &separator;
-            self.replace(first.span.start..first.span.start, text);
-        }
-        let inherited_stay = |(key, new): (&String, &Value)| {
-            node.entries()
-                .iter()
-                .any(|[own, _]| own.text() == Some(key))
-                || node.get(key).is_none_or(|old| old.to_json() == *new)
+        let is_moving = is_changed && self.sharing.should_move_anchor(node);
+        let anchor = node.anchor.as_ref().map(|anchor| anchor.span.clone());
+        let mut null_keys = None;
+        let replacement = match (&node.kind, wanted) {
+            (Kind::Alias(target), _) => return self.alias(node, target, wanted),
+            (Kind::Mapping { .. }, Value::Object(map)) => {
+                let goals = map.iter().map(|(key, it)| (key.as_str(), it)).collect();
+                null_keys = self.mapping(node, &goals);
+                None
+            }
+            (Kind::Sequence { items, .. }, Value::Array(list))
+                if !items.is_empty() && !list.is_empty() =>
+            {
+                self.sequence(node, list);
+                None
+            }
+            _ => is_changed.then(|| self.in_the_style_of(node, wanted, in_flow)),
         };
-        wanted.iter().all(inherited_stay).then_some(())
+        match (replacement, anchor.clone()) {
+            (Some(text), Some(anchor)) if !is_moving => {
+                let text = format!("{} {text}", self.text.source(anchor));
+                self.text.replace(node.span.clone(), text);
+            }
+            (Some(text), _) => self.text.replace(node.span.clone(), text),
+            (None, Some(anchor)) if is_moving => self.text.remove_word(anchor),
+            (None, _) => {}
+        }
+        if anchor.is_some() {
+            let fate = match null_keys {
+                _ if is_moving => Fate::Moving,
+                Some(keys) => Fate::Means(with_null_keys(wanted, keys)),
+                None if is_changed => Fate::Means(wanted.clone()),
+                None => Fate::Unchanged,
+            };
+            self.anchors.insert(node, fate);
+        }
+    }
+
+    fn in_the_style_of(&self, node: &Node, wanted: &Value, in_flow: bool) -> String {
+        let source = self.text.source(node.span.clone());
+        let is_json = source.ends_with('"') || in_flow && node.to_json().is_null();
+        match wanted.as_str().filter(|text| write::is_safe_plain(text)) {
+            Some(text) if source.ends_with('\'') => format!("'{text}'"),
+            Some(text) if !(is_json || in_flow && text.contains(':')) => text.to_owned(),
+            _ => write::flow(wanted),
+        }
+    }
+
+    /// What an alias of `target` would mean now. `None` if it would lead nowhere.
+    fn meaning_of(&self, target: &Node) -> Option<Cow<'_, Value>> {
+        match self.anchors.get(&ptr::from_ref(target))? {
+            Fate::Unchanged => Some(Cow::Owned(target.to_json())),
+            Fate::Means(value) => Some(Cow::Borrowed(value)),
+            Fate::Moving => None,
+        }
+    }
+
+    fn alias(&mut self, alias: &Node, target: &Node, wanted: &Value) {
+        let source = self.text.source(alias.span.clone());
+        let text = match self.meaning_of(target) {
+            Some(meaning) if is_same(&meaning, wanted) => return,
+            Some(meaning) => write::overriding(source, &meaning, target, wanted),
+            None => return self.write_out(alias, target, wanted),
+        };
+        self.text.replace(alias.span.clone(), text);
+    }
+
+    fn write_out(&mut self, alias: &Node, target: &Node, wanted: &Value) {
+        let mut text = write::copy(Some(target), wanted);
+        if let Some(fate @ Fate::Moving) = self.anchors.get_mut(&ptr::from_ref(target)) {
+            let anchor = self.text.source(alias.span.clone()).replacen('*', "&", 1);
+            text = format!("{anchor} {text}");
+            *fate = Fate::Means(wanted.clone());
+        }
+        self.text.replace(alias.span.clone(), text);
+    }
+
+    /// Returns the keys that are null afterwards, unless the mapping keeps its keys and meaning.
+    /// They matter where it is merged into another.
+    fn mapping(&mut self, node: &Node, goals: &Goals) -> Option<Vec<String>> {
+        let (entries, fields) = (node.entries(), node.fields());
+        let goal = |key: &str| goals.get(key).copied().unwrap_or(&Value::Null);
+        // Only the entries after the last `<<` are sure to count, so new ones go there.
+        let last_merge = entries.iter().rposition(|[key, _]| key.is_merge_key());
+        let own_from = last_merge.map_or(0, |index| index + 1);
+        let mut new_keys = (goals.iter())
+            .filter(|(key, value)| !value.is_null() && !fields.contains_key(*key))
+            .map(|(key, _)| *key);
+        // Each key so far, and whether it has the meaning that it should.
+        let mut keys = BTreeMap::new();
+        for (index, [key, value]) in entries.iter().enumerate() {
+            if key.is_merge_key() {
+                for (name, value) in self.merge(value, node.is_irregular) {
+                    let is_right = is_same(&value, goal(&name));
+                    keys.insert(Cow::Owned(name), is_right);
+                }
+                continue;
+            }
+            self.keep(key);
+            let Some(mut name) = key.text() else {
+                self.keep(value);
+                continue;
+            };
+            let counts = fields
+                .get(name)
+                .is_some_and(|it| ptr::eq(*it, Rc::as_ptr(value)));
+            let is_removed = goal(name).is_null() && !value.means(&Value::Null);
+            if !counts && (!is_removed || node.is_irregular) {
+                self.keep(value);
+                keys.insert(Cow::Borrowed(name), value.means(goal(name)));
+                continue;
+            }
+            if is_removed || !self.fits(value, goal(name)) {
+                // A key that goes makes room for a new one, as a token does for a plugin.
+                if is_removed && index >= own_from && keys.get(name) != Some(&false) {
+                    name = new_keys.next().unwrap_or(name);
+                }
+                let lines = entry(node, name, None, goal(name));
+                let text = self.text.indented_like(key, &lines);
+                self.text.replace(key.span.start..value.span.end, text);
+            } else {
+                self.node(value, goal(name), node.is_flow());
+            }
+            keys.insert(Cow::Borrowed(name), true);
+        }
+        for (name, _) in goals.iter().filter(|(_, value)| !value.is_null()) {
+            keys.entry(Cow::Borrowed(name)).or_insert(false);
+        }
+        for (name, _) in keys.iter().filter(|(_, is_right)| !**is_right) {
+            let lines = entry(node, name, fields.get(&**name).copied(), goal(name));
+            self.text.insert_entry(node, own_from, &lines);
+        }
+        let is_unchanged =
+            keys.keys().eq(fields.keys()) && fields.iter().all(|(key, it)| it.means(goal(key)));
+        let null_keys = keys.into_keys().filter(|key| goal(key).is_null());
+        (!is_unchanged).then(|| null_keys.map(Cow::into_owned).collect())
+    }
+
+    /// Returns what the value of a `<<` will bring in. If `must_stay`, that is what it did before.
+    fn merge(&mut self, value: &Rc<Node>, must_stay: bool) -> Map<String, Value> {
+        let mut inherited = Map::new();
+        for merged in value.merged() {
+            let (target, old) = (merged.resolved(), merged.to_json());
+            let meaning = if merged.is_alias() {
+                let meaning = self.meaning_of(target).map(Cow::into_owned);
+                meaning
+                    .filter(|it| !must_stay || *it == old)
+                    .unwrap_or_else(|| {
+                        self.write_out(merged, target, &old);
+                        old
+                    })
+            } else {
+                let agreed = Some(self.sharing.agreed(merged));
+                let wanted = agreed
+                    .filter(|it| !must_stay && self.fits(merged, it))
+                    .unwrap_or(old);
+                self.node(merged, &wanted, value.is_flow());
+                self.meaning_of(merged).map_or(wanted, Cow::into_owned)
+            };
+            for (key, value) in meaning.as_object().into_iter().flatten() {
+                inherited.entry(key).or_insert_with(|| value.clone());
+            }
+        }
+        inherited
+    }
+
+    /// For a node whose meaning stays, though that of an anchor that it uses may not.
+    fn keep(&mut self, node: &Node) {
+        if node.has_links {
+            self.node(node, &node.to_json(), true);
+        }
+    }
+
+    /// Whether these are entries such as users, which change but do not come and go.
+    fn is_item_for_item(&self, items: &[Rc<Node>], wanted: &[Value]) -> bool {
+        items.len() == wanted.len()
+            && (items.iter().zip(wanted)).all(|(item, value)| {
+                item.is_mapping() && self.fits(item, value) || item.means(value)
+            })
     }
 
     /// Adds and removes single items, so that those that stay keep their lines and comments.
-    fn sequence(&mut self, items: &[Rc<Node>], wanted: &[Value], is_flow: bool) -> Option<()> {
-        let old: Vec<_> = items
-            .iter()
-            .map(|item| item.to_json().to_string())
-            .collect();
-        let new: Vec<_> = wanted.iter().map(Value::to_string).collect();
-        for change in capture_diff_slices(Algorithm::Myers, &old, &new) {
-            let (tag, old, new) = change.as_tag_tuple();
-            let (removed, inserted) = (items.get(old.clone())?, wanted.get(new)?);
-            match (tag, removed, inserted) {
-                (DiffTag::Equal, ..) => {}
-                _ if items.iter().any(|item| item.is_shared) => return None,
-                (_, [item], [value]) if self.node(item, value, is_flow).is_some() => {}
-                _ if is_flow => self.flow_items(items, old, inserted)?,
-                _ => self.block_items(items, old, inserted)?,
+    fn sequence(&mut self, node: &Node, wanted: &[Value]) {
+        let items = node.items();
+        let changes = if self.is_item_for_item(items, wanted) {
+            let (old_index, new_index, len) = (0, 0, items.len());
+            vec![DiffOp::Equal {
+                old_index,
+                new_index,
+                len,
+            }]
+        } else {
+            let old: Vec<_> = items.iter().map(|it| it.to_json().to_string()).collect();
+            let new: Vec<_> = wanted.iter().map(Value::to_string).collect();
+            capture_diff_slices(Algorithm::Myers, &old, &new)
+        };
+        for change in changes {
+            let old = items.get(change.old_range()).unwrap_or_default();
+            let new = wanted.get(change.new_range()).unwrap_or_default();
+            let pairs = || old.iter().zip(new);
+            if old.len() == new.len() && pairs().all(|(item, value)| self.fits(item, value)) {
+                pairs().for_each(|(item, value)| self.node(item, value, node.is_flow()));
+            } else {
+                self.text.replace_items(node, change.old_range(), new);
             }
         }
-        Some(())
     }
+}
 
-    /// Each line goes with the line end before it, as the last line may have none after it.
-    fn block_items(
-        &mut self,
-        items: &[Rc<Node>],
-        removed: Range<usize>,
-        inserted: &[Value],
-    ) -> Option<()> {
-        let first = items.first()?.span.start;
-        let indent = self
-            .text
-            .get(self.line_start(first)..first)?
-            .trim_end()
-            .strip_suffix('-')
-            .filter(|it| it.trim().is_empty())?;
-        let newline = self.newline_at(first);
-        let start_of =
-            |this: &Self, item: &Node| this.line_start(item.span.start).checked_sub(newline.len());
-        let at = match items.get(removed.start) {
-            Some(item) => start_of(self, item)?,
-            None => self.line_end(items.last()?.span.end),
-        };
-        let lines = inserted
-            .iter()
-            .flat_map(|value| write::block(&Value::Array(vec![value.clone()])));
-        self.replace(
-            at..at,
-            lines
-                .map(|line| [newline, indent, &line].concat())
-                .collect(),
-        );
-        for item in items.get(removed)? {
-            self.replace(
-                start_of(self, item)?..self.line_end(item.span.end),
-                String::new(),
-            );
+/// The lines of a new entry of `mapping`. `old` is the value that the key had through a merge.
+fn entry(mapping: &Node, key: &str, old: Option<&Node>, value: &Value) -> Vec<String> {
+    match old.filter(|old| !old.means(&Value::Null)) {
+        Some(old) => {
+            let [key, value] = [
+                write::copy(None, &key.into()),
+                write::copy(Some(old), value),
+            ];
+            vec![format!("{key}: {value}")]
         }
-        Some(())
-    }
-
-    /// An item goes with the comma after it, or at the end of the list with the one before.
-    fn flow_items(
-        &mut self,
-        items: &[Rc<Node>],
-        removed: Range<usize>,
-        inserted: &[Value],
-    ) -> Option<()> {
-        let last = items.last()?;
-        let is_one_a_line = self
-            .text
-            .get(self.line_start(last.span.start)..last.span.start)?
-            .trim()
-            .is_empty();
-        let separator = if is_one_a_line {
-            format!(",{}", self.new_line_like(last))
-        } else {
-            ", ".to_owned()
-        };
-        let inserted: Vec<_> = inserted.iter().map(write::flow).collect();
-        let kept_before = removed.start.checked_sub(1).and_then(|at| items.get(at));
-        let (range, text) = match (items.get(removed.end), kept_before) {
-            (Some(next), _) => (
-                items.get(removed.start)?.span.start..next.span.start,
-                inserted
-                    .iter()
-                    .flat_map(|it| [it.as_str(), &separator])
-                    .collect(),
-            ),
-            (None, Some(before)) => (
-                before.span.end..last.span.end,
-                inserted
-                    .iter()
-                    .flat_map(|it| [separator.as_str(), it])
-                    .collect(),
-            ),
-            (None, None) => (
-                items.first()?.span.start..last.span.end,
-                inserted.join(&separator),
-            ),
-        };
-        self.replace(range, text);
-        Some(())
-    }
-
-    fn replace(&mut self, range: Range<usize>, text: String) {
-        self.splices.push(Splice { range, text });
-    }
-
-    fn line_start(&self, at: usize) -> usize {
-        self.text
-            .get(..at)
-            .and_then(|before| before.rfind('\n'))
-            .map_or(0, |end| end + 1)
-    }
-
-    fn line_end(&self, at: usize) -> usize {
-        self.text
-            .get(at..)
-            .and_then(|after| after.find(['\r', '\n']))
-            .map_or(self.text.len(), |length| at + length)
-    }
-
-    fn newline_at(&self, at: usize) -> &'static str {
-        let before = self.text.get(..self.line_start(at)).unwrap_or_default();
-        if before.ends_with("\r\n") {
-            "\r\n"
-        } else {
-            "\n"
+        None if mapping.is_flow() => {
+            vec![format!(
+                "{}: {}",
+                write::flow(&key.into()),
+                write::flow(value)
+            )]
         }
+        None => write::entry(key, value),
     }
+}
 
-    /// A line end, and the indent that leads to the column of `node`.
-    fn new_line_like(&self, node: &Node) -> String {
-        let column = node.span.start - self.line_start(node.span.start);
-        format!("{}{:column$}", self.newline_at(node.span.start), "")
-    }
+/// `wanted`, with these null keys and no others.
+fn with_null_keys(wanted: &Value, keys: Vec<String>) -> Value {
+    let mut map = wanted.as_object().cloned().unwrap_or_default();
+    map.retain(|_, value| !value.is_null());
+    map.extend(keys.into_iter().map(|key| (key, Value::Null)));
+    map.into()
 }

@@ -1,199 +1,68 @@
-//! A document's nodes, each knowing where in the text it stands.
+//! A document's nodes: where each stands in the text, and what it means to kubectl.
 
-use std::collections::HashMap;
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use granit_parser::{
-    ErrorKind, Event, Parser, ScalarStyle, ScanError, Span, StrInput, StructureStyle,
-};
-use serde_json::Value;
-
-const DEEPEST: usize = 64;
-/// Each takes far more memory than its text. 64 MiB of real contexts have half as many.
-const MOST_EVENTS: usize = 4_000_000;
-/// Aliases may make a document this many times larger than its text, plus a little.
-const GREATEST_GROWTH: usize = 16;
+use serde_json::{Number, Value};
 
 pub(crate) struct Node {
-    /// In bytes.
+    /// In bytes, with its anchor and tag.
     pub(crate) span: Range<usize>,
-    /// An alias may lead here, so a change would show in other places too.
-    pub(super) is_shared: bool,
     pub(super) kind: Kind,
-    /// Its size and depth with aliases expanded.
-    weight: usize,
-    depth: usize,
+    pub(super) anchor: Option<Box<Anchor>>,
+    /// Whether there is an anchor or an alias anywhere in it.
+    pub(crate) has_links: bool,
+    /// Whether it holds an entry that is not written as `key: value`, or an item that is left out.
+    /// Where those start and end is not certain enough to change what is around them.
+    pub(crate) is_irregular: bool,
+}
+
+pub(super) struct Anchor {
+    /// Of `&name`.
+    pub(super) span: Range<usize>,
+    pub(super) aliases: Cell<usize>,
 }
 
 pub(super) enum Kind {
     Scalar {
-        text: String,
+        text: Box<str>,
+        /// Whether its text decides its type, as it does without quotes or a tag.
         is_plain: bool,
+        is_block: bool,
     },
     Sequence {
-        items: Vec<Rc<Node>>,
+        items: Box<[Rc<Node>]>,
         is_flow: bool,
     },
     /// Keys and values take turns.
     Mapping {
-        items: Vec<Rc<Node>>,
+        items: Box<[Rc<Node>]>,
         is_flow: bool,
     },
-}
-
-/// The first document in `text`. The error gives the place and quotes nothing, as these files hold secrets.
-pub(crate) fn parse(text: &str) -> Result<Rc<Node>, String> {
-    documents(text).next().unwrap_or_else(|| parse("null"))
-}
-
-/// Each document in `text`. Read no further after an error.
-pub(crate) fn documents(text: &str) -> impl Iterator<Item = Result<Rc<Node>, String>> {
-    let mut events = Parser::new_from_str(text);
-    std::iter::from_fn(move || next_document(text, &mut events).transpose())
-}
-
-fn next_document<'t>(
-    text: &'t str,
-    events: &mut Parser<'t, StrInput<'t>>,
-) -> Result<Option<Rc<Node>>, String> {
-    let mut anchors = HashMap::new();
-    let mut open: Vec<(Node, usize)> = Vec::new();
-    for (count, event) in events.enumerate() {
-        let (event, span) = within_limits(count, event)?;
-        let range = span.byte_range().unwrap_or_default();
-        let inside_shared = open.last().is_some_and(|(parent, _)| parent.is_shared);
-        let new = |kind, anchor: usize| Node {
-            span: range.clone(),
-            is_shared: inside_shared || anchor != 0,
-            kind,
-            weight: range.len() + 1,
-            depth: 0,
-        };
-        let (node, anchor) = match event {
-            Event::SequenceStart {
-                style, anchor_id, ..
-            }
-            | Event::MappingStart {
-                style, anchor_id, ..
-            } if open.len() < DEEPEST => {
-                let (items, is_flow) = (Vec::new(), matches!(style, StructureStyle::Flow));
-                let is_mapping = matches!(event, Event::MappingStart { .. });
-                let kind = if is_mapping {
-                    Kind::Mapping { items, is_flow }
-                } else {
-                    Kind::Sequence { items, is_flow }
-                };
-                open.push((new(kind, anchor_id), anchor_id));
-                continue;
-            }
-            Event::SequenceStart { .. } | Event::MappingStart { .. } => {
-                return Err(too_deep(&span.start));
-            }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let (mut node, anchor) = open.pop().ok_or_else(|| place(&span.start))?;
-                if node.is_flow() {
-                    node.span.end = range.start + 1;
-                }
-                (Rc::new(node), anchor)
-            }
-            Event::Scalar {
-                value,
-                style,
-                anchor_id,
-                ..
-            } => {
-                let is_plain = matches!(style, ScalarStyle::Plain { .. });
-                let mut node = new(
-                    Kind::Scalar {
-                        text: value.into_owned(),
-                        is_plain,
-                    },
-                    anchor_id,
-                );
-                node.span.end = range.start + node.source(text).trim_end().len();
-                if matches!(style, ScalarStyle::Plain { implicit: true, .. }) {
-                    // A value that is left out stands just after its key's colon.
-                    let after_key = open
-                        .last()
-                        .map_or(0, |(parent, _)| parent.span.end + 1)
-                        .min(text.len());
-                    node.span = after_key..after_key;
-                    node.kind = Kind::Scalar {
-                        text: String::new(),
-                        is_plain,
-                    };
-                }
-                (Rc::new(node), anchor_id)
-            }
-            Event::Alias { anchor_id, .. } => (
-                anchors
-                    .get(&anchor_id)
-                    .cloned()
-                    .ok_or_else(|| place(&span.start))?,
-                0,
-            ),
-            _ => continue,
-        };
-        if anchor != 0 {
-            anchors.insert(anchor, Rc::clone(&node));
-        }
-        let Some((parent, _)) = open.last_mut() else {
-            return Ok(Some(node));
-        };
-        // An alias ends where it stands, and not where its anchor does.
-        let end = if node.span.end < parent.span.end {
-            range.end
-        } else {
-            node.span.end
-        };
-        parent.adopt(node, end);
-        if parent.weight > text.len() * GREATEST_GROWTH + (1 << 16) || parent.depth > DEEPEST {
-            return Err(format!(
-                "{}: aliases expand past the limit of {GREATEST_GROWTH} times the file",
-                place(&span.start)
-            ));
-        }
-    }
-    Ok(None)
-}
-
-fn within_limits(
-    count: usize,
-    event: Result<(Event<'_>, Span), ScanError>,
-) -> Result<(Event<'_>, Span), String> {
-    match event {
-        Ok((_, span)) if count > MOST_EVENTS => Err(format!(
-            "{}: it has more values than the limit of 4 million",
-            place(&span.start)
-        )),
-        Ok(event) => Ok(event),
-        Err(error) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) => {
-            Err(too_deep(error.marker()))
-        }
-        Err(error) => Err(place(error.marker())),
-    }
-}
-
-fn too_deep(marker: &granit_parser::Marker) -> String {
-    format!(
-        "{}: nested deeper than the limit of {DEEPEST}",
-        place(marker)
-    )
-}
-
-fn place(marker: &granit_parser::Marker) -> String {
-    format!("line {}, column {}", marker.line(), marker.col() + 1)
+    Alias(Rc<Node>),
 }
 
 impl Node {
-    fn adopt(&mut self, child: Rc<Self>, end: usize) {
-        self.weight += child.weight;
-        self.depth = self.depth.max(child.depth + 1);
-        self.span.end = end;
-        if let Kind::Sequence { items, .. } | Kind::Mapping { items, .. } = &mut self.kind {
-            items.push(child);
+    /// Itself, or what it is an alias of.
+    pub(super) fn resolved(&self) -> &Self {
+        match &self.kind {
+            Kind::Alias(target) => target,
+            _ => self,
         }
+    }
+
+    pub(super) fn is_alias(&self) -> bool {
+        matches!(self.kind, Kind::Alias(_))
+    }
+
+    pub(super) fn is_mapping(&self) -> bool {
+        matches!(self.resolved().kind, Kind::Mapping { .. })
+    }
+
+    pub(super) fn is_merge_key(&self) -> bool {
+        matches!(&self.kind, Kind::Scalar { text, is_plain: true, .. } if &**text == "<<")
     }
 
     pub(super) fn is_flow(&self) -> bool {
@@ -203,12 +72,19 @@ impl Node {
         )
     }
 
-    pub(crate) fn source<'t>(&self, text: &'t str) -> &'t str {
-        text.get(self.span.clone()).unwrap_or_default()
+    /// Whether a change to the lines after it could become a part of its last value.
+    pub(super) fn ends_in_a_block_scalar(&self) -> bool {
+        match &self.kind {
+            Kind::Scalar { is_block, .. } => *is_block,
+            Kind::Sequence { items, .. } | Kind::Mapping { items, .. } => {
+                items.last().is_some_and(|it| it.ends_in_a_block_scalar())
+            }
+            Kind::Alias(_) => false,
+        }
     }
 
     pub(crate) fn text(&self) -> Option<&str> {
-        match &self.kind {
+        match &self.resolved().kind {
             Kind::Scalar { text, .. } => Some(text),
             _ => None,
         }
@@ -216,68 +92,121 @@ impl Node {
 
     /// Whether a reader with types would refuse it where it wants text.
     pub(crate) fn is_a_number_or_a_switch(&self) -> bool {
-        matches!(&self.kind, Kind::Scalar { text, is_plain: true }
-            if serde_json::from_str::<Value>(text).is_ok_and(|it| it.is_number() || it.is_boolean()))
+        matches!(&self.resolved().kind, Kind::Scalar { text, is_plain: true, .. }
+            if text.parse::<Number>().is_ok() || text.parse::<bool>().is_ok())
     }
 
     pub(crate) fn items(&self) -> &[Rc<Self>] {
-        match &self.kind {
+        match &self.resolved().kind {
             Kind::Sequence { items, .. } => items,
             _ => &[],
         }
     }
 
+    /// As they are written, with merge keys and repeated keys.
     pub(super) fn entries(&self) -> &[[Rc<Self>; 2]] {
-        match &self.kind {
+        match &self.resolved().kind {
             Kind::Mapping { items, .. } => items.as_chunks().0,
             _ => &[],
         }
     }
 
-    /// The mappings that `<<` merges into this one, the winning ones first.
-    fn merged(&self) -> impl Iterator<Item = &Rc<Self>> {
-        let merges = self
-            .entries()
-            .iter()
-            .filter(|[key, _]| key.text() == Some("<<"));
-        merges.flat_map(|[_, value]| value.items().iter().chain([value]))
+    /// The mappings that a merge key with this value brings in, the winning ones first.
+    pub(super) fn merged(self: &Rc<Self>) -> &[Rc<Self>] {
+        match &self.kind {
+            Kind::Sequence { items, .. } => items,
+            _ => std::slice::from_ref(self),
+        }
     }
 
+    /// kubectl applies a mapping's entries in order, so the last one to set a key wins. Unlike in
+    /// the YAML specification, that holds for `<<` too: it overrides the keys above it.
     pub(crate) fn get(&self, wanted: &str) -> Option<&Rc<Self>> {
-        let own = self
-            .entries()
-            .iter()
-            .rfind(|[key, _]| key.text() == Some(wanted));
-        own.map(|[_, value]| value)
-            .or_else(|| self.merged().find_map(|other| other.get(wanted)))
+        self.entries().iter().rev().find_map(|[key, value]| {
+            if key.is_merge_key() {
+                value.merged().iter().find_map(|it| it.get(wanted))
+            } else {
+                (key.text() == Some(wanted)).then_some(value)
+            }
+        })
+    }
+
+    /// Each key, with what [`Self::get`] finds for it.
+    pub(crate) fn fields(&self) -> BTreeMap<&str, &Self> {
+        let mut fields = BTreeMap::new();
+        self.add_fields_to(&mut fields);
+        fields
+    }
+
+    fn add_fields_to<'a>(&'a self, fields: &mut BTreeMap<&'a str, &'a Self>) {
+        for [key, value] in self.entries() {
+            if key.is_merge_key() {
+                (value.merged().iter().rev()).for_each(|it| it.add_fields_to(fields));
+            } else if let Some(name) = key.text() {
+                fields.insert(name, value);
+            }
+        }
+    }
+
+    /// How many keys and values it has, with aliases expanded.
+    pub(crate) fn count(&self) -> usize {
+        match &self.resolved().kind {
+            Kind::Sequence { items, .. } | Kind::Mapping { items, .. } => {
+                1 + items.iter().map(|it| it.count()).sum::<usize>()
+            }
+            _ => 1,
+        }
     }
 
     /// Its meaning. Numbers stay text, as everything that is read here wants them.
     pub(crate) fn to_json(&self) -> Value {
         match &self.kind {
-            Kind::Scalar { text, is_plain } => match text.as_str() {
+            Kind::Scalar { text, is_plain, .. } => match &**text {
                 "" | "~" | "null" | "Null" | "NULL" if *is_plain => Value::Null,
                 "true" | "True" | "TRUE" if *is_plain => true.into(),
                 "false" | "False" | "FALSE" if *is_plain => false.into(),
                 text => text.into(),
             },
             Kind::Sequence { items, .. } => items.iter().map(|item| item.to_json()).collect(),
-            Kind::Mapping { .. } => {
-                let own = self
-                    .entries()
-                    .iter()
-                    .filter_map(|[key, value]| Some((key.text()?, value)));
-                let mut map: serde_json::Map<_, _> = own
-                    .filter(|(key, _)| *key != "<<")
-                    .map(|(key, value)| (key.to_owned(), value.to_json()))
-                    .collect();
-                for other in self.merged().filter(|other| !other.entries().is_empty()) {
-                    for (key, value) in other.to_json().as_object().into_iter().flatten() {
-                        map.entry(key).or_insert_with(|| value.clone());
-                    }
-                }
-                map.into()
-            }
+            Kind::Mapping { .. } => (self.fields().into_iter())
+                .map(|(key, value)| (key, value.to_json()))
+                .collect(),
+            Kind::Alias(target) => target.to_json(),
         }
+    }
+
+    /// Whether this is its meaning. To kubectl, a key that is null is a key that is missing.
+    pub(crate) fn means(&self, value: &Value) -> bool {
+        match (&self.resolved().kind, value) {
+            (Kind::Scalar { .. }, _) => self.to_json() == *value,
+            (Kind::Sequence { items, .. }, Value::Array(list)) => {
+                items.len() == list.len() && items.iter().zip(list).all(|(it, to)| it.means(to))
+            }
+            (Kind::Mapping { .. }, Value::Object(map)) => {
+                let fields = self.fields();
+                (map.iter()).all(|(key, it)| it.is_null() || fields.contains_key(&**key))
+                    && (fields.iter()).all(|(key, it)| it.means(field(value, key)))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Null if the key is missing.
+pub(super) fn field<'a>(value: &'a Value, key: &str) -> &'a Value {
+    value.get(key).unwrap_or(&Value::Null)
+}
+
+/// As [`Node::means`], for two values.
+pub(super) fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Object(map), Value::Object(others)) => {
+            (others.iter()).all(|(key, it)| it.is_null() || map.contains_key(key))
+                && map.iter().all(|(key, it)| is_same(it, field(other, key)))
+        }
+        (Value::Array(list), Value::Array(others)) => {
+            list.len() == others.len() && list.iter().zip(others).all(|(a, b)| is_same(a, b))
+        }
+        _ => one == other,
     }
 }
