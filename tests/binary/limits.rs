@@ -29,11 +29,11 @@ fn huge_and_endless_files_are_refused() {
     for file in [huge.to_str().unwrap(), "/dev/zero"] {
         let with = |line: &str| world.kubecred(line).arg(file);
         for (command, limit) in [
-            (with("convert --dry-run --kubeconfig"), "64 MiB"),
-            (with("export terraform --kubeconfig"), "64 MiB"),
-            (with("doctor --kubeconfig"), "64 MiB"),
-            (with("doctor --argocd"), "64 MiB"),
-            (world.kubecred("doctor --terraform tf"), "64 MiB"),
+            (with("convert --dry-run --kubeconfig"), "32 MiB"),
+            (with("export terraform --kubeconfig"), "32 MiB"),
+            (with("doctor --kubeconfig"), "32 MiB"),
+            (with("doctor --argocd"), "32 MiB"),
+            (world.kubecred("doctor --terraform tf"), "2 MiB"),
             (with("doctor --consul"), "4 MiB"),
             (with("rancher --token-file"), "4 MiB"),
             (spn(&world).arg("--client-certificate").arg(file), "4 MiB"),
@@ -66,9 +66,68 @@ fn yaml_that_expands_or_nests_without_end_is_refused() {
 #[test]
 fn yaml_with_millions_of_values_is_refused() {
     let world = world();
-    world.write("it.yaml", format!("a: [{}]", "a,".repeat(30 << 20)));
+    world.write("it.yaml", format!("a: [{}]", "a,".repeat(15 << 20)));
     capped_at(1024, world.kubecred("convert --kubeconfig it.yaml"))
-        .fails(3, &["limit of 4 million"]);
+        .fails(3, &["limit of 1 million"]);
+}
+
+#[test]
+fn a_deep_user_is_undone_and_a_huge_one_is_refused() {
+    let world = world();
+    let config = |unknown: String| {
+        let exec = "{command: aws, args: [eks, get-token, --cluster-name, lab]}";
+        format!("users: [{{name: u, user: {{exec: {exec}, x: {unknown}}}}}]\n")
+    };
+    world.write(".kube/config", config("{a: ".repeat(50) + &"}".repeat(50)));
+    world.kubecred("convert").run().says(&["converted u"]);
+    world.write(".kube/config", world.read(".kube/config") + "# an edit");
+    world.kubecred("convert --undo").run().ok();
+    assert!(world.read(".kube/config").contains("command: aws"));
+
+    world.write(".kube/config", config(format!("[{}]", "a,".repeat(10_000))));
+    world
+        .kubecred("convert")
+        .run()
+        .fails(3, &["limit of 10,000"]);
+}
+
+#[test]
+fn a_padded_file_lets_its_aliases_expand_no_further() {
+    let world = world();
+    let padding = format!("# {}\n", "x".repeat(1 << 20));
+    let doubling =
+        |level: usize| format!("a{0}: &a{0} {{a: *a{level}, b: *a{level}}}\n", level + 1);
+    let nested = "a0: &a0 x\n".to_owned() + &(0..19).map(doubling).collect::<String>();
+    let long = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a,".repeat(100));
+    for (text, limit) in [(padding + &nested, "16 times the file"), (long, "32 MiB")] {
+        world.write("it.yaml", text);
+        for line in ["convert --kubeconfig it.yaml", "doctor --argocd it.yaml"] {
+            capped(world.kubecred(line)).fails(3, &[limit]);
+        }
+    }
+}
+
+#[test]
+fn json_that_would_fill_the_memory_is_refused() {
+    let world = world();
+    let mappings = |count| format!("[{}0]", r#"{"\"":{}},"#.repeat(count));
+    world.write("consul.json", mappings(400_000));
+    capped(world.kubecred("doctor --consul consul.json")).fails(3, &["limit of"]);
+
+    let label = "x".repeat(1 << 20);
+    let providers = format!(r#"{{"provider": {{"helm": {}}}}}"#, mappings(1001));
+    let one_label = format!(r#"{{"module": {{"{label}": {}}}}}"#, mappings(1000));
+    for (files, limit) in [
+        (vec![mappings(40_000); 2], "limit of 150,000"),
+        (vec![one_label], "limit of 32 MiB"),
+        (vec![providers], "limit of 1,000"),
+    ] {
+        for (at, text) in files.iter().enumerate() {
+            world.write(&format!("tf/{at}.tf.json"), text);
+        }
+        capped(world.kubecred("doctor --terraform tf")).fails(3, &["too large", limit]);
+        std::fs::remove_dir_all(world.path("tf")).unwrap();
+    }
 }
 
 #[test]

@@ -2,19 +2,24 @@
 //!
 //! In it an expression is a string like `${var.name}`, and a repeated block is a list.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
 
 use kubecred_core::text::parse_json;
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::{Context, Error, Result, Size};
 use serde_json::{Map, Value};
 
 use crate::formats::FILE_LIMIT;
 
 /// Enough for the parser at the greatest depth, even in a debug build.
 const PARSER_STACK: usize = 16 << 20;
+/// The parser needs up to 300 times the memory of its text.
+const HCL_LIMIT: u64 = 2 << 20;
+/// Checks compare each `provider` and `terraform` block with the others.
+const MOST_PROVIDERS: usize = 1000;
 
 /// A top-level block, like `data "TYPE" "NAME" { ... }`.
 pub(crate) struct Block {
@@ -42,9 +47,15 @@ impl Block {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Module {
     pub(crate) files: usize,
-    blocks: Vec<Block>,
+    /// By kind.
+    blocks: HashMap<&'static str, Vec<Block>>,
+    /// By kind and address, where in `blocks` the first such block is.
+    addresses: HashMap<(&'static str, String), usize>,
+    locals: Map<String, Value>,
+    size: Size,
 }
 
 impl Module {
@@ -65,34 +76,76 @@ impl Module {
         files.sort();
         let mut module = Self {
             files: files.len(),
-            blocks: Vec::new(),
+            ..Self::default()
         };
         for (is_override, file) in files {
-            for block in blocks_in(&file, &parse(cx, &file)?) {
-                module.add(block, is_override);
-            }
+            let added = module.add_file(&file, &parse(cx, &file)?, is_override);
+            added.map_err(|why| {
+                let message = format!("the folder {} is too large: {why}", folder.display());
+                Error::unusable(
+                    message,
+                    "check a copy that has only the files with providers",
+                )
+            })?;
         }
         Ok(module)
     }
 
+    fn add_file(
+        &mut self,
+        file: &Path,
+        root: &Value,
+        is_override: bool,
+    ) -> Result<(), &'static str> {
+        self.size += Size::of(root);
+        self.size.check()?;
+        for (kind, labels, body) in blocks_in(root) {
+            // In JSON, any number of blocks can stand under one label.
+            self.size.bytes += labels.iter().map(|label| label.len()).sum::<usize>();
+            self.size.check()?;
+            let block = Block {
+                file: file.to_owned(),
+                kind,
+                labels: labels.into_iter().map(str::to_owned).collect(),
+                body: body.clone(),
+            };
+            self.add(block, is_override);
+        }
+        if self.all("provider").len() + self.all("terraform").len() > MOST_PROVIDERS {
+            return Err("it has more provider and terraform blocks than the limit of 1,000");
+        }
+        Ok(())
+    }
+
     fn add(&mut self, block: Block, is_override: bool) {
-        let is_its_base =
-            |base: &&mut Block| base.kind == block.kind && base.address() == block.address();
-        match is_override
-            .then(|| self.blocks.iter_mut().rfind(is_its_base))
-            .flatten()
-        {
+        if block.kind == "locals" {
+            return self.locals.extend(block.body);
+        }
+        let blocks = self.blocks.entry(block.kind).or_default();
+        let first = self.addresses.entry((block.kind, block.address()));
+        let first = *first.or_insert(blocks.len());
+        // A module may have many `terraform` blocks, and an override must come after them all.
+        let base = if block.labels.is_empty() {
+            blocks.last_mut()
+        } else {
+            blocks.get_mut(first)
+        };
+        match base.filter(|_| is_override) {
             Some(base) => base.body.extend(block.body),
-            None => self.blocks.push(block),
+            None => blocks.push(block),
         }
     }
 
-    pub(crate) fn all(&self, kind: &str) -> impl DoubleEndedIterator<Item = &Block> {
-        self.blocks.iter().filter(move |block| block.kind == kind)
+    pub(crate) fn all(&self, kind: &str) -> std::slice::Iter<'_, Block> {
+        self.blocks
+            .get(kind)
+            .map(|it| it.iter())
+            .unwrap_or_default()
     }
 
-    pub(crate) fn find(&self, kind: &str, address: &str) -> Option<&Block> {
-        self.all(kind).find(|block| block.address() == address)
+    pub(crate) fn find(&self, kind: &'static str, address: &str) -> Option<&Block> {
+        self.all(kind)
+            .nth(*self.addresses.get(&(kind, address.to_owned()))?)
     }
 
     pub(crate) fn required_providers(&self) -> impl Iterator<Item = &Map<String, Value>> {
@@ -103,9 +156,7 @@ impl Module {
     }
 
     pub(crate) fn local(&self, name: &str) -> Option<&Value> {
-        self.all("locals")
-            .rev()
-            .find_map(|block| block.body.get(name))
+        self.locals.get(name)
     }
 }
 
@@ -115,7 +166,8 @@ pub(crate) fn bodies(value: &Value) -> impl Iterator<Item = &Map<String, Value>>
     list.chain([value]).filter_map(Value::as_object)
 }
 
-fn blocks_in(file: &Path, root: &Value) -> Vec<Block> {
+/// Each block's kind, labels and body.
+fn blocks_in(root: &Value) -> Vec<(&'static str, Vec<&str>, &Map<String, Value>)> {
     const LABELS: [(&str, usize); 8] = [
         ("data", 2),
         ("ephemeral", 2),
@@ -136,18 +188,13 @@ fn blocks_in(file: &Path, root: &Value) -> Vec<Block> {
                 .flat_map(|(labels, value)| {
                     let inner = bodies(value).flatten();
                     inner.map(move |(label, value)| {
-                        ([&labels[..], std::slice::from_ref(label)].concat(), value)
+                        ([&labels[..], &[label.as_str()]].concat(), value)
                     })
                 })
                 .collect();
         }
         blocks.extend(found.into_iter().flat_map(|(labels, value)| {
-            bodies(value).map(move |body| Block {
-                file: file.to_owned(),
-                kind,
-                labels: labels.clone(),
-                body: body.clone(),
-            })
+            bodies(value).map(move |body| (kind, labels.clone(), body))
         }));
     }
     blocks
@@ -155,11 +202,11 @@ fn blocks_in(file: &Path, root: &Value) -> Vec<Block> {
 
 /// The errors quote nothing, since these files may hold secrets.
 fn parse(cx: &Context, file: &Path) -> Result<Value> {
-    let text = cx.read_text_within("the Terraform file", file, FILE_LIMIT)?;
+    let read = |limit| cx.read_text_within("the Terraform file", file, limit);
     let parsed = if file.extension().is_some_and(|it| it == "json") {
-        parse_json(text.as_bytes())
+        parse_json(read(FILE_LIMIT)?.as_bytes())
     } else {
-        parse_hcl(cx, text)
+        parse_hcl(cx, read(HCL_LIMIT)?)
     };
     parsed.map_err(|why| {
         let message = format!("{} does not parse: {why}", file.display());
