@@ -1,6 +1,7 @@
 //! On generated kubeconfigs, convert changes only what it should, and undo restores the exact
 //! bytes.
 
+use kubecred_lab::yaml::in_any_style;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
@@ -31,81 +32,70 @@ fn user(kind: usize, text: &str) -> (Value, &'static str) {
     }
 }
 
-/// YAML in a style that `random` keeps changing: block or flow, quoted or plain, with comments.
-fn render(value: &Value, indent: usize, random: &mut fastrand::Rng) -> String {
-    let comment = if random.u8(..4) == 0 {
-        " # a note: [é]"
-    } else {
-        ""
-    };
-    let (pad, step) = (" ".repeat(indent), random.usize(1..5));
-    let lines: Vec<_> = match value {
-        Value::String(text)
-            if !text.is_empty()
-                && text
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphabetic() || byte == b'-')
-                && text.len() > 5 =>
-        {
-            let quote = ["", "'", "\""][random.usize(..3)];
-            return format!(" {quote}{text}{quote}{comment}");
+/// Its meaning, without the templates, which kubectl ignores, and without null keys.
+fn read(text: &str) -> Value {
+    fn tidy(value: &mut Value) {
+        match value {
+            Value::Object(map) => {
+                map.retain(|key, it| key != "x-templates" && !it.is_null());
+                map.values_mut().for_each(tidy);
+            }
+            Value::Array(items) => items.iter_mut().for_each(tidy),
+            _ => {}
         }
-        Value::Null if random.bool() => return comment.to_owned(),
-        Value::Object(map) if indent == 0 || random.u8(..5) > 0 => {
-            let mut entries: Vec<_> = map.iter().collect();
-            random.shuffle(&mut entries);
-            entries
-                .into_iter()
-                .map(|(key, value)| {
-                    format!("\n{pad}{key}:{}", render(value, indent + step, random))
-                })
-                .collect()
-        }
-        Value::Array(items) if random.u8(..5) > 0 => items
-            .iter()
-            .map(|item| format!("\n{pad}-{}", render(item, indent + step + 1, random)))
-            .collect(),
-        _ => return format!(" {value}{comment}"),
-    };
-    comment.to_owned() + &lines.concat()
+    }
+    let mut value = serde_saphyr::from_str(text).unwrap();
+    tidy(&mut value);
+    value
 }
 
 #[test]
 fn nothing_else_changes_and_undo_is_exact() {
     let world = world();
+    // Few texts are long, so that many users are equal and can share their lines.
+    let text = prop_oneof![3 => "a", 1 => "[a-c \"'#:{}$é\n]{0,8}"];
     let inputs = (
-        prop::collection::vec((0..5usize, "[a-c \"'#:{}$é\n]{0,8}"), 1..6),
+        prop::collection::vec((0..5usize, text, prop::bool::weighted(0.7)), 1..9),
         any::<u64>(),
-        0..5usize,
+        0..10usize,
     );
     let mut runner = TestRunner::new(ProptestConfig {
         cases: 200,
+        max_shrink_iters: 0,
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         ..ProptestConfig::default()
     });
     let outcome = runner.run(&inputs, |(kinds, seed, form)| {
-        let users: Vec<_> = kinds.iter().map(|(kind, text)| user(*kind, text)).collect();
+        let users: Vec<_> = kinds.iter().map(|(kind, text, _)| user(*kind, text)).collect();
         let each = |entry: &dyn Fn(String, &Value) -> Value| -> Value { users.iter().enumerate().map(|(at, (user, _))| entry(format!("u{at}"), user)).collect() };
         let before = json!({
             "users": each(&|name, user| json!({"name": name, "user": user})),
             "contexts": each(&|name, _| json!({"name": name, "context": {"cluster": "c", "user": name}})),
             "clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:9/k8s/clusters/c-1"}}],
         });
-        let yaml = render(&before, 0, &mut fastrand::Rng::with_seed(seed));
+        let templates: Vec<_> = users.iter().filter(|_| form > 7).take(2).map(|(user, _)| user.clone()).collect();
+        let yaml = in_any_style(&before, &templates, form > 3, seed);
         let text = match form {
             0 => before.to_string(),
             1 => serde_json::to_string_pretty(&before).unwrap(),
-            2 => yaml.replace('\n', "\r\n"),
+            2 | 4 => yaml.replace('\n', "\r\n"),
             _ => yaml,
         };
         world.write(".kube/config", &text);
-        let run = world.kubecred("convert --login azurecli").run();
+        let _ = std::fs::remove_dir_all(world.data());
+        let is_chosen = |at: &usize| *at == kinds.len() - 1 || kinds[*at].2;
+        let contexts = (0..kinds.len()).filter(is_chosen).map(|at| format!("--context=u{at}"));
+        let run = world.kubecred("convert --login azurecli").args(contexts).run();
         prop_assert_eq!(run.code, Some(0), "{:?}\n{}", run, text);
 
         let written = world.read(".kube/config");
         let mut after: Value = if form < 2 { serde_json::from_str(&written).unwrap() } else { serde_saphyr::from_str(&written).unwrap() };
-        for (at, (original, changing)) in users.iter().enumerate().filter(|(_, (_, changing))| !changing.is_empty()) {
+        if form > 3 {
+            // A key that a merge brings in is taken away by setting it to null.
+            after = read(&written);
+        }
+        for (at, (original, changing)) in users.iter().enumerate().filter(|(at, (_, changing))| is_chosen(at) && !changing.is_empty()) {
             let user = &mut after["users"][at]["user"];
             prop_assert_eq!(&user["exec"]["command"], "kubecred", "{:?}\n{}", run, written);
             if original.get("exec").is_some() {
@@ -117,9 +107,18 @@ fn nothing_else_changes_and_undo_is_exact() {
                 prop_assert!(user.as_object_mut().unwrap().insert((*changing).into(), original[changing].clone()).is_none());
             }
         }
-        prop_assert_eq!(after, before);
+        let meaning = read(&before.to_string());
+        prop_assert_eq!(&after, if form > 3 { &meaning } else { &before }, "{}\n{}", text, written);
         world.kubecred("convert --undo").run();
-        prop_assert_eq!(world.read(".kube/config"), text);
+        prop_assert_eq!(&world.read(".kube/config"), &text);
+
+        // After an edit to some users' lines, only the meaning can come back.
+        let contexts = (0..kinds.len()).filter(is_chosen).map(|at| format!("--context=u{at}"));
+        world.kubecred("convert --login azurecli").args(contexts).run().ok();
+        world.write(".kube/config", written.replace("name: \"u0", "name:  \"u0").replace("a note", "edited") + "\n\n");
+        let undo = world.kubecred("convert --undo").run();
+        prop_assert!(!undo.stderr.contains("left alone") && !undo.stdout.contains("left alone"), "{:?}\n{}", undo, written);
+        prop_assert_eq!(read(&world.read(".kube/config")), meaning, "{}", written);
         Ok(())
     });
     outcome.unwrap();

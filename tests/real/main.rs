@@ -21,6 +21,7 @@ mod with_kubelogin;
 mod with_kubelogins_conversion;
 mod with_moto;
 mod with_python;
+mod with_shared_users;
 mod with_terraform;
 mod with_unshare;
 

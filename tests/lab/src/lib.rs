@@ -21,6 +21,7 @@ pub mod server;
 #[cfg(unix)]
 pub mod terminal;
 mod world;
+pub mod yaml;
 
 use clock::now;
 pub use jwt::{claims_of, sign as jwt_with};
