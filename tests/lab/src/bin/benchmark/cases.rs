@@ -29,6 +29,7 @@ pub enum Target {
     MiB(f64),
     PercentSlower(f64),
     MillisecondsMore(f64),
+    Milliseconds(f64),
 }
 
 const WARM: [Target; 2] = [Target::TimesTheFloor(2.0), Target::MiB(8.0)];
@@ -143,6 +144,11 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
             ours(many_profiles_for_argo, Warm),
             subject("itself with one", shipped, argo_role, Warm),
             Target::MillisecondsMore(1.0),
+        ),
+        alone(
+            "`kubecred status`, 1,000 contexts",
+            crate::fleet::status(shipped),
+            &[Target::Milliseconds(100.0)],
         ),
         alone(
             "`cargo install` build, EKS with a role",

@@ -5,6 +5,8 @@ mod cases;
 #[cfg(unix)]
 mod chart;
 #[cfg(unix)]
+mod fleet;
+#[cfg(unix)]
 mod hot_code;
 #[cfg(unix)]
 mod measure;

@@ -95,6 +95,7 @@ fn judge(target: Target, case: &Case, floor: &Figures) -> (String, bool) {
                 percent <= most,
             )
         }
+        Target::Milliseconds(most) => (format!("{ours:.0} ms ({most})"), ours <= most),
         Target::MillisecondsMore(most) => (
             format!("{:+.2} ms on {name} ({most})", ours - other),
             ours - other <= most,
