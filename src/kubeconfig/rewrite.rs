@@ -6,6 +6,9 @@ use serde_json::{Map, Value, json};
 use super::{Exec, InteractiveMode, Stanza, User, program};
 use crate::formats::exec_credential::{ApiVersion, version_problem};
 
+const INSTALL_HINT: &str =
+    "This cluster's credential plugin is kubecred. Install it, and put it on PATH.";
+
 impl User {
     /// The user with kubecred and `stanza` in place of its token, auth-provider or plugin, in a
     /// form that kubectl loads. All else stays as it is written. `own_command` finds this binary.
@@ -73,8 +76,21 @@ impl Exec {
         if !keeps_command {
             written.insert("command".into(), own_command.into());
         }
+        if !is_ours && self.has_a_hint_for_its_tool() {
+            written.insert("installHint".into(), INSTALL_HINT.into());
+        }
         set_stanza(written, &self.stanza, stanza);
         Ok(())
+    }
+
+    /// A hint such as "ask the platform team" holds for any command.
+    fn has_a_hint_for_its_tool(&self) -> bool {
+        let hint = self
+            .install_hint
+            .as_deref()
+            .unwrap_or_default()
+            .to_lowercase();
+        hint.contains("install") || hint.contains(&program::name_of(&self.command))
     }
 }
 

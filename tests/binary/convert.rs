@@ -35,6 +35,7 @@ fn converted() -> String {
         .replace("v1alpha1", "v1beta1")
         .replace("&shared {exec: {command: aws,", "&shared {exec: {\"apiVersion\": \"client.authentication.k8s.io/v1beta1\", command: kubecred,")
         .replace("'/usr/local/bin/aws'", "'kubecred'")
+        .replace("|2\n\n        kubelogin is not installed.", "\"This cluster's credential plugin is kubecred. Install it, and put it on PATH.\"")
         .replace("command: kubelogin\n", "command: kubecred\n")
         .replace("\"kubelogin.exe\"", "\"kubecred\"")
         .replace(provider.unwrap(), &stanza("get-token --login devicecode --server-id server --client-id client --tenant-id lab.test --legacy"))

@@ -170,6 +170,25 @@ fn what_convert_writes_has_the_keys_that_kubectl_requires() {
 }
 
 #[test]
+fn only_an_install_hint_for_the_old_tool_is_replaced() {
+    let world = world();
+    for (hint, wanted) in [
+        ("Get the AWS CLI", "plugin is kubecred"),
+        ("Ask in #platform", "Ask in #platform"),
+    ] {
+        let mut user = running(&format!("aws {TOKEN}"));
+        user["exec"]["installHint"] = hint.into();
+        convert(&world, CLOSED, user);
+        assert!(
+            exec_of(&world, 0)["installHint"]
+                .as_str()
+                .unwrap()
+                .contains(wanted)
+        );
+    }
+}
+
+#[test]
 fn doctor_offers_convert_for_tokens_and_auth_providers_and_not_past_a_kuberc() {
     let world = world();
     let proxy = format!("{CLOSED}/k8s/clusters/c-1");

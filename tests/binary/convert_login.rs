@@ -74,7 +74,7 @@ fn a_new_mode_keeps_what_applies_to_it_and_every_step_is_undone() {
     );
     assert!(
         world.read(CONFIG).contains("3630 # AKS\n")
-            && world.read(CONFIG).contains("installHint: |2\n\n")
+            && world.read(CONFIG).contains("plugin is kubecred")
     );
 
     world
