@@ -17,12 +17,14 @@ use crate::storage::{last_failure, places};
 
 pub(crate) fn run(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
     print_token(env, args, call)
-        .map_err(|error| name_the_login(env, args, error))
+        .map_err(|error| call.explain(name_the_login(env, args, error)))
         .inspect_err(|error| record(env, &call.options, args, error))
 }
 
 fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
-    let TokenCall { request, options } = call;
+    let TokenCall {
+        request, options, ..
+    } = call;
     let exec_info = ExecInfo::read(env);
     let client = client_fingerprint(&exec_info, args);
     let store = (!options.no_cache).then(|| DiskStore::new(env, options.cache_dir.clone()));

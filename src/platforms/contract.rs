@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kubecred_core::http::header::HeaderMap;
-use kubecred_core::{Context, Env, Provider, Result, Secret, SignIn};
+use kubecred_core::{Context, Env, Error, Provider, Result, Secret, SignIn};
 use serde_json::Value;
 
 use super::Plugin;
@@ -178,6 +178,18 @@ pub(crate) enum Invocation {
 pub(crate) struct TokenCall {
     pub(crate) request: Box<dyn Request>,
     pub(crate) options: TokenOptions,
+    /// What the dialect did that a user may not expect, such as letting a variable override a flag.
+    pub(crate) hint_prefix: Option<String>,
+}
+
+impl TokenCall {
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        let Some(prefix) = &self.hint_prefix else {
+            return error;
+        };
+        let hint = format!("{prefix}; {}", error.hint());
+        error.with_hint(hint)
+    }
 }
 
 /// What `convert`, or a dialect of it, is asked to do.
@@ -217,6 +229,7 @@ impl Invocation {
         Ok(Self::Token(TokenCall {
             request: Box::new(request),
             options: flags.resolve(env)?,
+            hint_prefix: None,
         }))
     }
 }

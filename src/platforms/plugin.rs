@@ -54,6 +54,9 @@ impl Plugin {
             data_dir: data_dir.as_deref(),
             ..cx.clone()
         };
-        self.call(env)?.request.resolve(&cx)
+        let call = self.call(env)?;
+        call.request
+            .resolve(&cx)
+            .map_err(|error| call.explain(error))
     }
 }

@@ -151,12 +151,15 @@ fn inspect(
     let call = plugin.call(&env)?;
     let is_told = (context.user.exec.iter()).any(|exec| exec.provides_cluster_info);
     let cluster = is_told.then_some(&*context.cluster);
-    let Inspection { identity, basis } = call.request.inspect(&Context {
-        env: &env,
-        data_dir: places::data(&env).as_deref(),
-        cluster_address: cluster.and_then(|it| it.server.as_deref()),
-        ..cx.clone()
-    })?;
+    let Inspection { identity, basis } = call
+        .request
+        .inspect(&Context {
+            env: &env,
+            data_dir: places::data(&env).as_deref(),
+            cluster_address: cluster.and_then(|it| it.server.as_deref()),
+            ..cx.clone()
+        })
+        .map_err(|error| call.explain(error))?;
     let need = match (basis, replaces) {
         // Whether the cluster still takes a token in the kubeconfig cannot be seen here.
         (_, Replaced::Token { .. }) => {

@@ -4,7 +4,9 @@ use clap::{CommandFactory, Parser};
 use kubecred_aks::{Aks, Certificate, Credentials, Format, Mode, Settings};
 use kubecred_core::{Env, Error, Result, Secret};
 
-use crate::platforms::aks::overrides::{self, in_github_actions, last_set};
+use crate::platforms::aks::overrides::{
+    MODE_VARIABLE, in_github_actions, last_set, overriding_variables,
+};
 use crate::platforms::command_line::{non_empty, parse_dialect};
 use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::TokenFlags;
@@ -36,13 +38,15 @@ struct Args {
 
 fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     parse_dialect(args, |_: Args| {
-        let setting = |names| {
+        // In every mode, it reads the variables that kubelogin reads for a workload identity.
+        let setting = |flag| {
+            let names = overriding_variables(flag, Mode::WorkloadIdentity, false);
             Ok::<_, Error>(non_empty(
                 last_set(env, names)?.map(|(_, value)| value.to_owned()),
             ))
         };
         let mode = env
-            .get("AAD_LOGIN_METHOD")?
+            .get(MODE_VARIABLE)?
             .map_or(Ok(Mode::WorkloadIdentity), str::parse)?;
         let wants_pop = env.is_true("AAD_IS_POP_TOKEN_ENABLED")?;
         let token_file = env
@@ -64,14 +68,14 @@ fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
                 .map(str::parse)
                 .transpose()?
                 .unwrap_or_default(),
-            authority_host: setting(&["AZURE_AUTHORITY_HOST"])?,
+            authority_host: setting("--authority-host")?,
             tenant: env.get("AZURE_TENANT_ID")?.map(str::parse).transpose()?,
-            client_id: setting(overrides::CLIENT_ID)?,
+            client_id: setting("--client-id")?,
             credentials: Credentials {
-                secret: setting(overrides::SECRET)?.map(Secret::from),
-                certificate: setting(overrides::CERTIFICATE)?
+                secret: setting("--client-secret")?.map(Secret::from),
+                certificate: setting("--client-certificate")?
                     .map(|path| Certificate::File(path.into())),
-                certificate_password: setting(overrides::CERTIFICATE_PASSWORD)?.map(Secret::from),
+                certificate_password: setting("--client-certificate-password")?.map(Secret::from),
                 federated_token_file: token_file.map(Into::into),
                 ..Credentials::default()
             },

@@ -6,8 +6,8 @@
 use kubecred_aks::Mode;
 use kubecred_core::{Env, Error, Result};
 
-use super::login_change::{self, MODE_VARIABLE, VARIABLES};
-use super::overrides::last_set;
+use super::login_change;
+use super::overrides::{MODE_VARIABLE, last_set, overriding_variables};
 use super::{argo, kubelogin, native, users};
 use crate::kubeconfig::{Authentication, Stanza, User, program, script};
 use crate::platforms::flags::{Flag, Flags};
@@ -118,20 +118,6 @@ pub(crate) fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     }))
 }
 
-/// The variables that replace a given flag's value, of which the last that is set wins.
-fn overriding_variables(flag: &str, mode: Mode, uses_terraforms: bool) -> Vec<&'static str> {
-    let is_workload = mode == Mode::WorkloadIdentity;
-    match VARIABLES.iter().find(|(name, ..)| *name == flag) {
-        None => Vec::new(),
-        Some(("--authority-host", ..)) if !is_workload => Vec::new(),
-        Some(("--client-id", _, terraforms)) if uses_terraforms && is_workload => {
-            [terraforms, &["AZURE_CLIENT_ID"][..]].concat()
-        }
-        Some((.., terraforms @ [_, ..])) if uses_terraforms => terraforms.to_vec(),
-        Some((_, own, _)) => own.to_vec(),
-    }
-}
-
 impl ConvertKubeconfig {
     fn new(env: &Env, mut flags: Flags, azure_config_dir: Option<String>) -> Result<Self> {
         let no_variables = Env::default();
@@ -177,7 +163,7 @@ impl ConvertKubeconfig {
             if let Some(value) = pick(
                 &flag.name,
                 flag.value.as_deref().unwrap_or_default(),
-                &variables,
+                variables,
             )? {
                 *flag = Flag::new(&flag.name, &value);
             }

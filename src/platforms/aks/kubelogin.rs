@@ -10,12 +10,12 @@ use kubecred_core::{Env, Error, Result, Secret};
 
 use crate::platforms::aks::logout::AksLogout;
 use crate::platforms::aks::overrides::{
-    CERTIFICATE, CERTIFICATE_PASSWORD, CLIENT_ID, Explained, Overrides, SECRET, in_github_actions,
+    MODE_VARIABLE, Overrides, in_github_actions, overriding_variables,
 };
 use crate::platforms::command_line::{as_in_go, non_empty, parse_dialect};
 use crate::platforms::takeover::Tool;
 use crate::platforms::token_flags::{TokenFlags, WaitFlags, parse_timeout};
-use crate::platforms::{Invocation, TokenCommand};
+use crate::platforms::{Invocation, TokenCall, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
     name: "get-token",
@@ -131,15 +131,12 @@ fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
             waits: WaitFlags::within(from_variable.or(args.timeout)),
             ..TokenFlags::default()
         };
-        let inner = args.into_request(env, &mut overrides)?;
-        Invocation::token(
-            Explained {
-                inner,
-                overrides: overrides.applied,
-            },
-            flags,
-            env,
-        )
+        let request = Box::new(args.into_request(env, &mut overrides)?);
+        Ok(Invocation::Token(TokenCall {
+            request,
+            options: flags.resolve(env)?,
+            hint_prefix: overrides.explanation(),
+        }))
     })
 }
 
@@ -165,19 +162,10 @@ pub(crate) fn translate_removal(_: &Env, args: &[String]) -> Result<Invocation> 
 
 impl Args {
     fn into_request(self, env: &Env, overrides: &mut Overrides) -> Result<Aks> {
-        let mode = overrides.pick("--login", self.login.clone(), &["AAD_LOGIN_METHOD"])?;
+        let mode = overrides.pick("--login", self.login.clone(), &[MODE_VARIABLE])?;
         let mode = mode.as_deref().map_or(Ok(Mode::DeviceCode), str::parse)?;
         let format = self.format(mode)?;
-        let is_workload = mode == Mode::WorkloadIdentity;
-        let only_in_workload = |names: &'static [&str]| if is_workload { names } else { &[] };
-        let [
-            client_ids,
-            tenants,
-            secrets,
-            certificates,
-            certificate_passwords,
-        ] = self.principal_variables(is_workload);
-
+        let uses_terraforms = self.use_azurerm_env_vars == Some(true);
         let variables = overrides.env;
         let or_in_pipelines = |value: Option<String>, name| {
             let fallback = variables
@@ -185,25 +173,21 @@ impl Args {
                 .filter(|_| mode == Mode::AzurePipelines);
             Ok::<_, Error>(value.or(fallback.map(str::to_owned)))
         };
-        let mut pick = |flag, value, names| overrides.pick(flag, value, names);
-        let token_file = pick(
-            "--federated-token-file",
-            self.federated_token_file,
-            only_in_workload(&["AZURE_FEDERATED_TOKEN_FILE"]),
-        )?;
+        let mut pick = |flag, value| {
+            overrides.pick(
+                flag,
+                value,
+                overriding_variables(flag, mode, uses_terraforms),
+            )
+        };
+        let token_file = pick("--federated-token-file", self.federated_token_file)?;
         let credentials = Credentials {
-            secret: pick("--client-secret", self.client_secret, secrets)?
-                .map(|text| text.trim().into()),
-            certificate: pick(
-                "--client-certificate",
-                self.client_certificate,
-                certificates,
-            )?
-            .map(|path| Certificate::File(path.into())),
+            secret: pick("--client-secret", self.client_secret)?.map(|text| text.trim().into()),
+            certificate: pick("--client-certificate", self.client_certificate)?
+                .map(|path| Certificate::File(path.into())),
             certificate_password: pick(
                 "--client-certificate-password",
                 self.client_certificate_password,
-                certificate_passwords,
             )?
             .map(Secret::from),
             federated_token_file: token_file
@@ -216,38 +200,25 @@ impl Args {
             ..Credentials::default()
         };
         let tenant = or_in_pipelines(
-            pick("--tenant-id", self.tenant_id, tenants)?,
+            pick("--tenant-id", self.tenant_id)?,
             "AZURESUBSCRIPTION_TENANT_ID",
         )?;
         let settings = Settings {
             server: self.server_id,
             format,
             cloud: non_empty(self.environment).map_or(Ok(Cloud::Public), |name| name.parse())?,
-            authority_host: pick(
-                "--authority-host",
-                self.authority_host,
-                only_in_workload(&["AZURE_AUTHORITY_HOST"]),
-            )?,
+            authority_host: pick("--authority-host", self.authority_host)?,
             tenant: tenant.map(|text| text.parse()).transpose()?,
             client_id: or_in_pipelines(
-                pick("--client-id", self.client_id, client_ids)?,
+                pick("--client-id", self.client_id)?,
                 "AZURESUBSCRIPTION_CLIENT_ID",
             )?,
             credentials,
             subscription: non_empty(self.subscription),
             identity_resource_id: non_empty(self.identity_resource_id),
             identity_endpoint: None,
-            username: pick(
-                "--username",
-                self.username,
-                &["AAD_USER_PRINCIPAL_NAME", "AZURE_USERNAME"],
-            )?,
-            password: pick(
-                "--password",
-                self.password,
-                &["AAD_USER_PRINCIPAL_PASSWORD", "AZURE_PASSWORD"],
-            )?
-            .map(Secret::from),
+            username: pick("--username", self.username)?,
+            password: pick("--password", self.password)?.map(Secret::from),
             login_hint: non_empty(self.login_hint),
             redirect_port: self
                 .redirect_url
@@ -257,30 +228,6 @@ impl Args {
                 .and_then(|it| sign_in_group(env, it)),
         };
         Ok(Aks { mode, settings })
-    }
-
-    /// The variables for the client, tenant, secret, certificate and certificate password.
-    fn principal_variables(&self, is_workload: bool) -> [&'static [&'static str]; 5] {
-        if self.use_azurerm_env_vars != Some(true) {
-            return [
-                CLIENT_ID,
-                &["AZURE_TENANT_ID"],
-                SECRET,
-                CERTIFICATE,
-                CERTIFICATE_PASSWORD,
-            ];
-        }
-        [
-            if is_workload {
-                &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"]
-            } else {
-                &["ARM_CLIENT_ID"]
-            },
-            &["ARM_TENANT_ID"],
-            &["ARM_CLIENT_SECRET"],
-            &["ARM_CLIENT_CERTIFICATE_PATH"],
-            &["ARM_CLIENT_CERTIFICATE_PASSWORD"],
-        ]
     }
 
     /// Where a mode cannot give what is asked for, kubelogin gives a bearer token.

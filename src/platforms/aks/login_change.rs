@@ -3,16 +3,12 @@
 use kubecred_aks::{AKS_CLIENT, Cloud, Mode};
 use kubecred_core::Env;
 
-use super::overrides::{CERTIFICATE, CERTIFICATE_PASSWORD, CLIENT_ID, SECRET};
+use super::overrides::{MODE_VARIABLE, Names, VARIABLES};
 use super::{argo, kubelogin, native};
 use crate::kubeconfig::Stanza;
 use crate::platforms::flags::Flag;
 use crate::platforms::secrets::Sensitivity;
 use crate::platforms::{LoginChange, Plugin};
-
-pub(super) const MODE_VARIABLE: &str = "AAD_LOGIN_METHOD";
-
-type Names = &'static [&'static str];
 
 /// The flags that a mode takes over from another mode, and the others that it uses. A person's
 /// client id would not do for a workload that gets its own from the environment.
@@ -33,21 +29,6 @@ fn flags_of(mode: Mode) -> [Names; 2] {
         Mode::AzurePipelines => [&["--tenant-id"], &["--client-id", "--environment", "--azure-pipelines-service-connection-id"]],
     }
 }
-
-/// The variables that stand for a flag: kubelogin's own, of which the last wins, and Terraform's.
-#[rustfmt::skip]
-pub(super) const VARIABLES: &[(&str, Names, Names)] = &[
-    ("--client-id", CLIENT_ID, &["ARM_CLIENT_ID"]),
-    ("--tenant-id", &["AZURE_TENANT_ID"], &["ARM_TENANT_ID"]),
-    ("--client-secret", SECRET, &["ARM_CLIENT_SECRET"]),
-    ("--client-certificate", CERTIFICATE, &["ARM_CLIENT_CERTIFICATE_PATH"]),
-    ("--client-certificate-password", CERTIFICATE_PASSWORD, &["ARM_CLIENT_CERTIFICATE_PASSWORD"]),
-    ("--username", &["AAD_USER_PRINCIPAL_NAME", "AZURE_USERNAME"], &[]),
-    ("--password", &["AAD_USER_PRINCIPAL_PASSWORD", "AZURE_PASSWORD"], &[]),
-    ("--federated-token-file", &["AZURE_FEDERATED_TOKEN_FILE"], &[]),
-    ("--authority-host", &["AZURE_AUTHORITY_HOST"], &[]),
-    ("--azure-config-dir", &["AZURE_CONFIG_DIR"], &[]),
-];
 
 fn uses(mode: Mode, flag: &str) -> bool {
     flags_of(mode).iter().any(|names| names.contains(&flag))

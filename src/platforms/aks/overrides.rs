@@ -1,23 +1,43 @@
 //! The variables that beat kubelogin's flags, and saying so when a sign-in then fails.
 
-use std::fmt;
-
-use kubecred_aks::Aks;
-use kubecred_core::{Context, Env, Error, Identity, Provider, Result, Token};
+use kubecred_aks::Mode;
+use kubecred_core::{Env, Result};
 
 use crate::platforms::command_line::non_empty;
 
-// Of each list, the last that is set wins.
-pub(crate) const CLIENT_ID: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"];
-pub(crate) const SECRET: &[&str] = &["AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AZURE_CLIENT_SECRET"];
-pub(crate) const CERTIFICATE: &[&str] = &[
-    "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE",
-    "AZURE_CLIENT_CERTIFICATE_PATH",
+pub(super) const MODE_VARIABLE: &str = "AAD_LOGIN_METHOD";
+
+pub(super) type Names = &'static [&'static str];
+
+/// The variables that stand for a flag: kubelogin's own, of which the last wins, and Terraform's.
+#[rustfmt::skip]
+pub(super) const VARIABLES: &[(&str, Names, Names)] = &[
+    ("--client-id", &["AAD_SERVICE_PRINCIPAL_CLIENT_ID", "AZURE_CLIENT_ID"], &["ARM_CLIENT_ID"]),
+    ("--tenant-id", &["AZURE_TENANT_ID"], &["ARM_TENANT_ID"]),
+    ("--client-secret", &["AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "AZURE_CLIENT_SECRET"], &["ARM_CLIENT_SECRET"]),
+    ("--client-certificate", &["AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE", "AZURE_CLIENT_CERTIFICATE_PATH"], &["ARM_CLIENT_CERTIFICATE_PATH"]),
+    ("--client-certificate-password", &["AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE_PASSWORD", "AZURE_CLIENT_CERTIFICATE_PASSWORD"], &["ARM_CLIENT_CERTIFICATE_PASSWORD"]),
+    ("--username", &["AAD_USER_PRINCIPAL_NAME", "AZURE_USERNAME"], &[]),
+    ("--password", &["AAD_USER_PRINCIPAL_PASSWORD", "AZURE_PASSWORD"], &[]),
+    ("--federated-token-file", &["AZURE_FEDERATED_TOKEN_FILE"], &[]),
+    ("--authority-host", &["AZURE_AUTHORITY_HOST"], &[]),
+    ("--azure-config-dir", &["AZURE_CONFIG_DIR"], &[]),
 ];
-pub(crate) const CERTIFICATE_PASSWORD: &[&str] = &[
-    "AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE_PASSWORD",
-    "AZURE_CLIENT_CERTIFICATE_PASSWORD",
-];
+
+/// The variables that replace a flag's value, of which the last that is set wins.
+/// `uses_terraforms` is `--use-azurerm-env-vars`.
+pub(super) fn overriding_variables(flag: &str, mode: Mode, uses_terraforms: bool) -> Names {
+    let is_workload = mode == Mode::WorkloadIdentity;
+    match VARIABLES.iter().find(|(name, ..)| *name == flag) {
+        None => &[],
+        Some(("--authority-host" | "--federated-token-file", ..)) if !is_workload => &[],
+        Some(("--client-id", ..)) if uses_terraforms && is_workload => {
+            &["ARM_CLIENT_ID", "AZURE_CLIENT_ID"]
+        }
+        Some((.., terraforms @ [_, ..])) if uses_terraforms => terraforms,
+        Some((_, own, _)) => own,
+    }
+}
 
 /// There, kubelogin ignores a token file.
 pub(crate) fn in_github_actions(env: &Env) -> bool {
@@ -56,48 +76,10 @@ impl<'a> Overrides<'a> {
         }
         Ok(non_empty(Some(value.to_owned())))
     }
-}
 
-/// A request or its identity, whose errors say which flags were overridden.
-pub(crate) struct Explained<T> {
-    pub(crate) inner: T,
-    pub(crate) overrides: Vec<String>,
-}
-
-impl<T> Explained<T> {
-    fn explain(&self, error: Error) -> Error {
-        if self.overrides.is_empty() {
-            return error;
-        }
-        let hint = format!(
-            "{}, as in kubelogin; {}",
-            self.overrides.join(" and "),
-            error.hint()
-        );
-        error.with_hint(hint)
-    }
-}
-
-impl Provider for Explained<Aks> {
-    fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
-        Ok(Box::new(Explained {
-            inner: self
-                .inner
-                .resolve(cx)
-                .map_err(|error| self.explain(error))?,
-            overrides: self.overrides.clone(),
-        }))
-    }
-}
-
-impl Identity for Explained<Box<dyn Identity>> {
-    fn token(&self, cx: &Context) -> Result<Token> {
-        self.inner.token(cx).map_err(|error| self.explain(error))
-    }
-}
-
-impl fmt::Display for Explained<Box<dyn Identity>> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.inner.fmt(f)
+    /// What an error's hint should start with, if a flag was overridden.
+    pub(crate) fn explanation(&self) -> Option<String> {
+        (!self.applied.is_empty())
+            .then(|| format!("{}, as in kubelogin", self.applied.join(" and ")))
     }
 }

@@ -3,7 +3,6 @@
 use kubecred_aks::{AKS_CLIENT, Aks, Cloud, Format, Mode, NativeAks};
 use kubecred_core::{Context, Error, Result};
 
-use super::overrides::Explained;
 use crate::formats::output;
 use crate::kubeconfig::Stanza;
 use crate::platforms::Request;
@@ -15,12 +14,6 @@ impl Request for NativeAks {
         // What `auto` would find is on this computer, like a person's sign-in.
         let mode = self.mode.unwrap_or(Mode::AzureCli);
         self.request(&Context::new(&env), mode)?.for_a_pod(cx, pod)
-    }
-}
-
-impl Request for Explained<Aks> {
-    fn for_a_pod(&self, cx: &Context, pod: &Pod) -> Result<PodStanza> {
-        self.inner.for_a_pod(cx, pod)
     }
 }
 
