@@ -2,17 +2,20 @@
 
 use std::net::TcpListener;
 
-use kubecred_lab::azure::{AKS_SERVER, Entra, TENANT};
+use kubecred_lab::azure::{self, AKS_SERVER, APP, Entra, TENANT};
+use kubecred_lab::cluster::kubeconfig;
+use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::Fault;
 use kubecred_lab::{Cmd, World, wait_until};
+use serde_json::{Value, json};
 
 use crate::aks_people::{ADA, BO, browser, device, get, visit_last_tab};
 use crate::{azure_identity, world};
 
-/// Without a display, so it shows a code.
+/// Without a display, so it shows a code, on stderr if there is no terminal.
 pub(crate) fn login(world: &World) -> Cmd {
     let command = world.kubecred("aks login --tenant-id").arg(TENANT);
-    command.env("CI", "true")
+    command.env("CI", "true").env("KUBECRED_PROMPT", "always")
 }
 
 fn login_in_a_browser(world: &World) -> Cmd {
@@ -52,7 +55,7 @@ fn a_login_uses_the_browser_or_a_code_and_serves_both_modes() {
     assert_eq!(azure_identity(&device(&world)), ADA);
 
     world.entra.approve_as(BO);
-    let with_a_code = login_in_a_browser(&world).line("--device-code");
+    let with_a_code = login_in_a_browser(&world).line("--device-code --prompt always");
     with_a_code
         .run()
         .says(&["enter the code LABC0DE", "signed in bo@"]);
@@ -61,7 +64,12 @@ fn a_login_uses_the_browser_or_a_code_and_serves_both_modes() {
     }
     assert_eq!(world.read("tabs").lines().count(), 1);
 
-    login(&world).line("--prompt never").run().fails(5, &[]);
+    for prompt in ["--prompt auto", "--prompt never"] {
+        login(&world)
+            .line(prompt)
+            .run()
+            .fails(5, &["in a terminal"]);
+    }
     world.kubecred("aks login").run().fails(2, &["--tenant-id"]);
 }
 
@@ -81,6 +89,7 @@ fn the_hinted_login_makes_the_call_work() {
         run.fails(5, &["kubecred aks login"]);
         let (_, hinted) = run.stderr.rsplit_once("in a terminal: ").unwrap();
         let shell = world.command("sh").env("CI", "true");
+        let shell = shell.env("KUBECRED_PROMPT", "always");
         shell.args(["-c", hinted]).run().ok();
         call.run().token();
     }
@@ -115,7 +124,7 @@ fn list_shows_each_account_and_no_secret() {
     assert!(id.starts_with(&format!("tenant/{TENANT}+")), "{id}");
     assert_eq!(
         list,
-        serde_json::json!({"sign_ins": [
+        json!({"sign_ins": [
             {"id": id, "tenant": TENANT, "account": ADA, "default": true},
             {"id": format!("{id}/{BO}"), "tenant": TENANT, "account": BO, "default": false},
         ]})
@@ -127,6 +136,118 @@ fn list_shows_each_account_and_no_secret() {
             .stdout
             .contains("marker")
     );
+}
+
+/// Writes a kubeconfig with a context for each name and its arguments.
+fn write_contexts(world: &World, contexts: &[(&str, &str)]) {
+    let mut config = kubeconfig("https://127.0.0.1:9", &LAB_CA, Value::Null);
+    let user = |args: &str| {
+        let args: Vec<_> = args.split(' ').collect();
+        let version = "client.authentication.k8s.io/v1beta1";
+        json!({"exec": {"apiVersion": version, "command": "kubecred", "args": args}})
+    };
+    config["users"] = (contexts.iter())
+        .map(|(name, args)| json!({"name": name, "user": user(args)}))
+        .collect();
+    config["contexts"] = (contexts.iter())
+        .map(|(name, _)| json!({"name": name, "context": {"cluster": "lab", "user": name}}))
+        .collect();
+    config["current-context"] = contexts[0].0.into();
+    world.write(".kube/config", config.to_string());
+}
+
+fn column(report: &Value, list: &str, field: &str) -> Vec<Value> {
+    let rows = report[list].as_array().unwrap();
+    rows.iter().map(|row| row[field].clone()).collect()
+}
+
+#[test]
+fn one_login_serves_every_way_to_write_a_persons_context() {
+    let world = world();
+    let url = &world.entra.url;
+    let kubelogin =
+        format!("get-token --server-id {AKS_SERVER} -t {TENANT} --authority-host {url}");
+    write_contexts(
+        &world,
+        &[
+            ("auto", &format!("aks --tenant-id {TENANT}")),
+            (
+                "code",
+                &format!("aks --login devicecode --tenant-id {TENANT}"),
+            ),
+            ("kubelogin", &kubelogin),
+            (
+                "tab",
+                &format!("aks --login interactive --tenant-id {TENANT}"),
+            ),
+        ],
+    );
+    let status = || world.kubecred("status -o json").run().json();
+    assert_eq!(
+        column(&status(), "contexts", "state"),
+        ["sign-in-needed"; 4]
+    );
+
+    world.entra.approve_as(ADA);
+    let mut login_all = world.kubecred("login --all");
+    login_all.vars = browser(&world).vars;
+    let running = login_all.start();
+    get(&visit_last_tab(&world, 1));
+    running.finish().ok();
+    login_all.run().says(&["already signed in", ADA]);
+    assert_eq!(world.entra.sign_ins(), 1);
+
+    let (report, list) = (status(), world.kubecred("aks list -o json").run().json());
+    assert_eq!(column(&report, "contexts", "state"), ["ready"; 4]);
+    assert_eq!(column(&report, "sign_ins", "account"), [ADA]);
+    let [id, listed] = [&report, &list].map(|it| it["sign_ins"][0]["id"].as_str().unwrap());
+    assert!(id.ends_with(listed), "{id} {listed}");
+
+    // No context uses this one.
+    world.entra.approve_as(BO);
+    login(&world).args(["--login-hint", BO]).run().ok();
+    world.kubecred("logout").run().says(&["not revoked"]);
+    assert_eq!(world.cache_entries().len(), 0);
+    assert_eq!(
+        azure_identity(&device(&world).args(["--login-hint", BO])),
+        BO
+    );
+    world.kubecred("logout --all").run().says(&[BO]);
+    world.kubecred("aks list").run().says(&["nobody"]);
+    assert_eq!(world.cache_entries().len(), 0);
+}
+
+#[test]
+fn the_other_modes_are_another_tools_sign_in_or_need_none() {
+    let world = world();
+    let modes = ["azd", "azurecli", "msi", "spn", "workloadidentity"];
+    let args = modes.map(|mode| format!("aks --login {mode}"));
+    let contexts: Vec<_> = modes
+        .into_iter()
+        .zip(args.iter().map(String::as_str))
+        .collect();
+    write_contexts(&world, &contexts);
+    let run = |line| world.kubecred(line).envs(azure::app_variables(APP)).run();
+    let states = || column(&run("status -o json").json(), "contexts", "state");
+    assert_eq!(
+        states(),
+        ["unknown", "sign-in-needed", "unknown", "ready", "error"]
+    );
+    run("login --context azurecli").fails(5, &[&format!("`az login --tenant {TENANT}`")]);
+    let elsewhere = world
+        .kubecred("login --force")
+        .env("AZD_CONFIG_DIR", "/my azd");
+    elsewhere
+        .run()
+        .fails(5, &["`AZD_CONFIG_DIR='/my azd' azd auth login`"]);
+
+    world.install_fake_az(ADA);
+    assert_eq!(states()[1], "unknown");
+    assert_eq!((world.az_token_runs(), world.entra.count()), (0, 0));
+    run("login --context azurecli").says(&["already signed in", ADA]);
+    run("aks --login spn").token();
+    run("logout --context azurecli").says(&["`az logout`"]);
+    assert_eq!(world.cache_entries().len(), 1);
 }
 
 #[test]

@@ -234,7 +234,7 @@ impl Reader {
     fn run_as_a_person(&self, mut command: Cmd, args: &str) -> Run {
         if args.starts_with("aks login") {
             self.world.entra.approve_as("admin@lab.test");
-            return command.env("CI", "true").run();
+            return command.env("CI", "true").in_a_terminal().finish();
         }
         if args.contains("--login interactive") {
             command.vars = browser(&self.world).vars;

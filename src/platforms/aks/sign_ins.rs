@@ -2,11 +2,12 @@
 
 use kubecred_aks::NativeAks;
 use kubecred_core::text::one_line;
-use kubecred_core::{Env, LoginMethod, Prompt, Result, SignIn};
+use kubecred_core::{Context, Env, LoginMethod, Result, SignIn};
 use serde::Serialize;
 
 use crate::formats::output::{self, Format};
 use crate::platforms::OwnCommand;
+use crate::platforms::rerun::rerun_command;
 use crate::platforms::token_flags::Waits;
 use crate::storage::places;
 
@@ -17,13 +18,12 @@ pub(super) struct AksLogin {
 }
 
 impl OwnCommand for AksLogin {
-    fn run(&self, env: &Env, _: &[String]) -> Result<()> {
+    fn run(&self, env: &Env, args: &[String]) -> Result<()> {
         let data_dir = places::data(env);
-        let mut cx = self.waits.context(env, data_dir.as_deref());
-        // A person ran this, and can read a code on stderr if there is no terminal.
-        if cx.prompt == Prompt::Auto {
-            cx.prompt = Prompt::Always;
-        }
+        let cx = Context {
+            rerun_command: &|| rerun_command(args),
+            ..self.waits.context(env, data_dir.as_deref())
+        };
         let (account, tenant) = self.request.login(&cx, self.method)?;
         let account = one_line(&account);
         output::print(&format!("signed in {account} to tenant {tenant}\n"))

@@ -2,7 +2,7 @@
 
 use kubecred_core::{Context, Error, LoginMethod, Result};
 
-use super::{Flow, SIGN_IN_NEEDED, User};
+use super::{Flow, SIGN_IN_NEEDED, User, person_for};
 use crate::target::Target;
 use crate::{AKS_CLIENT, Cloud, ServerId};
 
@@ -17,15 +17,11 @@ impl User {
             (LoginMethod::Auto, Flow::DeviceCode) => Flow::Browser(None),
             (LoginMethod::Auto, browser) => browser,
         };
-        let person = Context {
-            rerun_command: &|| self.login_command(cx),
-            ..cx.clone()
-        }
-        .person_for(SIGN_IN_NEEDED, &[])?;
+        let person = person_for(cx, flow, SIGN_IN_NEEDED)?;
         // Nobody should give a second factor for a sign-in that cannot be stored.
         drop(cx.lock_file(&cx.data_path(&self.store.file)?)?);
 
-        let tokens = cx.awaiting_a_person(|cx| self.prompt(cx, flow, Some(&person)))?;
+        let tokens = cx.awaiting_a_person(|cx| self.prompt(cx, flow, person.as_ref()))?;
         let sign_in = self.sign_in_from(&tokens)?.ok_or_else(|| {
             Error::refused(
                 "Entra gave no refresh token, so there is no sign-in to keep",

@@ -129,12 +129,7 @@ impl User {
             ..cx.clone()
         };
         let uses_browser = matches!(self.flow, Flow::Browser(_));
-        let find_person = |cx: &Context| {
-            if uses_browser && cx.has_a_browser() {
-                return Ok(cx.person());
-            }
-            cx.person_for(need, &[]).map(Some)
-        };
+        let find_person = |cx: &Context| person_for(cx, self.flow, need);
         // `--prompt never` fails at once. Other callers without a terminal first wait, until
         // their own timeout, for a prompt that is open in another process.
         if cx.prompt == Prompt::Never {
@@ -258,6 +253,14 @@ impl Inspect for User {
             basis: Basis::SignIn(Box::new(self.account(cx)?.for_user(*self))),
         })
     }
+}
+
+/// The person at the terminal. A browser on a display needs none.
+fn person_for(cx: &Context, flow: Flow, need: &str) -> Result<Option<Person>> {
+    if matches!(flow, Flow::Browser(_)) && cx.has_a_browser() {
+        return Ok(cx.person());
+    }
+    cx.person_for(need, &[]).map(Some)
 }
 
 /// Completes the cache key of a person's token.
