@@ -14,7 +14,7 @@ mod storage;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use kubecred_core::{Env, Error, Result};
+use kubecred_core::{Env, Error, Result, stderr_is_a_full_screen};
 
 use crate::formats::output;
 
@@ -23,6 +23,10 @@ fn main() -> ExitCode {
     let env = Env::from_process();
     match text_args(std::env::args_os().skip(1)).and_then(|args| cli::run(&env, &args)) {
         Ok(code) => code,
+        // k9s hands its plugin the terminal that it draws on. `doctor` shows the error later.
+        Err(error) if env.raw("KUBERNETES_EXEC_INFO").is_some() && stderr_is_a_full_screen() => {
+            error.kind().exit_code().into()
+        }
         Err(error) => output::fail(&error),
     }
 }

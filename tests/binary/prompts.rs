@@ -35,6 +35,22 @@ fn a_terminal_in_raw_mode_counts_as_none() {
 }
 
 #[test]
+fn an_error_is_not_written_over_a_full_screen_client() {
+    let world = world();
+    let shown_under = |modes, command: Cmd| {
+        let script = r#""$@" 2>/dev/tty; echo "exit $?" >/dev/tty"#;
+        let command = command.wrapped_in("sh", &["-c", script, "sh"]);
+        let mut terminal = after_stty(command, modes).in_a_terminal();
+        terminal.wait_for("exit 5").screen().contains("hint: ")
+    };
+    assert!(!shown_under("raw", device(&world).as_a_client()));
+    assert!(world.cache_text().contains("a sign-in to Entra is needed"));
+    // As in `kubectl get pods | less`.
+    assert!(shown_under("-icanon -echo", device(&world).as_a_client()));
+    assert!(shown_under("raw", device(&world)));
+}
+
+#[test]
 fn another_callers_hidden_prompt_is_not_raw_mode() {
     let world = world();
     after_stty(device(&world), "-echo -isig")

@@ -16,6 +16,7 @@ mod with_doctor;
 mod with_five_failures;
 mod with_generated_users;
 mod with_helm;
+mod with_k9s;
 mod with_kubectl;
 mod with_kubelogin;
 mod with_kubelogins_conversion;

@@ -85,6 +85,11 @@ impl Context<'_> {
     }
 }
 
+/// Whether stderr is a terminal on which a full-screen program is drawing.
+pub fn stderr_is_a_full_screen() -> bool {
+    platform::stderr_is_a_full_screen()
+}
+
 impl Person {
     pub fn tell(&self, line: &str) {
         self.show(&format!("kubecred: {}\n", one_line(line)));
@@ -237,6 +242,13 @@ mod platform {
         termios::tcgetattr(terminal).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON))
     }
 
+    /// A pager or a line editor also reads single keys, but leaves output as it is, and a message
+    /// can still be read there.
+    pub(super) fn stderr_is_a_full_screen() -> bool {
+        termios::tcgetattr(io::stderr())
+            .is_ok_and(|it| !it.output_modes.contains(termios::OutputModes::OPOST))
+    }
+
     pub(super) fn standard_streams() -> Option<(File, File)> {
         let input = io::stdin().as_fd().try_clone_to_owned().ok()?;
         let output = io::stderr().as_fd().try_clone_to_owned().ok()?;
@@ -314,6 +326,10 @@ mod platform {
         const ENABLE_LINE_INPUT: u32 = 0x2;
         winapi_util::console::mode(console)
             .is_ok_and(|mode| mode & (ENABLE_PROCESSED_INPUT | ENABLE_LINE_INPUT) == 0)
+    }
+
+    pub(super) fn stderr_is_a_full_screen() -> bool {
+        io::stderr().is_terminal() && terminal().is_some_and(|(input, _)| is_raw(&input))
     }
 
     pub(super) fn standard_streams() -> Option<(File, File)> {
