@@ -158,10 +158,10 @@ impl Platform for AksPlatform {
             return None;
         }
         let with_az = Plugin::of(&Stanza::new(["aks", "--login", mode]))?;
-        let identity = with_az
-            .identity(cx, &plugin.stanza.environment(cx.env))
-            .ok()?;
-        Some((mode, identity.to_string()))
+        let env = &plugin.stanza.environment(cx.env);
+        let request = with_az.call(env).ok()?.request;
+        let inspection = request.inspect(&Context { env, ..cx.clone() }).ok()?;
+        Some((mode, inspection.identity?))
     }
 
     fn replace_data_source(&self, _: &Module, kind: &str, _: &str) -> Option<Vec<Value>> {
