@@ -121,7 +121,7 @@ fn list_shows_each_account_and_no_secret() {
 
     let list = world.kubecred("aks list -o json").run().json();
     let id = list["sign_ins"][0]["id"].as_str().unwrap();
-    assert!(id.starts_with(&format!("tenant/{TENANT}+")), "{id}");
+    assert!(id.starts_with(&format!("aks:tenant/{TENANT}+")), "{id}");
     assert_eq!(
         list,
         json!({"sign_ins": [
@@ -201,7 +201,7 @@ fn one_login_serves_every_way_to_write_a_persons_context() {
     assert_eq!(column(&report, "contexts", "state"), ["ready"; 4]);
     assert_eq!(column(&report, "sign_ins", "account"), [ADA]);
     let [id, listed] = [&report, &list].map(|it| it["sign_ins"][0]["id"].as_str().unwrap());
-    assert!(id.ends_with(listed), "{id} {listed}");
+    assert_eq!(id, listed);
 
     // No context uses this one.
     world.entra.approve_as(BO);

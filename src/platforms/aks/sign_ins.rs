@@ -5,10 +5,11 @@ use kubecred_core::text::one_line;
 use kubecred_core::{Context, Env, LoginMethod, Result, SignIn};
 use serde::Serialize;
 
+use super::AksPlatform;
 use crate::formats::output::{self, Format};
-use crate::platforms::OwnCommand;
 use crate::platforms::rerun::rerun_command;
 use crate::platforms::token_flags::Waits;
+use crate::platforms::{OwnCommand, Platform};
 use crate::storage::places;
 
 pub(super) struct AksLogin {
@@ -51,7 +52,7 @@ impl OwnCommand for AksList {
         let sign_ins: Vec<_> = (accounts.into_iter())
             .map(|it| Row {
                 account: it.account().unwrap_or_default(),
-                id: it.id,
+                id: format!("{}:{}", AksPlatform.name(), it.id),
                 tenant: it.tenant,
                 default: it.is_default,
             })
