@@ -38,7 +38,7 @@ impl Client {
 
         let is_open = browser::open(cx, &url);
         if let Some(person) = person {
-            person.tell(&format!("sign in with your browser: {url}"));
+            person.tell_address("sign in with your browser", &url);
         } else if !is_open {
             let name = self.service.name;
             return Err(Error::new(

@@ -11,7 +11,8 @@ use std::io::{self, Read, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::text::{one_line, shell_word};
+use crate::http::Url;
+use crate::text::{one_line, printable, shell_word};
 use crate::time::deadline::spawn;
 use crate::{Context, Deadline, DeferredSignals, Error, ErrorKind, Result, Secret};
 
@@ -93,6 +94,12 @@ pub fn stderr_is_a_full_screen() -> bool {
 impl Person {
     pub fn tell(&self, line: &str) {
         self.show(&format!("kubecred: {}\n", one_line(line)));
+    }
+
+    /// Like [`Self::tell`], but the address is shown whole, however long it is.
+    pub fn tell_address(&self, line: &str, address: &Url) {
+        let address = printable(address.as_str());
+        self.show(&format!("kubecred: {}: {address}\n", one_line(line)));
     }
 
     /// Asks for one line that is no secret, such as a user name.
