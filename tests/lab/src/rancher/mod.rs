@@ -1,7 +1,11 @@
 //! A stand-in for Rancher: its tokens, its logins, and its proxy to one cluster.
 //!
-//! Every user exists, with the password of [`password_of`]. `outsider` has access to no cluster.
+//! Every user exists, with the password of [`password_of`]. `outsider` has access to no cluster,
+//! `disabled` is disabled, and `stranger` is not among those who may sign in.
 //! Three wrong passwords in a row lock an account, as a directory does.
+
+mod entra;
+mod saml;
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -15,16 +19,19 @@ use crate::{random_word, time_in};
 pub const CLUSTER_ID: &str = "c-m-lab12345";
 pub const CLUSTER_NAME: &str = "production";
 pub const OTHER_CLUSTER_ID: &str = "c-other";
+/// The only one with an Authorized Cluster Endpoint.
+pub const ENDPOINT_CLUSTER_ID: &str = "c-x7k2p";
 /// Ids and display names. An administrator can choose either, so its form does not tell which it is.
 pub const CLUSTERS: [(&str, &str); 5] = [
     (CLUSTER_ID, CLUSTER_NAME),
     (OTHER_CLUSTER_ID, "staging"),
     ("c-m-lab67890", "c-prod"),
-    ("c-x7k2p", "c-stage"),
+    (ENDPOINT_CLUSTER_ID, "c-stage"),
     ("chosen-id", "edge"),
 ];
 const DAY: i64 = 86_400;
 const MAX_LIFETIME: i64 = 90 * DAY;
+const PAGE_SIZE: usize = 2;
 const LOCKOUT_THRESHOLD: u32 = 3;
 
 pub fn password_of(user: &str) -> String {
@@ -55,6 +62,10 @@ struct State {
     wrong_passwords: BTreeMap<String, u32>,
     /// The starts of `METHOD /path` that get 503.
     outages: Vec<&'static str>,
+    /// The encrypted tokens of SAML sign-ins, by request id.
+    auth_tokens: BTreeMap<String, Value>,
+    /// Started on first use.
+    entra: Option<Arc<entra::Application>>,
 }
 
 pub struct Rancher {
@@ -84,6 +95,8 @@ impl Rancher {
             forward: None,
             wrong_passwords: BTreeMap::new(),
             outages: Vec::new(),
+            auth_tokens: BTreeMap::new(),
+            entra: None,
         }));
         let shared = state.clone();
         let server = Server::https_as(leaf, move |request| answer(request, shared.lock().unwrap()));
@@ -123,6 +136,13 @@ impl Rancher {
 
     pub fn set_providers(&self, providers: &[&'static str]) {
         self.state().providers = providers.to_vec();
+    }
+
+    /// Makes Entra the server's provider, beside local accounts.
+    pub fn use_entra(&self) -> Arc<entra::Application> {
+        self.set_providers(&["localProvider", "azureADProvider"]);
+        let application = Arc::new(entra::Application::start());
+        self.state().entra.insert(application).clone()
     }
 
     pub fn set_login_lifetime(&self, seconds: i64) {
@@ -316,7 +336,10 @@ impl State {
             let data: Vec<_> = self
                 .providers
                 .iter()
-                .map(|kind| json!({"type": kind}))
+                .map(|kind| match &self.entra {
+                    Some(entra) if *kind == "azureADProvider" => entra.provider(),
+                    _ => json!({"type": kind}),
+                })
                 .collect();
             Response::json(200, json!({"type": "collection", "data": data}))
         };
@@ -328,7 +351,20 @@ impl State {
             "/v3-public/{kind}s/{}",
             kind.replace("Provider", "").to_lowercase()
         );
+        let (collection, id) = request.path.rsplit_once('/').unwrap();
+        let is_an_auth_token = has_v1 && collection == "/v1-public/authtokens"
+            || has_v3 && collection == "/v3-public/authTokens";
         Some(match (request.method.as_str(), request.path.as_str()) {
+            ("GET", _) if is_an_auth_token => match self.auth_tokens.get(id) {
+                Some(record) => Response::json(200, record.clone()),
+                None if has_v1 => Response::text(404, "Not Found"),
+                // An old server may show a record that has no token yet.
+                None => Response::json(200, json!({"id": id, "token": ""})),
+            },
+            ("DELETE", _) if is_an_auth_token => match self.auth_tokens.remove(id) {
+                Some(_) => Response::text(204, ""),
+                None => Response::text(404, "Not Found"),
+            },
             ("GET", "/ping") => Response::text(200, "pong"),
             ("GET", "/v1-public/authproviders") if has_v1 => providers(),
             ("GET", "/v3-public/authProviders") if has_v3 => providers(),
@@ -343,25 +379,45 @@ impl State {
         })
     }
 
+    fn check_password(&mut self, user: &str, password: &str) -> Option<String> {
+        let wrong = self.wrong_passwords.entry(user.to_owned()).or_default();
+        let is_right = password == password_of(user) && *wrong < LOCKOUT_THRESHOLD;
+        *wrong = if is_right { 0 } else { *wrong + 1 };
+        is_right.then(|| user.to_owned())
+    }
+
     fn login(&mut self, request: &Request, kind: &str) -> Response {
         let body = request.json();
         let text = |name: &str| body[name].as_str().unwrap_or_default();
-        let user = text("username");
         if !self.providers.contains(&kind)
             || request.header("content-type") != Some("application/json")
         {
             return error(422, "InvalidBodyContent", "bad body");
         }
-        let wrong = self.wrong_passwords.entry(user.to_owned()).or_default();
-        if text("password") != password_of(user) || *wrong >= LOCKOUT_THRESHOLD {
-            *wrong += 1;
+        let user = match kind {
+            "localProvider"
+            | "openLdapProvider"
+            | "freeIpaProvider"
+            | "activeDirectoryProvider" => self.check_password(text("username"), text("password")),
+            "azureADProvider" => (self.entra.as_ref()).and_then(|it| it.user_of(text("id_token"))),
+            _ => None,
+        };
+        let Some(user) = user.as_deref().filter(|it| *it != "stranger") else {
             return error(401, "Unauthorized", "authentication failed");
-        }
-        *wrong = 0;
+        };
         if user == "disabled" {
             return error(403, "PermissionDenied", "Permission Denied");
         }
         let (prefix, lifetime) = (format!("kubeconfig-{user}"), self.login_lifetime);
+        // Logins are due to move to these tokens.
+        if self.minor_version >= 16 {
+            let key = self.issue("ext/token-", user, None, lifetime, false);
+            let reply = json!({
+                "apiVersion": "ext.cattle.io/v1", "kind": "Token", "spec": {"userID": user},
+                "status": {"bearerToken": key, "expiresAt": time_in(lifetime)},
+            });
+            return Response::json(201, reply);
+        }
         let key = match text("responseType").strip_prefix("kubeconfig") {
             Some(scope) => self.issue(&prefix, user, scope.strip_prefix('_'), lifetime, false),
             None => self.issue("token-", user, None, 16 * 3600, true),
@@ -377,7 +433,10 @@ impl State {
     }
 
     fn api(&mut self, request: &Request, own_name: &str, caller: &Token) -> Response {
-        let clusters = CLUSTERS.map(|(id, name)| json!({"id": id, "name": name}));
+        let clusters = CLUSTERS.map(|(id, name)| {
+            let endpoint = json!({"enabled": id == ENDPOINT_CLUSTER_ID});
+            json!({"id": id, "name": name, "localClusterAuthEndpoint": endpoint})
+        });
         let mut visible = clusters.into_iter().filter(|_| caller.user != "outsider");
         let not_found = error(404, "NotFound", "not found");
         let (collection, id) = request.path.rsplit_once('/').unwrap();
@@ -397,7 +456,12 @@ impl State {
                 let data: Vec<_> = visible
                     .filter(|it| wanted.as_ref().is_none_or(|name| it["name"] == *name))
                     .collect();
-                Response::json(200, json!({"type": "collection", "data": data}))
+                Response::json(200, page_of(&data, request))
+            }
+            ("GET", "/v3", _) if id == "users" && request.query == "me=true" => {
+                let name = caller.user.to_uppercase();
+                let me = json!({"id": caller.user, "name": name, "me": true});
+                Response::json(200, json!({"type": "collection", "data": [me]}))
             }
             ("GET", "/v3/clusters", _) => match visible.find(|it| it["id"] == id) {
                 Some(cluster) => Response::json(200, cluster),
@@ -442,6 +506,22 @@ impl State {
         reply["token"] = key.as_str().into();
         Response::json(201, reply)
     }
+}
+
+/// An unknown marker starts at the top.
+fn page_of(items: &[Value], request: &Request) -> Value {
+    let marker = request.param("marker").unwrap_or_default();
+    let start = items.iter().position(|it| it["id"] == marker).unwrap_or(0);
+    let data: Vec<_> = items[start..].iter().take(PAGE_SIZE).collect();
+    let mut page = json!({"type": "collection", "data": data, "pagination": {"partial": true}});
+    if let Some(next) = items.get(start + PAGE_SIZE) {
+        let (host, id) = (
+            request.header("host").unwrap(),
+            next["id"].as_str().unwrap(),
+        );
+        page["pagination"]["next"] = format!("https://{host}{}?marker={id}", request.path).into();
+    }
+    page
 }
 
 fn v3_record(name: &str, token: &Token) -> Value {
