@@ -263,7 +263,9 @@ fn the_kind_of_account_is_never_guessed() {
         .line("--auth-provider openldap")
         .run()
         .ok();
-    assert_eq!(world.rancher.last().json()["type"], "openLdapProvider");
+    let mut requests = world.rancher.requests().into_iter();
+    let login = requests.rfind(|it| it.method == "POST").unwrap();
+    assert_eq!(login.json()["type"], "openLdapProvider");
     world.rancher.set_providers(&["oktaProvider"]);
     with_password(&world, "ada")
         .run()

@@ -25,10 +25,20 @@ impl Server {
         Ok(url)
     }
 
+    /// Whether a stored key shows that this is a Rancher server.
+    pub fn is_known(&self, cx: &Context) -> bool {
+        crate::stored_keys(cx).is_ok_and(|keys| keys.iter().any(|key| key.server == *self))
+    }
+
+    /// The address without `https://`.
+    pub(crate) fn host(&self) -> &str {
+        self.0.trim_start_matches("https://")
+    }
+
     pub(crate) fn new_key_hint(&self) -> String {
         format!(
-            "make a key at {self}/dashboard/account/create-key, and store it with `kubecred \
-             rancher login --server {self}`, adding any --key or --cluster that the old one had"
+            "make a key at {self}/dashboard/account/create-key, or sign in with `kubecred rancher \
+             login --server {self}`, which also stores a key"
         )
     }
 }
@@ -115,12 +125,9 @@ impl Place {
             })?;
         // The client's address is used only if it is a Rancher proxy address or a known server. Any
         // other may be an Authorized Cluster Endpoint.
-        let is_known = |server: &Server| {
-            crate::stored_keys(cx).is_ok_and(|keys| keys.iter().any(|key| key.server == *server))
-        };
         let clients = cx.cluster_address.and_then(|it| it.parse::<Address>().ok());
         let from_client =
-            (clients.clone()).filter(|it| it.cluster.is_some() || is_known(&it.server));
+            (clients.clone()).filter(|it| it.cluster.is_some() || it.server.is_known(cx));
         if let (Some(named), Some(real)) = (&self.address, &from_client)
             && named.server != real.server
         {
@@ -192,9 +199,10 @@ impl Place {
 }
 
 impl Target {
-    /// The server's API, with its certificate always verified.
-    pub(crate) fn api(&self) -> Result<Api> {
-        Ok(self.api_of(self.required_server()?, None))
+    /// The server's API, with its certificate always verified. `stored` is the CA that is kept
+    /// with a key.
+    pub(crate) fn api(&self, stored: Option<Trust>) -> Result<Api> {
+        Ok(self.api_of(self.required_server()?, stored))
     }
 
     /// The API for checking a key that the client is about to send. `stored` is the CA that is kept
@@ -210,6 +218,12 @@ impl Target {
         api.service.server_name = connection.tls_server_name;
         api.service.proxy = connection.proxy_url;
         api
+    }
+
+    /// Whether the client talks to the cluster directly, at an Authorized Cluster Endpoint.
+    pub(crate) fn is_bypassed(&self, cx: &Context) -> bool {
+        let clients = cx.cluster_address.and_then(|it| it.parse::<Address>().ok());
+        clients.is_some_and(|it| Some(it.server) != self.server)
     }
 
     /// The private CA that was given, in PEM.

@@ -1,5 +1,6 @@
 //! The few calls of Rancher's API that kubecred makes with a key.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use kubecred_core::cache::KeyBuilder;
@@ -7,9 +8,9 @@ use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Tr
 use kubecred_core::{Context, Error, Result, Secret, Timestamp, after, text};
 use serde_json::{Value, json};
 
-use crate::Server;
 use crate::address::has_the_form_of_an_id;
 use crate::api_key::ApiKey;
+use crate::{AuthProvider, Server};
 
 /// How long a check of a key waits for each answer.
 pub(crate) const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
@@ -23,7 +24,11 @@ pub(crate) struct Api {
 /// What the server reports about a key.
 #[derive(Clone, Default)]
 pub(crate) struct TokenInfo {
+    /// Who it is, in a form that a person knows, if there is one.
     pub(crate) user: Option<String>,
+    pub(crate) user_id: Option<String>,
+    /// What kubecred signed in with to get it.
+    pub(crate) auth_provider: Option<AuthProvider>,
     pub(crate) expires_at: Option<Timestamp>,
     /// The id of the cluster that it is scoped to.
     pub(crate) scope: Option<String>,
@@ -35,6 +40,8 @@ pub(crate) struct Cluster {
     pub(crate) id: String,
     /// Its display name.
     pub(crate) name: Option<String>,
+    /// An Authorized Cluster Endpoint.
+    pub(crate) has_an_endpoint: bool,
 }
 
 impl Cluster {
@@ -43,6 +50,8 @@ impl Cluster {
         Some(Self {
             id: text("id")?,
             name: text("name"),
+            has_an_endpoint: (json.pointer("/localClusterAuthEndpoint/enabled"))
+                .is_some_and(|it| it == true),
         })
     }
 }
@@ -58,12 +67,13 @@ impl TokenInfo {
             Some(after(time(&["/created"])?, Duration::from_millis(millis)))
         };
         Self {
-            user: text(&["/userId", "/spec/userID"]).map(str::to_owned),
+            user_id: (text(&["/userId", "/spec/userID"]).filter(|id| !id.is_empty()))
+                .map(str::to_owned),
             scope: text(&["/spec/clusterName"])
                 .filter(|id| !id.is_empty())
                 .map(str::to_owned),
-            scope_name: None,
             expires_at: time(&["/expiresAt", "/status/expiresAt"]).or_else(computed),
+            ..Self::default()
         }
     }
 }
@@ -129,6 +139,28 @@ impl Api {
         }
     }
 
+    /// The id of the user who has `key`, if the server shows its record to `caller`.
+    pub(crate) fn owner_of(&self, cx: &Context, caller: &ApiKey, key: &ApiKey) -> Option<String> {
+        let url = self.token_url(key).ok()?;
+        let reply = self.send_once(cx, &Method::GET, &url, Some(caller), None);
+        TokenInfo::of(&self.json(&reply.ok()?).ok()?).user_id
+    }
+
+    /// The id and the name of the user who has `key`, which must not be scoped.
+    pub(crate) fn current_user(
+        &self,
+        cx: &Context,
+        key: &ApiKey,
+    ) -> Result<(String, Option<String>)> {
+        let mut url = self.server.url(&["v3", "users"])?;
+        url.set_query(Some("me=true"));
+        let list = self.json(&self.get(cx, &url, Some(key))?)?;
+        let me = items(&list).find(|user| user.get("me").is_some_and(|it| it == true));
+        let text = |key| Some(me?.get(key)?.as_str()?.to_owned()).filter(|it| !it.is_empty());
+        let id = text("id").ok_or_else(|| self.service.bad_reply("it names no user"))?;
+        Ok((id, text("username").or_else(|| text("name"))))
+    }
+
     /// What can be known of a key that is scoped to the cluster `id`. `None` if it is refused there.
     pub(crate) fn scoped_token_info(
         &self,
@@ -149,12 +181,9 @@ impl Api {
         if let (_, Some(cluster)) = self.cluster_by_id(cx, key, wanted)? {
             return Ok(cluster);
         }
-        let mut url = self.server.url(&["v3", "clusters"])?;
-        url.query_pairs_mut().append_pair("name", wanted);
-        let list = self.json(&self.get(cx, &url, Some(key))?)?;
         // A server ignores a filter that it does not know.
-        let mut named =
-            (items(&list).filter_map(Cluster::of)).filter(|it| it.name.as_deref() == Some(wanted));
+        let mut named = (self.clusters(cx, key, Some(wanted))?.into_iter())
+            .filter(|it| it.name.as_deref() == Some(wanted));
         let problem = match (named.next(), named.next()) {
             (Some(cluster), None) => return Ok(cluster),
             (Some(_), Some(_)) => format!("several clusters named {wanted:?}"),
@@ -165,6 +194,33 @@ impl Api {
             format!("{} has {problem} for this user", self.server),
             "give the id that follows /k8s/clusters/ in the cluster's address",
         ))
+    }
+
+    /// The clusters that the user of `key` can see, from every page of the list.
+    pub(crate) fn clusters(
+        &self,
+        cx: &Context,
+        key: &ApiKey,
+        name: Option<&str>,
+    ) -> Result<Vec<Cluster>> {
+        let mut url = self.server.url(&["v3", "clusters"])?;
+        if let Some(name) = name {
+            url.query_pairs_mut().append_pair("name", name);
+        }
+        let (mut clusters, mut ids) = (Vec::new(), HashSet::new());
+        loop {
+            let page = self.json(&self.get(cx, &url, Some(key))?)?;
+            let known = clusters.len();
+            // After a marker that it does not know, a server starts again at the top.
+            let listed = items(&page).filter_map(Cluster::of);
+            clusters.extend(listed.filter(|it| ids.insert(it.id.clone())));
+            let next = page.pointer("/pagination/next").and_then(Value::as_str);
+            match next.and_then(|it| Url::parse(it).ok()) {
+                // Only its query is used, so that the key goes to no other address.
+                Some(next) if clusters.len() > known => url.set_query(next.query()),
+                _ => return Ok(clusters),
+            }
+        }
     }
 
     fn cluster_by_id(
@@ -201,7 +257,8 @@ impl Api {
     /// Reads the reply to a request that makes a token.
     pub(crate) fn new_key(&self, reply: &Response) -> Result<(ApiKey, TokenInfo)> {
         let json = self.json(reply)?;
-        let token = json.get("token").and_then(Value::as_str);
+        let token =
+            (json.pointer("/status/bearerToken").or(json.get("token"))).and_then(Value::as_str);
         let key = ApiKey::parse(token.unwrap_or_default(), "it")
             .map_err(|error| self.service.bad_reply(&error.message()))?;
         Ok((key, TokenInfo::of(&json)))

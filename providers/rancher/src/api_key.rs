@@ -46,6 +46,13 @@ impl ApiKey {
              under Account & API Keys",
         ))
     }
+
+    /// Rancher names a sign-in's token after its user, followed by five random characters, or on
+    /// old servers by nothing or a dot and a cluster.
+    pub(crate) fn is_from_a_sign_in_of(&self, user_id: &str) -> bool {
+        let rest = (self.name.strip_prefix("kubeconfig-")).and_then(|it| it.strip_prefix(user_id));
+        rest.is_some_and(|it| matches!(it.len(), 0 | 5) || it.starts_with('.'))
+    }
 }
 
 /// Whether `text` is a whole key with a name of the kind that Rancher gives.

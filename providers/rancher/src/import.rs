@@ -5,6 +5,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use kubecred_core::{Context, Error, Result, Secret};
 
 use crate::address::has_the_form_of_an_id;
+use crate::api::TokenInfo;
 use crate::api_key::ApiKey;
 use crate::{Address, StoredKey, store, stored_keys};
 
@@ -33,8 +34,9 @@ impl Import {
         let known = match &mut self.known {
             Some(known) => known,
             unread => {
-                let entry = |it: StoredKey| ((it.server.to_string(), it.name), it.token);
-                unread.insert(stored_keys(cx)?.into_iter().map(entry).collect())
+                let entry =
+                    |it: &StoredKey| ((it.server.to_string(), it.name.clone()), it.token.clone());
+                unread.insert(stored_keys(cx)?.iter().map(entry).collect())
             }
         };
         // Another key of the same name is kept, since another kubeconfig may name it.
@@ -46,16 +48,9 @@ impl Import {
         if let Entry::Vacant(entry) = known.entry((server.clone(), name.clone())) {
             entry.insert(key.bearer.clone());
             self.new.push(StoredKey {
-                server: first.server.clone(),
-                name: name.clone(),
-                token: key.bearer,
-                user: None,
-                scope: None,
-                scope_name: None,
-                expires_at: None,
-                is_ours: false,
-                is_imported: true,
+                only_by_name: true,
                 ca,
+                ..StoredKey::new(&first.server, name.clone(), key, TokenInfo::default())
             });
         }
         let is_shared = |_: &&str| proxies.iter().all(|it| it.cluster == first.cluster);

@@ -5,22 +5,29 @@
 mod address;
 mod api;
 mod api_key;
+mod auth;
+mod cli_user;
 mod import;
 mod liveness;
 mod login;
-mod password;
+mod logout;
 mod rancher_cli;
+mod replacement;
 mod request;
-mod session;
+mod sign_in;
+mod static_key;
 mod store;
 mod unattended;
 
 pub use address::{Address, Place, Server};
 pub use api_key::is_api_key;
+pub use auth::{AuthFlow, AuthProvider, Interactive, PasswordLogin, PasswordSource};
+pub use cli_user::{CliStanza, CliUser};
 pub use import::Import;
-pub use login::{Credential, Login, Logout, Revocation};
-pub use password::{AuthProvider, PasswordLogin, PasswordSource};
+pub use login::{Credential, Login, Purpose};
+pub use logout::{Logout, Revocation};
 pub use request::{Rancher, Source};
+pub use sign_in::stored_sign_ins;
 pub use store::{StoredKey, stored_keys};
 
 const PROVIDER: &str = "rancher";

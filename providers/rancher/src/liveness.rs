@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use kubecred_core::cache::{Fetched, Key, Reuse};
+use kubecred_core::cache::{Fetched, Key, Owner, Reuse};
 use kubecred_core::{Cause, Context, Error, ErrorKind, Expiring, Result, Timestamp, Token, after};
 
 use crate::PROVIDER;
@@ -44,6 +44,10 @@ pub(crate) fn check(cx: &Context, api: &Api, key: &ApiKey, cluster: &str) -> Res
             "the last check of key {} on {server}",
             key.name
         ))
+        .owned_by(Owner {
+            realm: server.to_string(),
+            account: key.name.clone(),
+        })
         .reuse(Reuse::AtMost(CHECK_INTERVAL));
     // Callers that wait on the lock bypass it after half their timeout, so that timeout is more
     // than twice as long as the check's two requests.

@@ -1,15 +1,18 @@
 //! What a command line asks for, and which key that means.
 
-use std::fmt;
 use std::path::PathBuf;
 
-use kubecred_core::{Cause, Context, Error, Identity, Provider, Result, Timestamp, Token};
+use kubecred_core::{Basis, Context, Error, Identity, Inspection, Provider, Result, State};
 
 use crate::address::Target;
-use crate::api::Api;
 use crate::api_key::{ApiKey, looks_like_a_secret};
+use crate::cli_user::CliIdentity;
+use crate::login::{Purpose, default_name};
+use crate::rancher_cli::{self, Config};
+use crate::sign_in::{Held, KeySignIn};
+use crate::static_key::StaticKey;
 use crate::unattended::PasswordIdentity;
-use crate::{PasswordLogin, Place, liveness, rancher_cli, store};
+use crate::{CliStanza, PasswordLogin, Place, store};
 
 /// A request for a Rancher token.
 #[derive(Clone, Debug)]
@@ -26,70 +29,50 @@ pub enum Source {
     Variable(String),
     Stored(String),
     Password(PasswordLogin),
+    /// What `rancher token` would use.
+    RancherCli(CliStanza),
 }
 
-/// An API key, which is itself the token.
-struct StaticKey {
-    key: ApiKey,
-    origin: String,
-    expires_at: Option<Timestamp>,
-    /// `None` if the server is not known.
-    api: Option<Api>,
-    /// `None` if a check would prove nothing: outside its cluster, a scoped key is refused just as
-    /// a dead one is.
-    cluster_to_check: Option<String>,
+/// What a request means on this computer.
+enum Resolved {
+    /// A key in a file or a variable.
+    Given(StaticKey),
+    Password(PasswordIdentity),
+    SignIn(KeySignIn),
 }
 
 impl Provider for Rancher {
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
         let target = self.place.resolve(cx)?;
-        let given = |text: &str, origin: String| {
-            Ok::<_, Error>(StaticKey::new(
-                ApiKey::parse(text, &origin)?,
-                origin,
-                &target,
-            ))
+        Ok(match (self.look_up(cx, &target)?, &self.source) {
+            (Resolved::Given(key), _) => Box::new(key),
+            (Resolved::Password(identity), _) => Box::new(identity),
+            (Resolved::SignIn(sign_in), Source::RancherCli(stanza)) => Box::new(CliIdentity {
+                stanza: stanza.clone(),
+                place: self.place.clone(),
+                target,
+                sign_in,
+            }),
+            (Resolved::SignIn(sign_in), _) => {
+                let key = sign_in.key(&target)?;
+                Box::new(key.ok_or_else(|| self.no_key(cx, &target, &sign_in))?)
+            }
+        })
+    }
+
+    fn inspect(&self, cx: &Context) -> Result<Inspection> {
+        let unattended = |identity: String| Inspection {
+            identity: Some(identity),
+            basis: Basis::Unattended(State::Ready { until: None }),
         };
-        let key = match &self.source {
-            Source::Password(login) => return Ok(Box::new(self.unattended(cx, login, &target)?)),
-            Source::File(path) => {
-                refuse_a_secret(&path.to_string_lossy(), "--token-file")?;
-                let path = cx.env.expand_home(path);
-                given(
-                    &cx.read_text("the token file", &path)?,
-                    path.display().to_string(),
-                )?
-            }
-            Source::Variable(name) => {
-                refuse_a_secret(name, "--token-env")?;
-                let unset = || {
-                    Error::unusable(
-                        format!("{name} is not set, or is empty"),
-                        "set it to a Rancher API key",
-                    )
-                };
-                given(cx.env.get(name)?.ok_or_else(unset)?, name.clone())?
-            }
-            Source::Stored(name) => {
-                refuse_a_secret(name, "--key")?;
-                let place = target
-                    .server
-                    .as_ref()
-                    .map(|server| format!(" for {server}"))
-                    .unwrap_or_default();
-                stored(cx, &target, Some(name))?.ok_or_else(|| {
-                    Error::unusable(
-                        format!("no key named {name} is stored{place} that fits the cluster"),
-                        "`kubecred rancher list` shows the stored keys",
-                    )
-                })?
-            }
-            Source::Unnamed => match in_variables(cx, &target)? {
-                Some((text, origin)) => given(&text, origin.to_owned())?,
-                None => for_the_server(cx, &target)?,
+        Ok(match self.look_up(cx, &self.place.resolve(cx)?)? {
+            Resolved::Given(key) => unattended(key.to_string()),
+            Resolved::Password(identity) => unattended(identity.to_string()),
+            Resolved::SignIn(sign_in) => Inspection {
+                identity: sign_in.identity(),
+                basis: Basis::SignIn(Box::new(sign_in)),
             },
-        };
-        Ok(Box::new(key))
+        })
     }
 }
 
@@ -102,6 +85,99 @@ impl Rancher {
         }
         let keys = store::matching(cx, Some(target.required_server()?), None)?;
         Ok(keys.into_iter().rev().find_map(|key| key.ca))
+    }
+
+    fn look_up(&self, cx: &Context, target: &Target) -> Result<Resolved> {
+        let given = |text: &str, origin: String| {
+            let key = ApiKey::parse(text, &origin)?;
+            Ok(Resolved::Given(StaticKey::new(key, origin, target)))
+        };
+        match &self.source {
+            Source::Password(login) => self.unattended(cx, login, target).map(Resolved::Password),
+            Source::File(path) => {
+                refuse_a_secret(&path.to_string_lossy(), "--token-file")?;
+                let path = cx.env.expand_home(path);
+                let text = cx.read_text("the token file", &path)?;
+                given(&text, path.display().to_string())
+            }
+            Source::Variable(name) => {
+                refuse_a_secret(name, "--token-env")?;
+                let unset = || {
+                    Error::unusable(
+                        format!("{name} is not set, or is empty"),
+                        "set it to a Rancher API key",
+                    )
+                };
+                given(cx.env.get(name)?.ok_or_else(unset)?, name.clone())
+            }
+            Source::Stored(name) => self.named(cx, target, name).map(Resolved::SignIn),
+            Source::RancherCli(stanza) => {
+                refuse_a_secret(&stanza.user.name, "--user")?;
+                (stanza.sign_in(cx, &self.place, target)).map(Resolved::SignIn)
+            }
+            Source::Unnamed => match in_variables(cx, target)? {
+                Some((text, origin)) => given(&text, origin.to_owned()),
+                None => self.unnamed(cx, target).map(Resolved::SignIn),
+            },
+        }
+    }
+
+    fn named(&self, cx: &Context, target: &Target, name: &str) -> Result<KeySignIn> {
+        refuse_a_secret(name, "--key")?;
+        let keys = store::matching(cx, target.server.as_ref(), Some(name))?;
+        let is_free = keys.is_empty();
+        let (server, held) = match (store::choose(keys, target, cx.now())?, &target.server) {
+            (Some(key), _) => (key.server.clone(), Held::Stored(key)),
+            (None, Some(server)) if is_free => (server.clone(), Held::Nothing),
+            // A sign-in would take the name from the key of another cluster.
+            (None, _) => {
+                return Err(Error::unusable(
+                    format!("no key named {name} is stored that fits the cluster"),
+                    "`kubecred rancher list` shows the stored keys",
+                ));
+            }
+        };
+        let purpose = match &held {
+            Held::Stored(key) if key.name == name => Purpose::AsBefore,
+            _ => Purpose::OnlyByName,
+        };
+        let sign_in = KeySignIn::new(cx, server, name.to_owned(), purpose, held);
+        Ok(sign_in.for_cluster(target.cluster.clone(), &self.place))
+    }
+
+    fn unnamed(&self, cx: &Context, target: &Target) -> Result<KeySignIn> {
+        let Some(server) = target.server.clone() else {
+            return Err(Error::unusable(
+                "no Rancher API key is given, and no server to look a stored one up for",
+                "pass --server or --token-file, set RANCHER_TOKEN_KEY, or for a proxy address \
+                 set provideClusterInfo: true",
+            ));
+        };
+        // Behind the proxy, one key serves every cluster.
+        let cluster = target.cluster.clone().filter(|_| target.is_bypassed(cx));
+        let (name, held) =
+            if let Some(key) = store::choose(store::defaults(cx, &server)?, target, cx.now())? {
+                (key.name.clone(), Held::Stored(key))
+            } else {
+                let config = Config::read(cx, rancher_cli::directory(cx, None).as_deref())?;
+                let held = config.login_for(&server)?.map(Held::RancherCli);
+                let name = default_name(cluster.as_deref());
+                (name, held.unwrap_or(Held::Nothing))
+            };
+        let sign_in = KeySignIn::new(cx, server, name, Purpose::AsBefore, held);
+        Ok(sign_in.for_cluster(cluster, &self.place))
+    }
+
+    fn no_key(&self, cx: &Context, target: &Target, sign_in: &KeySignIn) -> Error {
+        let server = &sign_in.server;
+        let message = match (&self.source, &target.other_server_in_env) {
+            (Source::Stored(name), _) => format!("no key named {name} is stored for {server}"),
+            (_, None) => format!("no Rancher API key was found for {server}"),
+            (_, Some(other)) => format!(
+                "no Rancher API key was found for {server}; the RANCHER_* variables are for {other}"
+            ),
+        };
+        Error::unusable(message, sign_in.hint(cx))
     }
 
     fn unattended(
@@ -119,7 +195,7 @@ impl Rancher {
             )
         };
         Ok(PasswordIdentity {
-            api: target.api()?,
+            api: target.api(None)?,
             password: login.read_password(cx, target)?.ok_or_else(no_password)?,
             login: login.clone(),
             // Only the flag scopes the token, so that otherwise one serves every cluster.
@@ -159,90 +235,5 @@ fn in_variables(cx: &Context, target: &Target) -> Result<Option<(String, &'stati
             "only one of RANCHER_ACCESS_KEY and RANCHER_SECRET_KEY is set",
             "set both, or neither",
         )),
-    }
-}
-
-fn for_the_server(cx: &Context, target: &Target) -> Result<StaticKey> {
-    let Some(server) = &target.server else {
-        return Err(Error::unusable(
-            "no Rancher API key is given, and no server to look a stored one up for",
-            "pass --server or --token-file, set RANCHER_TOKEN_KEY, or for a proxy address set \
-             provideClusterInfo: true",
-        ));
-    };
-    if let Some(key) = stored(cx, target, None)? {
-        return Ok(key);
-    }
-    if let Some((key, origin, trust)) = rancher_cli::key_for(cx, server)? {
-        return Ok(StaticKey {
-            api: Some(target.api_for_checks(server, trust)),
-            ..StaticKey::new(key, origin, target)
-        });
-    }
-    let aside = (target.other_server_in_env.as_ref())
-        .map(|other| format!("; the RANCHER_* variables are for {other}"));
-    Err(Error::unusable(
-        format!(
-            "no Rancher API key was found for {server}{}",
-            aside.unwrap_or_default()
-        ),
-        server.new_key_hint(),
-    ))
-}
-
-fn stored(cx: &Context, target: &Target, name: Option<&str>) -> Result<Option<StaticKey>> {
-    let mut keys = store::matching(cx, target.server.as_ref(), name)?;
-    // A key that `convert` imported must not change the identity of a call without `--key`.
-    keys.retain(|key| name.is_some() || !key.is_imported);
-    let Some(key) = store::choose(keys, target, cx.now())? else {
-        return Ok(None);
-    };
-    Ok(Some(StaticKey {
-        key: key.api_key()?,
-        origin: "kubecred's store".to_owned(),
-        expires_at: key.expires_at,
-        api: Some(target.api_for_checks(&key.server, key.trust())),
-        cluster_to_check: key
-            .cluster_to_check(target.cluster_id.as_deref())
-            .map(str::to_owned),
-    }))
-}
-
-impl StaticKey {
-    fn new(key: ApiKey, origin: String, target: &Target) -> Self {
-        Self {
-            key,
-            origin,
-            expires_at: None,
-            api: target
-                .server
-                .as_ref()
-                .map(|server| target.api_for_checks(server, None)),
-            cluster_to_check: target.cluster_id.clone(),
-        }
-    }
-}
-
-impl Identity for StaticKey {
-    fn token(&self, cx: &Context) -> Result<Token> {
-        if let Some(api) = &self.api {
-            if let Some(end) = self.expires_at.filter(|end| *end <= cx.now()) {
-                return Err(Error::refused(
-                    format!("{self} expired at {end}"),
-                    api.server.new_key_hint(),
-                )
-                .with_cause(Cause::DeadKey));
-            }
-            if let Some(cluster) = &self.cluster_to_check {
-                liveness::check(cx, api, &self.key, cluster)?;
-            }
-        }
-        Ok(liveness::token(cx, &self.key, self.expires_at))
-    }
-}
-
-impl fmt::Display for StaticKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the Rancher key {} from {}", self.key.name, self.origin)
     }
 }

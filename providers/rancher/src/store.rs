@@ -1,13 +1,17 @@
 //! The keys that `rancher login` keeps in the data directory.
 
+use std::rc::Rc;
+
 use kubecred_core::http::Trust;
 use kubecred_core::{Context, Error, Result, Secret, Stored, StoredGuard, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::Server;
 use crate::address::Target;
+use crate::api::TokenInfo;
 use crate::api_key::ApiKey;
+use crate::cli_user::CliUsers;
 use crate::liveness::ANY_CLUSTER;
+use crate::{AuthProvider, Server};
 
 const FILE: &str = "rancher-keys.json";
 
@@ -28,7 +32,13 @@ pub struct StoredKey {
     pub name: String,
     #[serde(serialize_with = "Secret::serialize_exposed")]
     pub(crate) token: Secret,
+    /// Whose it is, for people to read: a name, or else Rancher's id for the user.
     pub user: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) user_id: Option<String>,
+    /// The id of the auth provider that kubecred signed in with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) auth_provider: Option<String>,
     /// The id of the only cluster that accepts it.
     pub scope: Option<String>,
     /// That cluster's display name when the key was stored. Older files do not have it.
@@ -37,22 +47,79 @@ pub struct StoredKey {
     pub expires_at: Option<Timestamp>,
     /// kubecred made it, and so revokes it at logout.
     pub(crate) is_ours: bool,
-    /// It came from a kubeconfig, so no server has said whose it is or where it works.
-    #[serde(default)]
-    pub(crate) is_imported: bool,
+    /// It belongs to particular stanzas, as a key from `convert` does, and must not change the
+    /// identity of one that names no key.
+    #[serde(default, rename = "is_imported")]
+    pub(crate) only_by_name: bool,
+    /// The `rancher token` stanzas that use it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cli_users: Option<CliUsers>,
     /// The server's private CA, in PEM.
     pub(crate) ca: Option<String>,
 }
 
-pub fn stored_keys(cx: &Context) -> Result<Vec<StoredKey>> {
-    Ok(cx.load::<Keys>(FILE)?.keys)
+pub fn stored_keys(cx: &Context) -> Result<Rc<[StoredKey]>> {
+    let directory = cx.data_dir.map(|it| it.to_string_lossy());
+    cx.memoized(&directory.unwrap_or_default(), || {
+        Ok(cx.load::<Keys>(FILE)?.keys.into())
+    })
 }
 
 pub(crate) fn edit(cx: &Context) -> Result<StoredGuard<Keys>> {
     cx.edit(FILE)
 }
 
+/// Returns whether it was still there.
+pub(crate) fn remove(cx: &Context, key: &StoredKey) -> Result<bool> {
+    let mut file = edit(cx)?;
+    let count = file.keys.len();
+    file.keys
+        .retain(|it| it.name != key.name || !it.has_the_token_of(key));
+    file.save()?;
+    Ok(file.keys.len() < count)
+}
+
 impl StoredKey {
+    pub(crate) fn new(server: &Server, name: String, key: ApiKey, info: TokenInfo) -> Self {
+        Self {
+            server: server.clone(),
+            name,
+            token: key.bearer,
+            user: info.user.or(info.user_id.clone()),
+            user_id: info.user_id,
+            auth_provider: info.auth_provider.map(AuthProvider::id),
+            scope: info.scope,
+            scope_name: info.scope_name,
+            expires_at: info.expires_at,
+            is_ours: info.auth_provider.is_some(),
+            only_by_name: false,
+            cli_users: None,
+            ca: None,
+        }
+    }
+
+    pub(crate) fn has_the_token_of(&self, other: &Self) -> bool {
+        self.token.expose() == other.token.expose()
+    }
+
+    /// Whether the two are known to be one user's.
+    pub(crate) fn has_the_user_of(&self, other: &Self) -> bool {
+        // Older files have the id in `user`.
+        let id = |key: &Self| key.user_id.clone().or(key.user.clone());
+        self.server == other.server
+            && self.user.is_some()
+            && (self.user == other.user || id(self) == id(other))
+    }
+
+    pub(crate) fn provider(&self) -> Option<AuthProvider> {
+        self.auth_provider.as_ref()?.parse().ok()
+    }
+
+    /// It came from a kubeconfig, and no server has said whose it is or where it works.
+    pub(crate) fn is_unverified(&self) -> bool {
+        self.only_by_name && !self.is_ours && self.user.is_none() && self.scope.is_none()
+    }
+
     pub(crate) fn api_key(&self) -> Result<ApiKey> {
         ApiKey::parse(self.token.expose(), "kubecred's store")
     }
@@ -64,7 +131,7 @@ impl StoredKey {
 
     /// A cluster on which a check of this key is conclusive, if there is one.
     pub(crate) fn cluster_to_check<'a>(&'a self, wanted: Option<&'a str>) -> Option<&'a str> {
-        if self.is_imported {
+        if self.is_unverified() {
             wanted
         } else {
             self.scope.as_deref().or(Some(ANY_CLUSTER))
@@ -96,13 +163,27 @@ pub(crate) fn matching(
     server: Option<&Server>,
     name: Option<&str>,
 ) -> Result<Vec<StoredKey>> {
-    let mut keys = stored_keys(cx)?;
-    keys.retain(|key| server.is_none_or(|server| *server == key.server));
-    if let Some(name) = name {
-        keys.retain(|key| key.name == name || key.token.expose().split(':').next() == Some(name));
-        prefer(&mut keys, |key| key.name == name);
-    }
+    let is_called = |key: &StoredKey, name: &str| {
+        let rest = key.token.expose().strip_prefix(name);
+        key.name == name || rest.is_some_and(|it| it.starts_with(':'))
+    };
+    let mut keys: Vec<_> = (stored_keys(cx)?.iter())
+        .filter(|key| name.is_none_or(|name| is_called(key, name)))
+        .filter(|key| server.is_none_or(|server| *server == key.server))
+        .cloned()
+        .collect();
+    prefer(&mut keys, |key| Some(&*key.name) == name);
     Ok(keys)
+}
+
+/// The keys on `server` that a stanza may use without naming one.
+pub(crate) fn defaults(cx: &Context, server: &Server) -> Result<Vec<StoredKey>> {
+    let is_default = |key: &&StoredKey| !key.only_by_name && key.server == *server;
+    Ok(stored_keys(cx)?
+        .iter()
+        .filter(is_default)
+        .cloned()
+        .collect())
 }
 
 /// Keeps the keys that are `better`, if there are any.
@@ -121,9 +202,7 @@ pub(crate) fn choose(
 ) -> Result<Option<StoredKey>> {
     keys.retain(|key| key.fits(target));
     prefer(&mut keys, |key| key.is_live(now));
-    let have_same_user =
-        |[a, b]: &[StoredKey; 2]| a.server == b.server && a.user.is_some() && a.user == b.user;
-    if !keys.array_windows().all(have_same_user) {
+    if !keys.array_windows().all(|[a, b]| a.has_the_user_of(b)) {
         return Err(several(&keys));
     }
     // A scoped key also works on the cluster's own endpoint, but on no other cluster.

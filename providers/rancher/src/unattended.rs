@@ -12,9 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::PROVIDER;
 use crate::api::{Api, TokenInfo};
 use crate::api_key::ApiKey;
+use crate::auth::{ASSUMED_LIFETIME, AuthProvider, PasswordLogin, Scope, Session};
 use crate::liveness::{self, ANY_CLUSTER};
-use crate::password::{ASSUMED_LIFETIME, AuthProvider, PasswordLogin};
-use crate::session::Session;
 
 /// One kubectl command runs a failing plugin five times, which is enough to lock a directory account.
 const REFUSAL_COOLDOWN: Duration = Duration::from_mins(1);
@@ -84,17 +83,16 @@ impl PasswordIdentity {
 
     fn new_key(&self, cx: &Context) -> Result<Expiring<CachedKey>> {
         let session = self.sign_in(cx)?;
-        let (key, left_behind) =
-            session.keep(cx, &self.api, self.scope.as_deref(), |key, info| {
-                Ok(Expiring {
-                    value: CachedKey {
-                        bearer: key.bearer,
-                        scope: info.scope,
-                    },
-                    expires_at: (info.expires_at)
-                        .unwrap_or_else(|| after(cx.now(), ASSUMED_LIFETIME)),
-                })
-            })?;
+        let scope = (self.scope.as_deref()).map_or(Scope::AllClusters, Scope::Cluster);
+        let (key, left_behind) = session.keep(cx, &self.api, scope, |key, info| {
+            Ok(Expiring {
+                value: CachedKey {
+                    bearer: key.bearer,
+                    scope: info.scope,
+                },
+                expires_at: (info.expires_at).unwrap_or_else(|| after(cx.now(), ASSUMED_LIFETIME)),
+            })
+        })?;
         for name in left_behind {
             let line = format!("the token {name} could not be deleted");
             cx.note(format_args!("{line}"));

@@ -33,18 +33,17 @@ impl OwnCommand for RancherKeys {
         let line = match &self.action {
             Action::List(format) => return list(&cx, *format),
             Action::Login(login) => {
-                let (key, left_behind) = login.run(&cx)?;
-                for name in left_behind {
-                    output::remark(format_args!(
-                        "the key {name} is no longer needed, but could not be revoked; delete it in \
-                         Rancher"
-                    ));
+                let (key, remarks) = login.run(&cx)?;
+                for remark in remarks {
+                    output::remark(format_args!("{}", one_line(&remark)));
                 }
+                let whose = key.user.as_ref().map(|user| format!(", as {user}"));
                 let row = Row::of(key, cx.now());
                 format!(
-                    "stored the key {} for {} (time left: {})",
+                    "stored the key {} for {}{} (time left: {})",
                     row.name,
                     row.server,
+                    whose.unwrap_or_default(),
                     row.time_left()
                 )
             }
@@ -106,8 +105,8 @@ fn list(cx: &Context, format: Format) -> Result<()> {
     }
 
     let keys: Vec<_> = stored_keys(cx)?
-        .into_iter()
-        .map(|key| Row::of(key, cx.now()))
+        .iter()
+        .map(|key| Row::of(key.clone(), cx.now()))
         .collect();
     match format {
         Format::Json => output::print_json(&Report { keys }),

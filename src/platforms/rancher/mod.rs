@@ -8,7 +8,7 @@ mod proxy;
 mod token;
 mod users;
 
-use kubecred_core::Secret;
+use kubecred_core::{Context, Result, Secret, SignIn};
 use kubecred_rancher::Address;
 use serde_json::Value;
 
@@ -66,6 +66,10 @@ impl Platform for RancherPlatform {
 
     fn proxy(&self) -> Option<&'static dyn Proxy> {
         Some(&proxy::RancherProxy)
+    }
+
+    fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
+        kubecred_rancher::stored_sign_ins(cx)
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

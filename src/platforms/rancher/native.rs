@@ -1,18 +1,19 @@
 //! `kubecred rancher`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use kubecred_core::{Env, Result};
+use kubecred_core::{Env, Error, Prompt, Result};
 use kubecred_rancher::{
-    Address, AuthProvider, Credential, Login, Logout, PasswordLogin, PasswordSource, Place,
-    Rancher, Source,
+    Address, AuthFlow, AuthProvider, CliUser, Credential, Interactive, Login, Logout,
+    PasswordLogin, PasswordSource, Place, Purpose, Rancher, Source,
 };
 
 use crate::formats::output::Format;
 use crate::platforms::command_line::parse_native;
 use crate::platforms::rancher::keys::{Action, RancherKeys};
-use crate::platforms::token_flags::{TokenFlags, WaitFlags};
+use crate::platforms::token_flags::{TokenFlags, WaitFlags, Waits};
 use crate::platforms::{Invocation, TokenCommand};
 
 pub(super) static COMMAND: TokenCommand = TokenCommand {
@@ -52,6 +53,10 @@ struct Args {
     #[command(flatten)]
     password: PasswordFlags,
 
+    /// The kind of account, if the server has several: local, openldap, freeipa or activedirectory
+    #[arg(long, value_name = "KIND", requires = "username")]
+    auth_provider: Option<AuthProvider>,
+
     #[command(flatten)]
     token: TokenFlags,
 }
@@ -89,34 +94,49 @@ struct PasswordFlags {
         conflicts_with = "password_file"
     )]
     password_env: Option<String>,
+}
 
-    /// The kind of account, if the server has several: local, openldap, freeipa or activedirectory
-    #[arg(long, value_name = "KIND", requires = "username")]
+#[derive(clap::Args)]
+struct LoginFlags {
+    #[command(flatten)]
+    place: PlaceFlags,
+
+    /// Take an API key from a hidden prompt, even if the server has single sign-on
+    #[arg(long, group = "source")]
+    paste_key: bool,
+
+    /// Take an API key from stdin
+    #[arg(long, group = "source")]
+    token_stdin: bool,
+
+    /// Open no browser: show a code or an address to use on any device
+    #[arg(long, group = "source")]
+    device_code: bool,
+
+    #[command(flatten)]
+    password: PasswordFlags,
+
+    /// The kind of account, such as local, openldap, okta or azuread [default: single sign-on]
+    #[arg(long, value_name = "KIND", conflicts_with_all = ["paste_key", "token_stdin"])]
     auth_provider: Option<AuthProvider>,
+
+    /// Store it under this name, in place of any key that has it [default: sign-in, or the access key]
+    #[arg(long, value_name = "NAME")]
+    key: Option<String>,
+
+    /// Store it for the `rancher token` stanzas that have this --user
+    #[arg(long, value_name = "NAME", conflicts_with = "key")]
+    for_user: Option<String>,
+
+    #[command(flatten)]
+    waits: WaitFlags,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Check an API key and store it, or sign in with a password
+    /// Sign in with single sign-on or a password, or store an API key
     #[command(before_help = "Example: kubecred rancher login --server rancher.example.com")]
-    Login {
-        #[command(flatten)]
-        place: PlaceFlags,
-
-        /// Read the API key from stdin, and not from a hidden prompt
-        #[arg(long, group = "source")]
-        token_stdin: bool,
-
-        /// Store it under this name, in place of any key that has it [default: the access key]
-        #[arg(long, value_name = "NAME")]
-        key: Option<String>,
-
-        #[command(flatten)]
-        password: PasswordFlags,
-
-        #[command(flatten)]
-        waits: WaitFlags,
-    },
+    Login(LoginFlags),
 
     /// Forget a stored key, and revoke it if kubecred made it
     #[command(before_help = "Example: kubecred rancher logout --server rancher.example.com")]
@@ -153,33 +173,17 @@ impl Args {
                 let source = (self.token_file.map(Source::File))
                     .or(self.token_env.map(Source::Variable))
                     .or(self.key.map(Source::Stored))
-                    .or(self.password.into_login().map(Source::Password));
+                    .or((self.password.into_login(self.auth_provider)?).map(Source::Password));
                 let request = Rancher {
                     place: self.place.into(),
                     source: source.unwrap_or(Source::Unnamed),
                 };
                 return Invocation::token(request, self.token, env);
             }
-            Some(Command::Login {
-                place,
-                token_stdin,
-                key,
-                password,
-                waits,
-            }) => {
-                let credential = match password.into_login() {
-                    Some(login) => Credential::Password(login),
-                    None if token_stdin => Credential::KeyFromStdin,
-                    None => Credential::KeyFromPrompt,
-                };
-                (
-                    Action::Login(Box::new(Login {
-                        place: place.into(),
-                        credential,
-                        name: key,
-                    })),
-                    waits,
-                )
+            Some(Command::Login(flags)) => {
+                let waits = flags.waits;
+                let login = flags.into_login(waits.resolve(env)?)?;
+                (Action::Login(Box::new(login)), waits)
             }
             Some(Command::Logout {
                 server,
@@ -204,6 +208,41 @@ impl Args {
     }
 }
 
+impl LoginFlags {
+    fn into_login(self, waits: Waits) -> Result<Login> {
+        // A script that answers the prompt through stdin has a key to give, and no browser.
+        let is_scripted = waits.prompt == Prompt::Always
+            && !io::stdin().is_terminal()
+            && !self.device_code
+            && self.auth_provider.is_none();
+        let credential = match self.password.into_login(self.auth_provider)? {
+            Some(login) => Credential::Password(login),
+            None if self.token_stdin => Credential::KeyFromStdin,
+            None if self.paste_key || is_scripted => Credential::KeyFromPrompt,
+            None => Credential::Interactive(Interactive {
+                provider: self.auth_provider,
+                flow: if self.device_code {
+                    AuthFlow::DeviceCode
+                } else {
+                    AuthFlow::Auto
+                },
+            }),
+        };
+        let purpose = |name| {
+            Purpose::CliUser(CliUser {
+                name,
+                config_dir: None,
+            })
+        };
+        Ok(Login {
+            place: self.place.into(),
+            credential,
+            name: self.key,
+            purpose: self.for_user.map_or(Purpose::AsBefore, purpose),
+        })
+    }
+}
+
 impl From<PlaceFlags> for Place {
     fn from(flags: PlaceFlags) -> Self {
         Self {
@@ -215,13 +254,19 @@ impl From<PlaceFlags> for Place {
 }
 
 impl PasswordFlags {
-    fn into_login(self) -> Option<PasswordLogin> {
+    fn into_login(self, provider: Option<AuthProvider>) -> Result<Option<PasswordLogin>> {
+        if self.username.is_some() && provider.is_some_and(|it| !it.takes_a_password()) {
+            return Err(Error::usage(
+                "--auth-provider is not one that takes a password",
+                "for single sign-on, run `kubecred rancher login` without --username",
+            ));
+        }
         let named = (self.password_file.map(PasswordSource::File))
             .or(self.password_env.map(PasswordSource::Variable));
-        Some(PasswordLogin {
-            user: self.username?,
+        Ok(self.username.map(|user| PasswordLogin {
+            user,
             password: named.unwrap_or(PasswordSource::Unnamed),
-            provider: self.auth_provider,
-        })
+            provider,
+        }))
     }
 }

@@ -125,7 +125,7 @@ fn renew_the_key(address: &str, origin: &Origin) -> Fix {
     let then = match origin {
         Origin::Kubeconfig(user) if user.token.is_some() => return use_a_key(address, origin),
         Origin::Kubeconfig(_) => {
-            "and put it where the refused one came from; `kubecred rancher login` stores one"
+            "and put it where the refused one came from; `kubecred login` replaces a stored one"
         }
         Origin::ArgoSecret(_) => "and put it in bearerToken",
     };

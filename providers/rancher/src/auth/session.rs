@@ -3,6 +3,8 @@
 //! A token that is scoped to a cluster can neither look a cluster up nor delete itself. So a
 //! sign-in always asks for one without a scope, which makes the scoped key and is then deleted.
 
+use std::time::Duration;
+
 use kubecred_core::{Context, Error, Result};
 
 use crate::api::{Api, TokenInfo};
@@ -14,28 +16,49 @@ pub(crate) struct Session {
     pub(crate) info: TokenInfo,
 }
 
+/// Which token to keep. A cluster is an id or a display name.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    AllClusters,
+    Cluster(&'a str),
+    /// As in Rancher's kubeconfigs: scoped only if the cluster has an Authorized Cluster Endpoint.
+    ClusterIfItHasAnEndpoint(&'a str),
+}
+
 impl Session {
-    /// Gives `keep` the session's token, or a new key for `cluster`, which is an id or a display
-    /// name. Every token that is not kept is deleted.
+    /// Asks the server who signed in, which a login's reply does not always say. The token is good
+    /// without that, so a failure is no error.
+    pub(crate) fn identify(&mut self, cx: &Context, api: &Api) {
+        match api.current_user(&cx.within(Duration::from_secs(5)), &self.key) {
+            Ok((id, name)) => {
+                let described = name.map(|name| format!("{name} ({id})"));
+                self.info.user = self.info.user.take().or(described);
+                self.info.user_id = Some(id);
+            }
+            Err(error) => cx.note(format_args!("cannot tell who signed in: {error}")),
+        }
+    }
+
+    /// Gives `keep` the session's token, or a new key for one cluster. Every token that is not
+    /// kept is deleted.
     ///
     /// Also returns the access keys of tokens that could not be deleted. An error names them.
     pub(crate) fn keep<T>(
         self,
         cx: &Context,
         api: &Api,
-        cluster: Option<&str>,
+        scope: Scope,
         keep: impl FnOnce(ApiKey, TokenInfo) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
         // The session's token comes last, since it deletes the others.
         let mut made = vec![self.key.clone()];
-        let new = match cluster {
-            // Some time is held back for the deletion.
-            Some(cluster) => self
-                .scoped_key(&cx.within(cx.deadline.remaining() * 2 / 3), api, cluster)
-                .inspect(|(key, _)| made.insert(0, key.clone())),
-            None => Ok((self.key.clone(), self.info.clone())),
-        };
-        let outcome = new.and_then(|(key, info)| keep(key, info));
+        // Some time is held back for the deletion.
+        let scoped = self.scoped_key(&cx.within(cx.deadline.remaining() * 2 / 3), api, scope);
+        let outcome = scoped.and_then(|scoped| {
+            made.splice(..0, scoped.iter().map(|(key, _)| key.clone()));
+            let (key, info) = scoped.unwrap_or_else(|| (self.key.clone(), self.info.clone()));
+            keep(key, info)
+        });
         let left_behind: Vec<_> = (made.into_iter().skip(outcome.is_ok().into()))
             .filter(|key| !matches!(api.delete(cx, &self.key, key), Ok(true)))
             .map(|key| key.name)
@@ -46,17 +69,28 @@ impl Session {
         }
     }
 
-    fn scoped_key(&self, cx: &Context, api: &Api, cluster: &str) -> Result<(ApiKey, TokenInfo)> {
-        let cluster = api.cluster(cx, &self.key, cluster)?;
+    fn scoped_key(
+        &self,
+        cx: &Context,
+        api: &Api,
+        scope: Scope,
+    ) -> Result<Option<(ApiKey, TokenInfo)>> {
+        let (Scope::Cluster(wanted) | Scope::ClusterIfItHasAnEndpoint(wanted)) = scope else {
+            return Ok(None);
+        };
+        let cluster = api.cluster(cx, &self.key, wanted)?;
+        if matches!(scope, Scope::ClusterIfItHasAnEndpoint(_)) && !cluster.has_an_endpoint {
+            return Ok(None);
+        }
         // The administrator's limit for sign-ins also holds for the key that replaces one.
         let (key, info) = api.create_key(cx, &self.key, &cluster.id, self.info.expires_at)?;
         let info = TokenInfo {
-            user: self.info.user.clone(),
             expires_at: info.expires_at.or(self.info.expires_at),
             scope: Some(cluster.id),
             scope_name: cluster.name,
+            ..self.info.clone()
         };
-        Ok((key, info))
+        Ok(Some((key, info)))
     }
 }
 
