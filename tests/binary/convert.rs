@@ -59,7 +59,7 @@ fn only_the_necessary_lines_change_and_skipped_users_are_explained() {
     world.kubecred("convert").run().says(&[
         "left alone oidc: it uses the OIDC kubelogin",
         "left alone vault: it runs aws-vault",
-        "left alone rancher-cli: it uses `rancher token`",
+        "left alone rancher-cli: kubecred would refuse its arguments: --skip-verify",
         "left alone shadowed: its token switches its plugin off",
         "left alone odd: kubecred would refuse its arguments: --no-sign-request",
         "converted alias from",

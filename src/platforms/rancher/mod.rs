@@ -5,6 +5,7 @@ mod keys;
 mod native;
 mod pod;
 mod proxy;
+mod rancher_cli;
 mod token;
 mod users;
 
@@ -33,7 +34,11 @@ impl Platform for RancherPlatform {
     }
 
     fn token_command(&self, words: CommandWords) -> Option<&'static TokenCommand> {
-        (words == [Some("rancher"), None]).then_some(&native::COMMAND)
+        match words {
+            [Some("rancher"), None] => Some(&native::COMMAND),
+            [Some("token"), _] => Some(&rancher_cli::COMMAND),
+            _ => None,
+        }
     }
 
     fn other_command(&self, [word, _]: CommandWords) -> Option<Parse> {
@@ -45,6 +50,7 @@ impl Platform for RancherPlatform {
             secret_flags: &[],
             secret_variables: &["RANCHER_PASSWORD"],
             harmless_variables: &[
+                "CATTLE_OAUTH_*",
                 cluster_info::CA_VARIABLE,
                 "RANCHER_CONFIG_DIR",
                 "RANCHER_URL",

@@ -4,7 +4,7 @@ use kubecred_core::{Context, Result, Secret};
 use kubecred_rancher::{Address, Import, is_api_key};
 
 use super::{RancherPlatform, native, proxy_address};
-use crate::kubeconfig::{Authentication, Cluster, Stanza, program};
+use crate::kubeconfig::{Authentication, Cluster, Stanza};
 use crate::platforms::Plugin;
 use crate::platforms::takeover::{Replaced, Takeover, TokenImport};
 
@@ -12,16 +12,8 @@ pub(super) fn claim(
     user: &Authentication,
     clusters: &[&Cluster],
 ) -> Option<Result<Takeover, String>> {
-    let token = match user {
-        Authentication::Token(token) => *token,
-        Authentication::Exec(exec) if program::name_of(&exec.command) == "rancher" => {
-            return Some(Err(
-                "it uses `rancher token`, whose arguments do not say who signs in; \
-                             see `kubecred rancher login`"
-                    .into(),
-            ));
-        }
-        _ => return None,
+    let Authentication::Token(token) = *user else {
+        return None;
     };
     let mut servers = proxies(clusters).map(|(address, _)| address.server.to_string());
     let server = servers.next()?;
