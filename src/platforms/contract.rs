@@ -64,6 +64,7 @@ pub(crate) trait Platform: Sync {
     /// `provides_cluster_info` is its `provideClusterInfo`.
     fn replace_cluster_info(
         &self,
+        _cx: &Context,
         _plugin: &mut Plugin,
         _server: &str,
         _authority: Option<&str>,

@@ -3,11 +3,12 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubecred_lab::cluster::kubeconfig;
-use kubecred_lab::pki::Ca;
+use kubecred_lab::pki::{Ca, LAB_CA};
 use kubecred_lab::rancher::{CLUSTER_ID, Rancher, password_of};
 use kubecred_lab::{Cmd, World, proxy};
 use serde_json::{Value, json};
 
+use crate::doctor::plugin;
 use crate::world;
 
 /// A server with a private CA, that CA in PEM, and a key that the server has revoked.
@@ -147,4 +148,21 @@ fn an_exported_secret_gives_the_plugin_ranchers_ca_and_no_other() {
         .run()
         .ok();
     assert_names_a_dead_key(export(endpoint, &clusters_ca, &named));
+}
+
+#[test]
+fn an_export_at_ranchers_bare_address_names_the_server() {
+    let world = world();
+    let (url, key) = (&world.rancher.url, world.rancher.key("ada"));
+    let login = world.kubecred("rancher login --token-stdin --server");
+    login.arg(url).input(&key).run().ok();
+    let exported = |server: &str| {
+        let mut user = plugin("kubecred", &["rancher"]);
+        user["exec"]["provideClusterInfo"] = true.into();
+        let config = kubeconfig(server, &LAB_CA, user);
+        world.write(".kube/config", config.to_string());
+        world.kubecred("export terraform").run().ok().to_owned()
+    };
+    assert!(exported(url).contains(&format!(r#"["rancher", "--server", "{url}"]"#)));
+    assert!(exported("https://node.test:6443").contains(r#"["rancher"]"#));
 }

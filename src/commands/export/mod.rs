@@ -117,6 +117,7 @@ impl Subject<'_> {
         let provides_cluster_info = (self.user.exec.iter()).any(|exec| exec.provides_cluster_info);
         let authority = self.authority.as_deref();
         (plugin.platform).replace_cluster_info(
+            cx,
             &mut plugin,
             self.server,
             authority,

@@ -81,6 +81,7 @@ impl Platform for EksPlatform {
 
     fn replace_cluster_info(
         &self,
+        _: &Context,
         Plugin { stanza, .. }: &mut Plugin,
         server: &str,
         _: Option<&str>,

@@ -66,8 +66,15 @@ impl Platform for RancherPlatform {
         users::claim(user, clusters)
     }
 
-    fn replace_cluster_info(&self, plugin: &mut Plugin, server: &str, ca: Option<&str>, _: bool) {
-        cluster_info::write_into(plugin, server, ca);
+    fn replace_cluster_info(
+        &self,
+        cx: &Context,
+        plugin: &mut Plugin,
+        server: &str,
+        ca: Option<&str>,
+        _: bool,
+    ) {
+        cluster_info::write_into(cx, plugin, server, ca);
     }
 
     fn proxy(&self) -> Option<&'static dyn Proxy> {
