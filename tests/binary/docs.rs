@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use crate::aks_people::{browser, get, visit_last_tab};
 use crate::doctor::{plugin, use_server, welcome};
+use crate::rancher_sso::signed_in;
 use crate::{aws_identity, eks, world};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -243,6 +244,11 @@ impl Reader {
             get(&visit_last_tab(&self.world, 1));
             return running.finish();
         }
+        if args.contains("--auth-provider okta") {
+            let rancher = &self.world.rancher;
+            rancher.set_providers(&["localProvider", "oktaProvider"]);
+            return signed_in(&self.world, &command, "ada").finish();
+        }
         if !args.starts_with("rancher login") || args.contains("--token-stdin") {
             return command.run();
         }
@@ -279,7 +285,7 @@ impl Reader {
                     expected(&named, "ada@lab.test")
                 );
             }
-            "rancher" => {
+            "rancher" | "token" => {
                 let user = self.world.rancher.user_of(token).unwrap();
                 assert_eq!(user, expected(&[("--username argo", "argo")], "ada"));
             }
