@@ -51,6 +51,17 @@ fn an_error_is_not_written_over_a_full_screen_client() {
 }
 
 #[test]
+fn no_tab_keeps_a_full_screen_client_waiting() {
+    let world = world();
+    let script = r#""$@" 2>/dev/tty; echo "exit $?" >/dev/tty"#;
+    let command = (browser(&world).as_a_client()).wrapped_in("sh", &["-c", script, "sh"]);
+    after_stty(command, "raw")
+        .in_a_terminal()
+        .wait_for("exit 5");
+    assert_eq!(tabs(&world), 0);
+}
+
+#[test]
 fn another_callers_hidden_prompt_is_not_raw_mode() {
     let world = world();
     after_stty(device(&world), "-echo -isig")

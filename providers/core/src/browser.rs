@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Context, Error, ErrorKind, Prompt, Result, Timestamp, after, atomic, create_private_dir,
-    sha256_hex,
+    sha256_hex, stderr_is_a_full_screen,
 };
 
 /// In the data directory, so that the pause holds whichever cache a call uses, or none.
@@ -35,7 +35,13 @@ impl Context<'_> {
         } else {
             any_is_set(&["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"])
         };
-        has_a_display && self.prompt != Prompt::Never
+        has_a_display
+            && match self.prompt {
+                // A client such as k9s would freeze until the tab is answered.
+                Prompt::Auto => !stderr_is_a_full_screen(),
+                Prompt::Always => true,
+                Prompt::Never => false,
+            }
     }
 
     /// Runs `attempt`, a browser sign-in that a token call starts, with a person's deadline.
