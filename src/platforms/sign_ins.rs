@@ -151,10 +151,17 @@ fn inspect(
     let call = plugin.call(&env)?;
     let is_told = (context.user.exec.iter()).any(|exec| exec.provides_cluster_info);
     let cluster = is_told.then_some(&*context.cluster);
+    // A session that took an MFA code is kept only in the cache.
+    let store =
+        (!call.options.no_cache).then(|| DiskStore::new(&env, call.options.cache_dir.clone()));
     let Inspection { identity, basis } = call
         .request
         .inspect(&Context {
             env: &env,
+            cache: Cache {
+                store: store.as_ref().map(|store| store as &dyn Store),
+                ..Cache::default()
+            },
             data_dir: places::data(&env).as_deref(),
             cluster_address: cluster.and_then(|it| it.server.as_deref()),
             ..cx.clone()
