@@ -143,6 +143,7 @@ fn eks(cluster: &str) -> Eks {
         cluster: Cluster::from_name(cluster).unwrap(),
         region: Some("eu-west-1".parse().unwrap()),
         profile: None,
+        sso_role: None,
         role: None,
     }
 }

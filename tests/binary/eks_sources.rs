@@ -89,7 +89,7 @@ fn sso_follows_whoever_is_signed_in() {
     let admin = eks(&world, "--profile admin");
     admin
         .run()
-        .fails(5, &["hint: run `aws sso login --profile admin`"]);
+        .fails(5, &["hint: run `kubecred eks login --sso-session corp`"]);
     world.aws_sso_login("corp", "dana", 3600);
     assert_eq!(
         [aws_identity(&admin), aws_identity(&admin)],
@@ -117,7 +117,7 @@ fn an_expired_sso_sign_in_names_the_command_to_run() {
     world.aws_sso_login(aws::SSO_START_URL, "dana", -5);
     legacy
         .run()
-        .fails(5, &["aws sso login --profile 'old one'"]);
+        .fails(5, &["kubecred eks login --start-url", aws::SSO_START_URL]);
     assert_eq!(calls_to(&world.sso, "/token"), 0);
 
     for seconds in [3600, 60, -5] {
@@ -125,7 +125,7 @@ fn an_expired_sso_sign_in_names_the_command_to_run() {
         world.sso.end_all_sign_ins();
         eks(&world, "--profile chained")
             .run()
-            .fails(5, &["aws sso login --profile admin"]);
+            .fails(5, &["kubecred eks login --sso-session corp"]);
     }
 }
 
@@ -198,7 +198,9 @@ fn aws_login_keys_are_used_and_renewed_with_a_proof() {
         format!("[default]\nlogin_session = {}\n", aws::user("fay").arn),
     );
     let command = eks(&world, "");
-    command.run().fails(5, &["aws login --profile default"]);
+    command
+        .run()
+        .fails(5, &["kubecred eks login --profile default"]);
     world.aws_login("fay", 900);
     assert_eq!(
         (aws_identity(&command), world.sso.count()),
@@ -222,7 +224,7 @@ fn aws_login_keys_are_used_and_renewed_with_a_proof() {
     assert_eq!(aws_identity(&command), "login fay");
     world.aws_login("fay", -5);
     world.sso.end_all_sign_ins();
-    command.run().fails(5, &["has ended", "aws login"]);
+    command.run().fails(5, &["has ended", "kubecred eks login"]);
 }
 
 fn process(world: &World) -> Cmd {

@@ -1,17 +1,20 @@
-//! From a source of credentials, through any roles, to a token.
+//! A resolved request: its token, and the sign-in that it rests on.
 
 use std::fmt;
 
-use kubecred_core::cache::{Fetched, Key, Renewal, Reuse};
-use kubecred_core::{Context, Error, ErrorKind, Expiring, Identity, Result, Token};
+use kubecred_core::cache::{Fetched, Key, Owner, Reuse};
+use kubecred_core::{
+    Basis, Context, Error, Identity, Inspection, LoginMethod, Result, SignIn, State, Token,
+};
 
 use crate::chain::Chain;
-use crate::config::{Config, Files, Profile};
-use crate::keys::{Credentials, Keys};
+use crate::config::Config;
 use crate::sdk::Endpoint;
+use crate::sessions::{Sessions, describe, needs_mfa};
+use crate::sign_in::Mfa;
 use crate::source::{ExternalSource, LocalSource, Source};
 use crate::sts::{STS, Sts};
-use crate::{Dialect, Eks, PROVIDER, Region, Role, presign};
+use crate::{Dialect, Eks, PROVIDER, Region, Role, presign, region};
 
 pub(crate) struct AwsIdentity {
     chain: Chain,
@@ -27,20 +30,20 @@ impl AwsIdentity {
         if let Some(problem) = request.role.as_ref().and_then(Role::problem) {
             return Err(Error::usage(problem, "correct the role's arguments"));
         }
-        let files = Files::read(cx, request.dialect)?;
-        let config = Config::parse(&files, request.dialect)?;
-        let profile = config.selected_profile(cx.env, request.profile.as_deref())?;
-        let mut chain = Chain::resolve(cx, request, &config, &profile)?;
-        chain.roles.extend(request.role.clone());
-        Ok(Self {
-            chain,
-            cluster: request.cluster.name.clone(),
-            region: configured_region(cx, request, &profile)?,
-            fallback_region: match request.dialect {
-                Dialect::Authenticator => Region::us_east_1(),
-                Dialect::Native | Dialect::AwsCli | Dialect::Argo => Region::global(),
-            },
-            sts: Endpoint::resolve(cx, &config, &profile, STS)?,
+        Config::read(cx, request.dialect, |config| {
+            let profile = config.selected_profile(cx.env, request.profile.as_deref())?;
+            let mut chain = Chain::resolve(cx, request, config, &profile)?;
+            chain.roles.extend(request.role.clone());
+            Ok(Self {
+                chain,
+                cluster: request.cluster.name.clone(),
+                region: region::configured(cx, request.own_region(), &profile)?,
+                fallback_region: match request.dialect {
+                    Dialect::Authenticator => Region::us_east_1(),
+                    Dialect::Native | Dialect::AwsCli | Dialect::Argo => Region::global(),
+                },
+                sts: Endpoint::resolve(cx, config, &profile, STS)?,
+            })
         })
     }
 
@@ -53,44 +56,137 @@ impl AwsIdentity {
         }
     }
 
-    fn sign_token(&self, cx: &Context, sts: &Sts, source: &LocalSource) -> Result<Token> {
-        let (cluster, region, roles) = (&self.cluster, sts.region, &self.chain.roles);
-        check_partition(region, source.role().into_iter().chain(roles))?;
-        let credentials = credentials(cx, sts, source, roles)?;
-        cx.note(format_args!(
-            "signing for cluster {cluster} in {region} with key {}",
-            credentials.keys.id
-        ));
-        presign::token(&credentials, cluster, region, self.sts.variant, cx.now())
+    fn sessions<'a>(&'a self, source_region: Option<&'a Region>) -> Sessions<'a> {
+        let realm = self.chain.source.sign_in().map(|it| it.realm());
+        let account = self.mfa_id();
+        Sessions {
+            sts: self.sts(source_region),
+            owner: (realm.is_some() || account.is_some()).then(|| Owner {
+                realm: realm.unwrap_or_default(),
+                account: account.unwrap_or_default(),
+            }),
+        }
+    }
+
+    /// Runs `work` with the source's credentials, for which a person may first have to sign in.
+    fn with_source<T>(
+        &self,
+        cx: &Context,
+        method: LoginMethod,
+        work: impl Fn(&Sessions, &LocalSource) -> Result<T>,
+    ) -> Result<T> {
+        match &self.chain.source {
+            Source::Local(source) => work(&self.sessions(None), source),
+            Source::SignIn(source) => (source.sign_in()).signing_in_if_needed(cx, method, |file| {
+                work(&self.sessions(None), &source.load(file)?)
+            }),
+            Source::External(external) => {
+                let (credentials, own_region) = external.ask(cx, self.region.is_none())?;
+                let source = LocalSource::Keys {
+                    credentials,
+                    origin: external.to_string(),
+                };
+                work(&self.sessions(own_region.as_ref()), &source)
+            }
+        }
+    }
+
+    fn sign_token(&self, cx: &Context) -> Result<Token> {
+        self.with_source(cx, LoginMethod::Auto, |sessions, source| {
+            let (cluster, region, roles) = (&self.cluster, sessions.sts.region, &self.chain.roles);
+            check_partition(region, source.role().into_iter().chain(roles))?;
+            let credentials = sessions.credentials(cx, source, roles)?;
+            cx.note(format_args!(
+                "signing for cluster {cluster} in {region} with key {}",
+                credentials.keys.id
+            ));
+            presign::token(&credentials, cluster, region, self.sts.variant, cx.now())
+        })
     }
 
     /// The cache key for the finished token of an external source, for `--cache-for`.
     fn token_key(&self, source: &ExternalSource) -> Key {
-        let sts = self.sts(None);
+        let sessions = self.sessions(None);
+        let sts = &sessions.sts;
         let key = source.add_to(self.sts.add_to(Key::of(PROVIDER, "token")));
-        (self.chain.roles.iter())
+        let key = (self.chain.roles.iter())
             .fold(key, |key, role| sts.add_to(key, role))
             .with("cluster", &self.cluster)
             .with("sts host", sts.region.sts_host(self.sts.variant))
-            .describing(format_args!("token for {}, {self}", self.cluster))
-            .reuse(Reuse::OnlyIfAsked)
+            .describing(format_args!("token for {}, {self}", self.cluster));
+        sessions.owned(key.reuse(Reuse::OnlyIfAsked))
+    }
+
+    pub(crate) fn inspect(self, cx: &Context) -> Result<Inspection> {
+        let identity = Some(self.to_string());
+        let source = self.chain.source.sign_in().map(|it| it.inspect(cx));
+        let basis = match (source.transpose()?, self.mfa_id()) {
+            // No code can be used before that sign-in.
+            (Some(source), mfa) if mfa.is_none() || source.state() == State::SignInNeeded => {
+                Basis::SignIn(Box::new(source))
+            }
+            (source, Some(id)) => Basis::SignIn(Box::new(Mfa {
+                id,
+                state: self.mfa_state(cx)?,
+                identity: self,
+                source,
+            })),
+            (_, None) => Basis::Unattended(match &self.chain.source {
+                Source::Local(source) => source.state(cx.now())?,
+                Source::SignIn(_) | Source::External(_) => State::Unknown,
+            }),
+        };
+        Ok(Inspection { identity, basis })
+    }
+
+    /// The roles up to the last one that takes an MFA code.
+    pub(crate) fn mfa_roles(&self) -> &[Role] {
+        let roles = &self.chain.roles;
+        let last = roles.iter().rposition(needs_mfa);
+        last.and_then(|last| roles.get(..=last)).unwrap_or_default()
+    }
+
+    /// One role can have several sessions, which differ in their source or their settings.
+    fn mfa_id(&self) -> Option<String> {
+        let roles = self.mfa_roles();
+        let (_, name) = roles.last()?.arn.rsplit_once('/')?;
+        let (sts, key) = (self.sts(None), Key::of(PROVIDER, "mfa"));
+        let key = match &self.chain.source {
+            Source::Local(source) => source.add_to(key, &sts),
+            Source::SignIn(source) => key.with(&source.sign_in().realm(), source.to_string()),
+            Source::External(source) => source.add_to(key),
+        };
+        let key = roles.iter().fold(key, |key, role| sts.add_to(key, role));
+        Some(format!(
+            "mfa/{name}/{:.8}",
+            key.describing("").id().to_string()
+        ))
+    }
+
+    pub(crate) fn mfa_state(&self, cx: &Context) -> Result<State> {
+        let state = |source| self.sessions(None).state(cx, source, self.mfa_roles());
+        Ok(match &self.chain.source {
+            Source::Local(source) => state(source),
+            Source::SignIn(source) => state(&source.load(source.sign_in().text(cx)?.as_deref())?),
+            // The session is kept under keys that only the source itself can give.
+            Source::External(_) => State::Unknown,
+        })
+    }
+
+    pub(crate) fn renew_mfa_session(&self, cx: &Context, method: LoginMethod) -> Result<()> {
+        self.with_source(cx, method, |sessions, source| {
+            sessions.replace(cx, source, self.mfa_roles())
+        })
     }
 }
 
 impl Identity for AwsIdentity {
     fn token(&self, cx: &Context) -> Result<Token> {
-        let external = match &self.chain.source {
-            Source::Local(source) => return self.sign_token(cx, &self.sts(None), source),
-            Source::External(external) => external,
+        let Source::External(external) = &self.chain.source else {
+            return self.sign_token(cx);
         };
         cx.cached_token(&self.token_key(external), |cx| {
-            let (credentials, own_region) = external.ask(cx, self.region.is_none())?;
-            let source = LocalSource::Keys {
-                credentials,
-                origin: external.to_string(),
-            };
-            let token = self.sign_token(cx, &self.sts(own_region.as_ref()), &source)?;
-            Ok(Fetched::Store(token))
+            self.sign_token(cx).map(Fetched::Store)
         })
     }
 
@@ -107,98 +203,6 @@ impl Identity for AwsIdentity {
 impl fmt::Display for AwsIdentity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&describe(&self.chain.source, &self.chain.roles))
-    }
-}
-
-fn describe(source: &dyn fmt::Display, roles: &[Role]) -> String {
-    (roles.iter()).fold(source.to_string(), |from, role| {
-        format!("{} via {from}", role.arn)
-    })
-}
-
-/// The credentials after assuming each of `roles` in turn. Each session is a cache entry of its
-/// own, and a hit on the last one reads none of the others.
-fn credentials(
-    cx: &Context,
-    sts: &Sts,
-    source: &LocalSource,
-    roles: &[Role],
-) -> Result<Credentials> {
-    if let LocalSource::Keys { credentials, .. } = source {
-        credentials.check_not_expired(cx.now())?;
-        if roles.is_empty() {
-            return Ok(credentials.clone());
-        }
-    }
-    session(cx, sts, source, roles).map(Credentials::from)
-}
-
-fn session(
-    cx: &Context,
-    sts: &Sts,
-    source: &LocalSource,
-    roles: &[Role],
-) -> Result<Expiring<Keys>> {
-    cx.renewing(&session_key(cx, sts, source, roles), |cx, current| {
-        // A refresh changes the sign-in's token, and with it the cache keys of its sessions.
-        if let Some(source) = source.refreshed(cx, sts.region)? {
-            let moved = match (session(cx, sts, &source, roles), current) {
-                // The next call will use only the new key, so store the still valid session under
-                // it.
-                (Err(error), Some(current)) if error.kind() == ErrorKind::Unavailable => cx
-                    .cached(&session_key(cx, sts, &source, roles), |_| {
-                        Ok(Fetched::Store(current))
-                    }),
-                (outcome, _) => outcome,
-            };
-            return moved.map(Fetched::DoNotStore);
-        }
-        match roles.split_last() {
-            Some((role, earlier)) => {
-                sts.assume_role(cx, &credentials(cx, sts, source, earlier)?.keys, role)
-            }
-            None => source.exchange(cx, sts),
-        }
-        .map(Fetched::Store)
-    })
-}
-
-fn session_key(cx: &Context, sts: &Sts, source: &LocalSource, roles: &[Role]) -> Key {
-    let renewal = if needs_mfa(roles) {
-        Renewal::AsksAPerson
-    } else if roles.is_empty() {
-        source.renewal(cx.now())
-    } else {
-        Renewal::AlsoWhenRejected
-    };
-    let key = source.add_to(Key::of(PROVIDER, "session"), sts);
-    (roles.iter())
-        .fold(key, |key, role| sts.add_to(key, role))
-        .describing(describe(source, roles))
-        .renewal(renewal)
-}
-
-fn needs_mfa(roles: &[Role]) -> bool {
-    roles.iter().any(|role| role.mfa_serial.is_some())
-}
-
-fn configured_region(cx: &Context, request: &Eks, profile: &Profile) -> Result<Option<Region>> {
-    if let Some(region) = request.region.as_ref().or(request.cluster.region.as_ref()) {
-        return Ok(Some(region.clone()));
-    }
-    let parse = |setting: &str, text: &str| {
-        text.parse()
-            .map(Some)
-            .map_err(|error: Error| Error::unusable(format!("{setting}: {error}"), error.hint()))
-    };
-    for variable in ["AWS_REGION", "AWS_DEFAULT_REGION"] {
-        if let Some(text) = cx.env.get(variable)? {
-            return parse(variable, text);
-        }
-    }
-    match profile.get("region")? {
-        Some(text) => parse(&format!("the AWS profile {:?}", profile.name), text),
-        None => Ok(cx.cluster_address.and_then(Region::of_cluster_address)),
     }
 }
 
@@ -249,6 +253,7 @@ mod tests {
                 cluster: Cluster::from_name("prod").unwrap(),
                 region: None,
                 profile: profile.map(str::to_owned),
+                sso_role: None,
                 role: None,
             };
             let identity = AwsIdentity::resolve(&Context::new(&env), &request);

@@ -10,11 +10,14 @@ mod presign;
 mod region;
 mod request;
 mod sdk;
+mod sessions;
+mod sign_in;
 mod source;
 mod sts;
 mod words;
 
 pub use region::Region;
-pub use request::{Cluster, Dialect, Eks, Role, SessionName};
+pub use request::{Cluster, Dialect, Eks, Role, SessionName, SsoRole};
+pub use sign_in::{Login, LoginTarget, StartUrl, stored_sign_ins};
 
 const PROVIDER: &str = "eks";

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use kubecred_core::{Error, Result};
+use kubecred_core::{Context, Error, Result};
 use url::Url;
+
+use crate::config::Profile;
 
 const GLOBAL: &str = "aws-global";
 
@@ -140,6 +142,31 @@ impl Region {
         };
         let suffix = dual_stack.unwrap_or(partition.suffix);
         format!("{service}.{}.{suffix}", self.for_signing())
+    }
+}
+
+/// The region of a flag, the environment, the profile or the cluster's address, in that order.
+pub(crate) fn configured(
+    cx: &Context,
+    flag: Option<&Region>,
+    profile: &Profile,
+) -> Result<Option<Region>> {
+    if flag.is_some() {
+        return Ok(flag.cloned());
+    }
+    let parse = |setting: &str, text: &str| {
+        text.parse()
+            .map(Some)
+            .map_err(|error: Error| Error::unusable(format!("{setting}: {error}"), error.hint()))
+    };
+    for variable in ["AWS_REGION", "AWS_DEFAULT_REGION"] {
+        if let Some(text) = cx.env.get(variable)? {
+            return parse(variable, text);
+        }
+    }
+    match profile.get("region")? {
+        Some(text) => parse(&format!("the AWS profile {:?}", profile.name), text),
+        None => Ok(cx.cluster_address.and_then(Region::of_cluster_address)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kubecred_core::{Context, Env, Error, Identity, Provider, Result};
+use kubecred_core::{Context, Env, Error, Identity, Inspection, Provider, Result};
 
 use crate::Region;
 use crate::identity::AwsIdentity;
@@ -15,14 +15,35 @@ pub struct Eks {
     pub region: Option<Region>,
     /// A profile named by a flag, which takes precedence over keys in the environment.
     pub profile: Option<String>,
+    /// A role of IAM Identity Center, in place of the credential chain.
+    pub sso_role: Option<SsoRole>,
     /// One more role to assume, after whatever the credential chain gives.
     pub role: Option<Role>,
+}
+
+impl Eks {
+    /// The region that the arguments themselves give.
+    pub fn own_region(&self) -> Option<&Region> {
+        self.region.as_ref().or(self.cluster.region.as_ref())
+    }
 }
 
 impl Provider for Eks {
     fn resolve(&self, cx: &Context) -> Result<Box<dyn Identity>> {
         Ok(Box::new(AwsIdentity::resolve(cx, self)?))
     }
+
+    fn inspect(&self, cx: &Context) -> Result<Inspection> {
+        AwsIdentity::resolve(cx, self)?.inspect(cx)
+    }
+}
+
+/// What a profile would give as `sso_session`, `sso_account_id` and `sso_role_name`.
+#[derive(Clone, Debug)]
+pub struct SsoRole {
+    pub session: String,
+    pub account: String,
+    pub name: String,
 }
 
 /// The tool whose rules decide who signs.

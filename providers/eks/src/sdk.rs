@@ -2,10 +2,13 @@
 
 use std::error::Error as StdError;
 use std::path::PathBuf;
+use std::pin::pin;
+use std::task::{self, Poll, Waker};
 use std::time::SystemTime;
 
 use aws_sdk_sts::config::{IdentityCache, StalledStreamProtectionConfig};
 use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
+use aws_smithy_runtime_api::client::endpoint::EndpointFuture;
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
 };
@@ -18,7 +21,7 @@ use aws_smithy_types::timeout::TimeoutConfig;
 use aws_types::SdkConfig;
 use aws_types::sdk_config::TimeSource;
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::http::{Reach, Service, Transport, Trust, Url, parse_url};
+use kubecred_core::http::{Reach, Service, Transport, Trust, Url, is_loopback, parse_url};
 use kubecred_core::{Context, Error, Result};
 
 use crate::config::{Config, Profile, expand_path};
@@ -95,6 +98,30 @@ impl Endpoint {
                 outcome.map_err(|error| self.explain(&error, &refused))
             })
         })
+    }
+
+    /// The address of one of the service's pages for a browser, which the SDK has no call for.
+    /// `by_default` is where the SDK's rules put the service.
+    pub(crate) fn page(&self, by_default: EndpointFuture, path: &str) -> Result<Url> {
+        // The rules are only a table, so the future is ready at once.
+        let resolved = pin!(by_default).poll(&mut task::Context::from_waker(Waker::noop()));
+        let base = match (&self.url, &resolved) {
+            (Some(url), _) => url.as_str(),
+            (None, Poll::Ready(Ok(endpoint))) => endpoint.url(),
+            (None, _) => {
+                return Err(Error::unusable(
+                    format!("{} has no such endpoint", self.service.name),
+                    "check the region, and the FIPS and dual-stack settings",
+                ));
+            }
+        };
+        let url = format!("{}/{path}", base.trim_end_matches('/'));
+        let url = parse_url("endpoint_url", &url)?;
+        if url.scheme() != "https" && !is_loopback(&url) {
+            let message = format!("will not sign in to {} without TLS", self.service.name);
+            return Err(Error::unusable(message, "use an https:// address"));
+        }
+        Ok(url)
     }
 
     pub(crate) fn incomplete_reply(&self) -> Error {

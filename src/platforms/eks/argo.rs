@@ -52,6 +52,7 @@ fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
     parse_dialect(args, |args: Args| {
         let request = Eks {
             dialect: Dialect::Argo,
+            sso_role: None,
             cluster: args.cluster_name,
             region: None,
             profile: non_empty(args.profile),

@@ -111,6 +111,7 @@ fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
         let external_id = setting(args.external_id, None, "externalid")?;
         let request = Eks {
             dialect: Dialect::Authenticator,
+            sso_role: None,
             cluster: Cluster::from_id(&cluster.unwrap_or_default())?,
             region: setting(args.region, None, "region")?
                 .map(|name| name.parse())

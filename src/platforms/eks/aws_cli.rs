@@ -115,6 +115,7 @@ fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
         })?;
         let request = Eks {
             dialect: Dialect::AwsCli,
+            sso_role: None,
             cluster,
             region: args.region,
             profile: non_empty(args.profile),

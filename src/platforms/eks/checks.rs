@@ -13,7 +13,7 @@ use crate::platforms::refusal::set_flag;
 const KEY_ID: &str = "AWS_ACCESS_KEY_ID";
 const KEY_VARIABLES: [&str; 3] = [KEY_ID, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
-/// Unlike `--profile`, `AWS_PROFILE` gives way to keys in the environment.
+/// Unlike `--profile` and `--sso-session`, `AWS_PROFILE` gives way to keys in the environment.
 pub(super) fn profile(cx: &Context, plugin: &Plugin) -> Option<Finding> {
     let stanza = &plugin.stanza;
     let (profile, key_id) = (
@@ -21,7 +21,9 @@ pub(super) fn profile(cx: &Context, plugin: &Plugin) -> Option<Finding> {
         cx.env.get(KEY_ID).ok()??,
     );
     if stanza.env.iter().any(|(name, _)| name == KEY_ID)
-        || plugin.flags().get("--profile").is_some()
+        || ["--profile", "--sso-session"]
+            .iter()
+            .any(|flag| plugin.flags().get(flag).is_some())
     {
         return None;
     }

@@ -5,11 +5,12 @@ mod authenticator;
 mod aws_cli;
 mod checks;
 mod data_source;
+mod login;
 mod native;
 mod pod;
 mod token;
 
-use kubecred_core::{Context, Env, Result, Secret};
+use kubecred_core::{Context, Env, Result, Secret, SignIn};
 use kubecred_eks::Region;
 use serde_json::Value;
 
@@ -94,6 +95,10 @@ impl Platform for EksPlatform {
         }
     }
 
+    fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
+        kubecred_eks::stored_sign_ins(cx)
+    }
+
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
         Some(Box::new(token::EksToken::read(token)?))
     }
@@ -115,9 +120,10 @@ impl Platform for EksPlatform {
     }
 }
 
-/// The word after `eks` is a command of the AWS CLI, or a stray word after one of our flags.
+/// The word after `eks` is `login`, a command of the AWS CLI, or a stray word after one of our flags.
 fn explain_second_word(env: &Env, args: &[String]) -> Result<Invocation> {
     match command_words(args) {
+        [_, Some("login")] => (native::COMMAND.parse)(env, args),
         [_, Some(word)] if word.contains('-') || args.get(1).is_some_and(|it| it == word) => {
             Err(usage::not_our_command(word))
         }

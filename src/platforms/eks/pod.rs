@@ -17,6 +17,7 @@ impl Request for Eks {
                     .any(|end| name.ends_with(end))
         };
         let has_a_profile = self.profile.is_some()
+            || self.sso_role.is_some()
             || local
                 .env
                 .iter()
@@ -28,7 +29,10 @@ impl Request for Eks {
             (None, Some(role)) if !has_a_profile => Some(role.clone()),
             _ => {
                 return Err(only_here(
-                    "this computer's AWS profile or keys",
+                    match self.sso_role {
+                        Some(_) => "a person's sign-in to IAM Identity Center",
+                        None => "this computer's AWS profile or keys",
+                    },
                     "--role-arn or --pod-identity",
                 ));
             }
@@ -37,12 +41,7 @@ impl Request for Eks {
             .expose_variable("AWS_REGION")
             .or(local.expose_variable("AWS_DEFAULT_REGION"))
             .map(str::to_owned);
-        let region = self
-            .region
-            .as_ref()
-            .or(self.cluster.region())
-            .map(Region::to_string)
-            .or(in_env);
+        let region = self.own_region().map(Region::to_string).or(in_env);
         let session_name = role.as_ref().and_then(|role| match &role.session_name {
             SessionName::Fixed(name) if name != "kubecred" => Some(name.clone()),
             _ => None,

@@ -12,11 +12,12 @@ use kubecred_core::{Context, Error, Result};
 
 use crate::config::{Config, Profile};
 use crate::keys::{Credentials, Keys, parse_time};
-use crate::sdk::{Api, Endpoint};
+use crate::sign_in::{Console, Portal};
 use crate::source::{
-    Container, ExternalSource, Instance, LocalSource, Login, Process, Source, Sso, WebIdentity,
+    Container, ExternalSource, Instance, LocalSource, PortalRole, Process, SignInSource, Source,
+    WebIdentity,
 };
-use crate::{Dialect, Eks, Role, SessionName};
+use crate::{Dialect, Eks, Region, Role, SessionName, region};
 
 /// A source, and the roles to assume from it in order.
 pub(crate) struct Chain {
@@ -27,22 +28,48 @@ pub(crate) struct Chain {
 impl Chain {
     pub(crate) fn resolve<'a>(
         cx: &'a Context<'a>,
-        request: &Eks,
+        request: &'a Eks,
         config: &'a Config<'a>,
         selected: &'a Profile<'a>,
     ) -> Result<Self> {
+        if let Some(role) = &request.sso_role {
+            return Ok(Self::from(SignInSource::Sso(PortalRole {
+                portal: Portal::of_session(cx, config, selected, &role.session)?.into(),
+                account: role.account.clone(),
+                name: role.name.clone(),
+            })));
+        }
         let resolver = Resolver {
             cx,
             config,
             selected,
             dialect: request.dialect,
             profile_from_flag: request.profile.is_some(),
+            region: request.own_region(),
         };
         if request.dialect.is_go() {
             resolver.as_the_go_sdk()
         } else {
             resolver.as_the_cli()
         }
+    }
+
+    /// What `kubecred eks --profile` would use.
+    pub(crate) fn of_profile<'a>(
+        cx: &'a Context<'a>,
+        config: &'a Config<'a>,
+        selected: &'a Profile<'a>,
+        region: Option<&'a Region>,
+    ) -> Result<Self> {
+        let resolver = Resolver {
+            cx,
+            config,
+            selected,
+            dialect: Dialect::Native,
+            profile_from_flag: true,
+            region,
+        };
+        resolver.as_the_cli()
     }
 
     fn then(mut self, role: Role) -> Self {
@@ -74,6 +101,8 @@ struct Resolver<'a> {
     selected: &'a Profile<'a>,
     dialect: Dialect,
     profile_from_flag: bool,
+    /// The region that the arguments give.
+    region: Option<&'a Region>,
 }
 
 impl<'a> Resolver<'a> {
@@ -263,8 +292,13 @@ impl<'a> Resolver<'a> {
     }
 
     fn sso(&self, profile: &Profile<'a>) -> Result<Source> {
-        let sso = Sso::resolve(self.cx, self.config, profile, |api| self.endpoint(api))?;
-        Ok(LocalSource::Sso(Box::new(sso)).into())
+        let (portal, settings) = Portal::of_profile(self.cx, self.config, self.selected, profile)?;
+        let role = PortalRole {
+            portal: portal.into(),
+            account: settings.require("sso_account_id")?.to_owned(),
+            name: settings.require("sso_role_name")?.to_owned(),
+        };
+        Ok(SignInSource::Sso(role).into())
     }
 
     /// Whether a key selects its source. To the AWS CLI even an empty one does, and then fails.
@@ -277,8 +311,13 @@ impl<'a> Resolver<'a> {
         if !self.selects(profile, "login_session") {
             return Ok(None);
         }
-        let login = Login::resolve(self.cx, profile, |api| self.endpoint(api))?;
-        Ok(Some(LocalSource::Login(Box::new(login)).into()))
+        let (cx, selected) = (self.cx, self.selected);
+        let region = match region::configured(cx, self.region, selected)? {
+            None => region::configured(cx, None, profile)?,
+            region => region,
+        };
+        let console = Console::of_profile(cx, self.config, selected, profile, region)?;
+        Ok(Some(SignInSource::Console(console.into()).into()))
     }
 
     fn process(&self, profile: &Profile) -> Result<Option<Source>> {
@@ -310,16 +349,12 @@ impl<'a> Resolver<'a> {
                 self.selected.name
             ),
             "set AWS_PROFILE or --profile, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or \
-             run `aws configure sso`",
+             see `kubecred eks login --help`",
         );
         let instance = Instance::resolve(self.cx, self.selected, Some(nothing_found.clone()))?;
         instance
             .map(|instance| ExternalSource::Instance(instance).into())
             .ok_or(nothing_found)
-    }
-
-    fn endpoint(&self, api: Api) -> Result<Endpoint> {
-        Endpoint::resolve(self.cx, self.config, self.selected, api)
     }
 }
 

@@ -7,8 +7,8 @@ use kubecred_core::{Context, Env, Error, Result};
 
 use crate::Dialect;
 
-const WHAT: &str = "the AWS file";
-const SIZE_LIMIT: u64 = 4 << 20;
+pub(super) const WHAT: &str = "the AWS file";
+pub(super) const SIZE_LIMIT: u64 = 4 << 20;
 
 pub(crate) struct Files {
     pub(super) config: IniFile,
@@ -25,6 +25,15 @@ impl Files {
             config: locate("AWS_CONFIG_FILE", "config")?,
             credentials: locate("AWS_SHARED_CREDENTIALS_FILE", "credentials")?,
         })
+    }
+
+    /// Equal for two environments in which [`Self::read`] reads the same files.
+    pub(super) fn memo_key(env: &Env, dialect: Dialect) -> String {
+        let paths = ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"].map(|variable| {
+            let path = env.raw(variable)?;
+            Some((path, expand_path(env, &path.to_string_lossy()).ok()))
+        });
+        format!("{dialect:?} {:?} {paths:?}", env.home())
     }
 
     /// An error about the line of either file that holds `part`.

@@ -1,14 +1,18 @@
 //! The AWS config and credentials files, as profiles.
 
+mod append;
 mod files;
 mod profile;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use kubecred_core::ini::{Ini, Section, Syntax};
-use kubecred_core::{Env, Error, Result};
+use kubecred_core::{Context, Env, Error, Result};
 
-pub(crate) use self::files::{Files, IniFile, expand_path};
+pub(crate) use self::append::NewSection;
+use self::files::Files;
+pub(crate) use self::files::{IniFile, expand_path};
 pub(crate) use self::profile::Profile;
 use crate::{Dialect, words};
 
@@ -17,10 +21,35 @@ pub(crate) struct Config<'a> {
     dialect: Dialect,
     settings: Ini<'a>,
     credentials: Ini<'a>,
+    /// The header of each profile in `settings`. Building this pays only if many are looked up.
+    index: HashMap<Cow<'a, str>, &'a str>,
 }
 
 impl<'a> Config<'a> {
-    pub(crate) fn parse(files: &'a Files, dialect: Dialect) -> Result<Self> {
+    /// Runs `work` on the files as `dialect` reads them.
+    pub(crate) fn read<T>(
+        cx: &Context,
+        dialect: Dialect,
+        work: impl FnOnce(&Config) -> Result<T>,
+    ) -> Result<T> {
+        if cx.memo.is_none() {
+            return work(&Config::parse(&Files::read(cx, dialect)?, dialect)?);
+        }
+        // A config borrows its files' text, and a memo's values cannot borrow. So both are kept
+        // until the process ends, as the memo is.
+        let config = cx.memoized(&Files::memo_key(cx.env, dialect), || {
+            let files = Box::leak(Box::new(Files::read(cx, dialect)?));
+            let mut config = Config::parse(files, dialect)?;
+            let headers = config.settings.section_names();
+            config.index = headers
+                .filter_map(|it| Some((profile_name(it)?, it)))
+                .collect();
+            Result::<&'static Config>::Ok(Box::leak(Box::new(config)))
+        });
+        work(config?)
+    }
+
+    fn parse(files: &'a Files, dialect: Dialect) -> Result<Self> {
         let syntax = if dialect.is_go() {
             Syntax::Go
         } else {
@@ -31,6 +60,7 @@ impl<'a> Config<'a> {
             dialect,
             settings: files.config.parse(syntax)?,
             credentials: files.credentials.parse(syntax)?,
+            index: HashMap::new(),
         })
     }
 
@@ -54,7 +84,11 @@ impl<'a> Config<'a> {
             }
         }
         let default = self.profile("default")?;
-        Ok(default.unwrap_or_else(|| Profile::new(self.files, "default", None, None)))
+        Ok(default.unwrap_or_else(|| self.empty_profile("default")))
+    }
+
+    pub(crate) fn empty_profile(&self, name: &str) -> Profile<'a> {
+        Profile::new(self.files, name, None, None)
     }
 
     /// A profile that `named_by` names, and that must therefore exist.
@@ -74,7 +108,7 @@ impl<'a> Config<'a> {
         })
     }
 
-    fn profile(&self, name: &str) -> Result<Option<Profile<'a>>> {
+    pub(crate) fn profile(&self, name: &str) -> Result<Option<Profile<'a>>> {
         let (in_credentials, in_config) = if self.dialect.is_go() {
             // `[profile default]` replaces `[default]`, wherever each of them stands.
             let bare = || {
@@ -96,11 +130,33 @@ impl<'a> Config<'a> {
             };
             (
                 self.last_section(&self.credentials, |header| header == name)?,
-                self.last_section(&self.settings, is_profile)?,
+                match self.index.get(name) {
+                    Some(header) => self.settings.section(header),
+                    None => self.last_section(&self.settings, is_profile)?,
+                },
             )
         };
         Ok((in_credentials.is_some() || in_config.is_some())
             .then(|| Profile::new(self.files, name, in_credentials, in_config)))
+    }
+
+    pub(crate) fn profile_names(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        (self.settings.section_names())
+            .filter_map(profile_name)
+            .chain(self.credentials.section_names().map(Cow::from))
+    }
+
+    /// The settings in `[sso-session NAME]`.
+    pub(crate) fn sso_session(&self, name: &str) -> Result<Option<Profile<'a>>> {
+        Ok(self.named_section("sso-session", name)?.map(|section| {
+            let mut settings = Profile::new(self.files, name, None, Some(section));
+            settings.kind = "sso-session";
+            settings
+        }))
+    }
+
+    pub(crate) fn sso_session_names(&self) -> impl Iterator<Item = String> {
+        (self.settings.section_names()).filter_map(|it| name_in(it.trim_ascii(), "sso-session"))
     }
 
     /// A section such as `[sso-session NAME]`.
@@ -146,9 +202,7 @@ impl<'a> Config<'a> {
 
     fn near_matches(&self, wanted: &str) -> Vec<String> {
         let wanted = wanted.to_lowercase();
-        let mut near: Vec<_> = (self.settings.section_names())
-            .filter_map(profile_name)
-            .chain(self.credentials.section_names().map(Cow::from))
+        let mut near: Vec<_> = (self.profile_names())
             .map(|name| (strsim::jaro_winkler(&wanted, &name.to_lowercase()), name))
             .filter(|(likeness, name)| *likeness > 0.8 || name.to_lowercase().contains(&wanted))
             .collect();

@@ -8,6 +8,8 @@ use super::Files;
 #[derive(Clone)]
 pub(crate) struct Profile<'a> {
     files: &'a Files,
+    /// `profile`, or `sso-session` for the settings of such a section.
+    pub(super) kind: &'static str,
     pub(crate) name: String,
     pub(crate) in_credentials: Section<'a>,
     pub(crate) in_config: Section<'a>,
@@ -26,6 +28,7 @@ impl<'a> Profile<'a> {
             (credentials.unwrap_or_default(), config.unwrap_or_default());
         Self {
             files,
+            kind: "profile",
             name: name.to_owned(),
             merged: in_credentials.clone().over(&in_config),
             in_credentials,
@@ -112,7 +115,7 @@ impl<'a> Profile<'a> {
         problem: &str,
         hint: &str,
     ) -> Error {
-        let problem = format!("in the AWS profile {:?}, {problem}", self.name);
+        let problem = format!("in the AWS {} {:?}, {problem}", self.kind, self.name);
         match section.key(key) {
             Some(key) => self.files.error_at(key, &problem, hint),
             None => Error::unusable(problem, hint),

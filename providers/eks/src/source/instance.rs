@@ -204,7 +204,7 @@ mod tests {
 
     use super::*;
     use crate::Dialect;
-    use crate::config::{Config, Files};
+    use crate::config::Config;
 
     #[test]
     fn default_addresses_are_the_documented_ones() {
@@ -214,13 +214,10 @@ mod tests {
         ] {
             let env = Env::from_iter([("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", mode)]);
             let cx = Context::new(&env);
-            let files = Files::read(&cx, Dialect::Native).unwrap();
-            let profile = Config::parse(&files, Dialect::Native)
-                .unwrap()
-                .selected_profile(&env, None)
-                .unwrap();
-            let instance = Instance::resolve(&cx, &profile, None).unwrap().unwrap();
-            assert_eq!(instance.base.as_str(), base);
+            let instance = Config::read(&cx, Dialect::Native, |config| {
+                Instance::resolve(&cx, &config.selected_profile(&env, None)?, None)
+            });
+            assert_eq!(instance.unwrap().unwrap().base.as_str(), base);
         }
     }
 }

@@ -1,32 +1,41 @@
 //! Where the first credentials of a chain come from.
 
+mod console;
 mod container;
 mod instance;
-mod login;
 mod process;
 mod sso;
-mod token_file;
 mod web_identity;
 
 use std::fmt;
+use std::rc::Rc;
 
 use kubecred_core::cache::{KeyBuilder, Renewal};
-use kubecred_core::{Context, Error, Expiring, Result, Secret, Timestamp, text};
+use kubecred_core::{Context, Error, Expiring, Result, Secret, State, Timestamp, text};
 use serde::Deserialize;
 
+use self::console::ConsoleKeys;
 pub(crate) use self::container::Container;
 pub(crate) use self::instance::Instance;
-pub(crate) use self::login::Login;
 pub(crate) use self::process::Process;
-pub(crate) use self::sso::Sso;
+pub(crate) use self::sso::PortalRole;
+use self::sso::Sso;
 pub(crate) use self::web_identity::WebIdentity;
 use crate::keys::{Credentials, Keys, parse_time};
+use crate::sign_in::{Console, Shared};
 use crate::sts::Sts;
 use crate::{Region, Role};
 
 pub(crate) enum Source {
     Local(LocalSource),
+    SignIn(SignInSource),
     External(ExternalSource),
+}
+
+/// The settings for a sign-in, which becomes a local source once a person has made it.
+pub(crate) enum SignInSource {
+    Sso(PortalRole),
+    Console(Rc<Console>),
 }
 
 /// A secret that is available locally and determines the identity, so sessions can be cached under
@@ -38,7 +47,7 @@ pub(crate) enum LocalSource {
     },
     WebIdentity(WebIdentity),
     Sso(Box<Sso>),
-    Login(Box<Login>),
+    Console(Box<ConsoleKeys>),
 }
 
 /// A program or endpoint that could return any identity. It is asked every time, and its keys are
@@ -49,7 +58,54 @@ pub(crate) enum ExternalSource {
     Instance(Instance),
 }
 
+/// A sign-in with a newer token.
+pub(crate) struct Refreshed {
+    pub(crate) source: LocalSource,
+    /// False if someone else may have signed in meanwhile.
+    pub(crate) is_same_person: bool,
+}
+
+impl Source {
+    pub(crate) fn sign_in(&self) -> Option<Shared> {
+        match self {
+            Self::SignIn(source) => Some(source.sign_in()),
+            Self::Local(_) | Self::External(_) => None,
+        }
+    }
+}
+
+impl SignInSource {
+    pub(crate) fn sign_in(&self) -> Shared {
+        match self {
+            Self::Sso(role) => Shared::Sso(Rc::clone(&role.portal)),
+            Self::Console(console) => Shared::Console(Rc::clone(console)),
+        }
+    }
+
+    pub(crate) fn load(&self, token_file: Option<&str>) -> Result<LocalSource> {
+        Ok(match self {
+            Self::Sso(role) => LocalSource::Sso(Sso::new(role, token_file)?.into()),
+            Self::Console(it) => LocalSource::Console(ConsoleKeys::new(it, token_file)?.into()),
+        })
+    }
+}
+
 impl LocalSource {
+    /// Whether it would work, as far as its expiry shows.
+    pub(crate) fn state(&self, now: Timestamp) -> Result<State> {
+        Ok(match self {
+            Self::Keys { credentials, .. } => {
+                credentials.check_not_expired(now)?;
+                match (credentials.expires_at, &credentials.keys.session_token) {
+                    (None, Some(_)) => State::Unknown,
+                    (until, _) => State::Ready { until },
+                }
+            }
+            Self::WebIdentity(web) if !web.has_expired(now) => State::Ready { until: None },
+            Self::WebIdentity(_) | Self::Sso(_) | Self::Console(_) => State::Unknown,
+        })
+    }
+
     pub(crate) fn add_to(&self, key: KeyBuilder, sts: &Sts) -> KeyBuilder {
         match self {
             Self::Keys { credentials, .. } => credentials.keys.add_to(key),
@@ -57,7 +113,7 @@ impl LocalSource {
                 sts.add_to(key.with_secret("web identity", &web.token), &web.role)
             }
             Self::Sso(sso) => sso.add_to(key),
-            Self::Login(login) => login.add_to(key),
+            Self::Console(keys) => keys.add_to(key),
         }
     }
 
@@ -72,19 +128,17 @@ impl LocalSource {
         match self {
             Self::WebIdentity(web) if web.has_expired(now) => Renewal::Impossible,
             Self::WebIdentity(_) | Self::Sso(_) => Renewal::AlsoWhenRejected,
-            Self::Keys { .. } | Self::Login(_) => Renewal::WhenDue,
+            Self::Keys { .. } | Self::Console(_) => Renewal::WhenDue,
         }
     }
 
     /// This source with a refreshed token, if it is a sign-in that was about to expire.
-    pub(crate) fn refreshed(&self, cx: &Context, region: &Region) -> Result<Option<Self>> {
-        Ok(match self {
-            Self::Sso(sso) => sso.refreshed(cx)?.map(|sso| Self::Sso(Box::new(sso))),
-            Self::Login(login) => login
-                .refreshed(cx, region)?
-                .map(|login| Self::Login(Box::new(login))),
-            Self::Keys { .. } | Self::WebIdentity(_) => None,
-        })
+    pub(crate) fn refreshed(&self, cx: &Context, region: &Region) -> Result<Option<Refreshed>> {
+        match self {
+            Self::Sso(sso) => sso.refreshed(cx),
+            Self::Console(keys) => keys.refreshed(cx, region),
+            Self::Keys { .. } | Self::WebIdentity(_) => Ok(None),
+        }
     }
 
     /// Exchanges the secret for a session.
@@ -93,7 +147,7 @@ impl LocalSource {
             Self::Keys { .. } => Err(Error::internal("plain keys must not reach the cache")),
             Self::WebIdentity(web) => sts.assume_role_with_web_identity(cx, &web.token, &web.role),
             Self::Sso(sso) => sso.role_session(cx),
-            Self::Login(login) => Ok(login.session()),
+            Self::Console(keys) => Ok(keys.session.clone()),
         }
     }
 }
@@ -146,6 +200,12 @@ impl From<LocalSource> for Source {
     }
 }
 
+impl From<SignInSource> for Source {
+    fn from(source: SignInSource) -> Self {
+        Self::SignIn(source)
+    }
+}
+
 impl From<ExternalSource> for Source {
     fn from(source: ExternalSource) -> Self {
         Self::External(source)
@@ -156,7 +216,17 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Local(source) => source.fmt(f),
+            Self::SignIn(source) => source.fmt(f),
             Self::External(source) => source.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for SignInSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sso(role) => role.fmt(f),
+            Self::Console(console) => console.fmt(f),
         }
     }
 }
@@ -167,7 +237,7 @@ impl fmt::Display for LocalSource {
             Self::Keys { origin, .. } => f.write_str(origin),
             Self::WebIdentity(web) => write!(f, "{} via a web identity token", web.role.arn),
             Self::Sso(sso) => sso.fmt(f),
-            Self::Login(login) => login.fmt(f),
+            Self::Console(keys) => keys.fmt(f),
         }
     }
 }
