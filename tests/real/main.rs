@@ -10,6 +10,7 @@
 mod with_a_private_rancher;
 mod with_aws_cli;
 mod with_aws_configs;
+mod with_aws_login;
 mod with_az;
 mod with_converted_kubeconfigs;
 mod with_doctor;
