@@ -49,6 +49,8 @@ const OUTPUTS: &[(&str, &[&str])] = &[
     ),
     ("doctor --terraform", &["terraform infra"]),
     ("doctor", &["context prod", "ada"]),
+    ("eks login --console", &["signed in to console/"]),
+    ("eks login", &["signed in to sso-session/corp"]),
     ("export argocd", &["execProviderConfig", "role/argocd"]),
     ("export consul", &["k8sAuthMethodHost"]),
     (
@@ -159,6 +161,7 @@ impl Reader {
     /// Replaces the manual's example hosts, paths and roles with the lab's.
     fn localise(&self, text: &str) -> String {
         text.replace("rancher.example.com", &self.world.rancher.url)
+            .replace("example.awsapps.com", "lab.awsapps.com")
             .replace("example.com", "lab.test")
             .replace("/run/secrets", "secrets")
             .replace("/shared", "shared")
@@ -233,6 +236,10 @@ impl Reader {
 
     /// Runs a command, and answers the prompt or the sign-in page that its arguments lead to.
     fn run_as_a_person(&self, mut command: Cmd, args: &str) -> Run {
+        if args.starts_with("eks login") {
+            self.world.sso.approve_as("dana");
+            return self.world.in_the_browser(&command);
+        }
         if args.starts_with("aks login") {
             self.world.entra.approve_as("admin@lab.test");
             return command.env("CI", "true").in_a_terminal().finish();
@@ -274,7 +281,10 @@ impl Reader {
             "eks" if args.contains("--cluster-name demo") => {
                 assert!(aws::url_of(token).contains("AKIDEXAMPLE"));
             }
-            "eks" => assert_eq!(aws::verify(token, "prod").unwrap().lineage, "alice"),
+            "eks" => assert_eq!(
+                aws::verify(token, "prod").unwrap().lineage,
+                expected(&[("--sso-session", "sso dana > Admin")], "alice")
+            ),
             "aks" => {
                 let named = [
                     ("--login-hint", "admin@lab.test"),
