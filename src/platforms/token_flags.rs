@@ -7,6 +7,7 @@ use kubecred_core::{Context, Deadline, Env, Error, Prompt, Result};
 
 use crate::formats::exec_credential::{ApiVersion, Reply};
 use crate::formats::output;
+use crate::kubeconfig::program;
 use crate::storage::places;
 
 #[derive(Default, clap::Args)]
@@ -92,6 +93,7 @@ impl Waits {
             deadline: Deadline::new(self.timeout),
             prompt: self.prompt,
             data_dir,
+            program: program::own_name(),
             log: self.verbose.then_some(&output::remark),
             ..Context::new(env)
         }

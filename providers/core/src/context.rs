@@ -26,6 +26,8 @@ pub struct Context<'a> {
     pub cluster_address: Option<&'a str>,
     /// How the client connects to that address, and to no other.
     pub cluster_connection: Option<&'a ClusterConnection>,
+    /// What the user types to run kubecred, for the commands that hints name.
+    pub program: &'a str,
     /// The command that repeats this run in a terminal, without any secret.
     pub rerun_command: &'a dyn Fn() -> Vec<String>,
     /// Whether what [`Self::pause`] waits for is no longer needed.
@@ -59,6 +61,7 @@ impl<'a> Context<'a> {
             data_dir: None,
             cluster_address: None,
             cluster_connection: None,
+            program: "kubecred",
             rerun_command: &Vec::new,
             stop_waiting: &|| false,
             log: None,

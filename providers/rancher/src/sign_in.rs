@@ -174,7 +174,7 @@ impl KeySignIn {
             };
             pairs.into_iter().filter_map(word).collect()
         };
-        let program = vec!["kubecred rancher login".to_owned()];
+        let program = vec![format!("{} rancher login", cx.program)];
         [spell(variables, '='), program, spell(flags, ' ')]
             .concat()
             .join(" ")

@@ -69,7 +69,7 @@ impl User {
         let flags = flags
             .into_iter()
             .filter_map(|(flag, value)| Some([flag, value?]));
-        (["kubecred", "aks", "login"].into_iter())
+        ([cx.program, "aks", "login"].into_iter())
             .chain(flags.flatten())
             .chain(self.target.is_legacy().then_some("--legacy"))
             .map(str::to_owned)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::text::shell_word;
-use kubecred_core::{Cause, Context, Env, Error, ErrorKind, LockedFile, Result, Timestamp, text};
+use kubecred_core::{Cause, Context, Error, ErrorKind, LockedFile, Result, Timestamp, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -24,16 +24,21 @@ pub(super) struct OpenTokenFile<'f, T> {
 
 impl TokenFile {
     /// The file `hash`.json, which `kubecred eks login FLAG VALUE` makes.
-    pub(super) fn new(env: &Env, directory: &Path, hash: &str, [flag, value]: [&str; 2]) -> Self {
+    pub(super) fn new(
+        cx: &Context,
+        directory: &Path,
+        hash: &str,
+        [flag, value]: [&str; 2],
+    ) -> Self {
         // A stanza may set these, and the shell in which the command is run may not.
         let variables = ["AWS_CONFIG_FILE", "AWS_LOGIN_CACHE_DIRECTORY"].map(|name| {
-            let value = env.get(name).ok().flatten();
+            let value = cx.env.get(name).ok().flatten();
             value.map_or_else(String::new, |it| format!("{name}={} ", shell_word(it)))
         });
         let (variables, value) = (variables.concat(), shell_word(value));
         Self {
             path: directory.join(format!("{hash}.json")),
-            login_command: format!("{variables}kubecred eks login {flag} {value}"),
+            login_command: format!("{variables}{} eks login {flag} {value}", cx.program),
         }
     }
 

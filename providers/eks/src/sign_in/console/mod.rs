@@ -191,7 +191,7 @@ fn directory(cx: &Context) -> Result<PathBuf> {
 
 fn file_of(cx: &Context, session_arn: &str, profile: &str) -> Result<TokenFile> {
     let (hash, flag) = (sha256_hex(session_arn.as_bytes()), ["--profile", profile]);
-    Ok(TokenFile::new(cx.env, &directory(cx)?, &hash, flag))
+    Ok(TokenFile::new(cx, &directory(cx)?, &hash, flag))
 }
 
 fn subject_of(id_token: &Secret) -> Option<String> {

@@ -120,7 +120,7 @@ impl Portal {
             scopes: session.iter().map(|_| DEFAULT_SCOPE.into()).collect(),
             endpoint: Endpoint::resolve(cx, config, selected, PORTAL)?,
             oidc: Endpoint::resolve(cx, config, selected, OIDC)?,
-            file: TokenFile::new(cx.env, &directory(cx)?, &sha1(value), [flag, value]),
+            file: TokenFile::new(cx, &directory(cx)?, &sha1(value), [flag, value]),
         })
     }
 
