@@ -55,6 +55,7 @@ pub(crate) struct NeededSignIn {
 }
 
 /// A kubeconfig's contexts, ready to be inspected.
+#[derive(Default)]
 pub(crate) struct Contexts<'a> {
     pub(crate) selected: Vec<KubeContext>,
     clusters: HashMap<&'a str, Vec<&'a Cluster>>,

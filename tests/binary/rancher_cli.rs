@@ -171,6 +171,19 @@ fn the_clis_cached_tokens_keep_their_identities() {
 }
 
 #[test]
+fn logout_says_when_the_clis_token_takes_over() {
+    let world = with_okta();
+    let server = format!("--server={}", host(&world));
+    let stanza = plugin("kubecred", &["token", &server, "--user=ada"]);
+    write_contexts(&world, &[(CLUSTER_ID, stanza)]);
+    signed_in(&world, &world.kubecred("login"), "ada");
+    cache_in_the_cli(&world, &[("ada_", &world.rancher.key("bo"), 600)]);
+    let logout = world.kubecred("logout");
+    logout.run().says(&["signed out", "c0 still works"]).ok();
+    logout.run().says(&["rancher token delete"]).ok();
+}
+
+#[test]
 fn parallel_callers_sign_in_once_and_again_when_the_token_is_revoked() {
     let world = with_okta();
     for _ in 0..2 {
