@@ -1,6 +1,6 @@
 //! `kubecred login`: each sign-in that the contexts need, once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,7 +10,7 @@ use crate::formats::output::{self, Failures};
 use crate::formats::shell::command;
 use crate::kubeconfig::{KubeContext, program};
 use crate::platforms::rerun::rerun_command;
-use crate::platforms::sign_ins::{self, Contexts, Need, NeededSignIn, Selection};
+use crate::platforms::sign_ins::{self, Contexts, Directories, Need, NeededSignIn, Selection};
 use crate::platforms::token_flags::{WaitFlags, Waits};
 use crate::storage::places;
 
@@ -44,8 +44,8 @@ struct Run<'a> {
     flags: &'a Login,
     args: &'a [String],
     waits: Waits,
-    /// The ids of the sign-ins that have had their turn.
-    done: HashSet<String>,
+    /// The sign-ins that have had their turn, each with the directories in which it had one.
+    done: HashMap<String, HashSet<Directories>>,
 }
 
 impl Login {
@@ -61,7 +61,7 @@ impl Login {
             flags: self,
             args,
             waits,
-            done: HashSet::new(),
+            done: HashMap::new(),
         };
         let mut failures = Failures::default();
         for context in &contexts.selected {
@@ -83,9 +83,13 @@ impl Run<'_> {
     fn context(&mut self, cx: &Context, contexts: &Contexts, context: &KubeContext) -> Result<()> {
         let name = &context.name;
         let needs_nothing = match contexts.inspect(cx, context).need {
-            Need::SignIn(needed) if !self.done.insert(needed.id.clone()) => return Ok(()),
             Need::SignIn(needed) => {
-                self.sign_in(name, &needed)?;
+                let done = self.done.entry(needed.id.clone()).or_default();
+                let force = self.flags.force && done.is_empty();
+                if !done.insert(needed.directories()) {
+                    return Ok(());
+                }
+                self.sign_in(name, &needed, force)?;
                 // One sign-in can uncover another, as when a role also asks for an MFA code.
                 return self.context(cx, contexts, context);
             }
@@ -109,11 +113,11 @@ impl Run<'_> {
         output::print_line(&needs_nothing)
     }
 
-    fn sign_in(&self, context: &str, needed: &NeededSignIn) -> Result<()> {
+    fn sign_in(&self, context: &str, needed: &NeededSignIn, force: bool) -> Result<()> {
         let NeededSignIn { id, sign_in, .. } = needed;
         let as_whom =
             |account: Option<String>| account.map(|it| format!(" as {it}")).unwrap_or_default();
-        if !self.flags.force && sign_in.state() != State::SignInNeeded {
+        if !force && sign_in.state() != State::SignInNeeded {
             match needed.run(self.waits, |cx| try_a_token(cx, needed)) {
                 Err(error)
                     if error.kind().needs_a_sign_in() || error.cause() == Some(Cause::DeadKey) => {}

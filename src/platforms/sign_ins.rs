@@ -54,6 +54,9 @@ pub(crate) struct NeededSignIn {
     cluster: Option<Cluster>,
 }
 
+/// Where a sign-in and its tokens are kept, which a stanza can change: home, data and cache.
+pub(crate) type Directories = [Option<PathBuf>; 3];
+
 /// A kubeconfig's contexts, ready to be inspected.
 #[derive(Default)]
 pub(crate) struct Contexts<'a> {
@@ -228,8 +231,7 @@ impl NeededSignIn {
         }
     }
 
-    /// Where the sign-in and its tokens are kept, which a stanza can change.
-    pub(crate) fn directories(&self) -> [Option<PathBuf>; 3] {
+    pub(crate) fn directories(&self) -> Directories {
         [
             self.env.home().map(Into::into),
             places::data(&self.env),
