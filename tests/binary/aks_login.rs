@@ -3,13 +3,12 @@
 use std::net::TcpListener;
 
 use kubecred_lab::azure::{self, AKS_SERVER, APP, Entra, TENANT};
-use kubecred_lab::cluster::kubeconfig;
-use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::Fault;
 use kubecred_lab::{Cmd, World, wait_until};
 use serde_json::{Value, json};
 
 use crate::aks_people::{ADA, BO, browser, device, get, visit_last_tab};
+use crate::sign_in::{self, running};
 use crate::{azure_identity, world};
 
 /// Without a display, so it shows a code, on stderr if there is no terminal.
@@ -140,20 +139,8 @@ fn list_shows_each_account_and_no_secret() {
 
 /// Writes a kubeconfig with a context for each name and its arguments.
 fn write_contexts(world: &World, contexts: &[(&str, &str)]) {
-    let mut config = kubeconfig("https://127.0.0.1:9", &LAB_CA, Value::Null);
-    let user = |args: &str| {
-        let args: Vec<_> = args.split(' ').collect();
-        let version = "client.authentication.k8s.io/v1beta1";
-        json!({"exec": {"apiVersion": version, "command": "kubecred", "args": args}})
-    };
-    config["users"] = (contexts.iter())
-        .map(|(name, args)| json!({"name": name, "user": user(args)}))
-        .collect();
-    config["contexts"] = (contexts.iter())
-        .map(|(name, _)| json!({"name": name, "context": {"cluster": "lab", "user": name}}))
-        .collect();
-    config["current-context"] = contexts[0].0.into();
-    world.write(".kube/config", config.to_string());
+    let users = (contexts.iter()).map(|(name, args)| (*name, running(&format!("kubecred {args}"))));
+    sign_in::write_contexts(world, &users.collect::<Vec<_>>());
 }
 
 fn column(report: &Value, list: &str, field: &str) -> Vec<Value> {

@@ -1,33 +1,19 @@
 //! EKS under `kubecred login`, `status` and `logout`.
 
-use kubecred_lab::cluster::kubeconfig;
-use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::Fault;
 use kubecred_lab::{World, aws};
-use serde_json::{Value, json};
 
 use crate::eks_sources::configure_sso;
+use crate::sign_in::{running, write_contexts};
 use crate::{aws_identity, eks, world};
 
 const ROLE_FLAGS: &str = "--sso-session corp --account-id 111122223333 --role-name Viewer";
 
 /// A kubeconfig with a context for each name, whose stanza has those flags.
 fn use_contexts(world: &World, contexts: &[(&str, &str)]) {
-    let mut config = kubeconfig(&world.sts.url, &LAB_CA, Value::Null);
-    let user = |(name, flags): &(&str, &str)| {
-        let args = shlex::split(&format!(
-            "eks --cluster-name lab --region eu-west-1 {flags}"
-        ));
-        let version = "client.authentication.k8s.io/v1beta1";
-        let exec = json!({"apiVersion": version, "command": "kubecred", "args": args});
-        json!({"name": name, "user": {"exec": exec}})
-    };
-    let context =
-        |(name, _): &_| json!({"name": name, "context": {"cluster": "lab", "user": name}});
-    config["users"] = contexts.iter().map(user).collect();
-    config["contexts"] = contexts.iter().map(context).collect();
-    config["current-context"] = contexts[0].0.into();
-    world.write(".kube/config", config.to_string());
+    let line = |flags| format!("kubecred eks --cluster-name lab --region eu-west-1 {flags}");
+    let users = (contexts.iter()).map(|(name, flags)| (*name, running(&line(flags))));
+    write_contexts(world, &users.collect::<Vec<_>>());
 }
 
 fn add_profiles(world: &World, text: &str) {

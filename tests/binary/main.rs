@@ -52,6 +52,7 @@ mod rancher_sso;
 mod release;
 mod release_files;
 mod secrets;
+mod sign_in;
 
 use kubecred_lab::{Cmd, World, aws, azure};
 
