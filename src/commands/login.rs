@@ -144,7 +144,8 @@ impl Run<'_> {
                 },
                 method,
             )
-        })?;
+        });
+        let account = account.map_err(|error| error.about(id))?;
         output::print_line(&format!("signed in to {id}{}", as_whom(account)))
     }
 

@@ -172,7 +172,7 @@ fn a_named_context_gets_an_answer_even_if_it_has_no_sign_in() {
     let typo = world.kubecred("login --context typo").run();
     typo.fails(3, &["typo", "did you mean"]);
     let without_a_terminal = world.kubecred("login").run();
-    without_a_terminal.fails(5, &["in a terminal"]);
+    without_a_terminal.fails(5, &["eks:sso-session/corp: ", "in a terminal"]);
 }
 
 #[test]
