@@ -26,8 +26,8 @@ use crate::storage::places;
 #[command(
     version,
     before_help = "Example: kubecred eks --cluster-name demo --region eu-west-1",
-    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, Azure's kubelogin \
-                  and argocd-k8s-auth work as they stand."
+    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, Azure's kubelogin, \
+                  argocd-k8s-auth and `rancher token` work as they stand."
 )]
 struct Cli {
     #[command(subcommand)]

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use crate::aks_people::{browser, get, visit_last_tab};
 use crate::doctor::{plugin, use_server, welcome};
+use crate::eks_sources::configure_sso;
 use crate::rancher_sso::signed_in;
 use crate::{aws_identity, eks, world};
 
@@ -61,9 +62,13 @@ const OUTPUTS: &[(&str, &[&str])] = &[
         "export terraform",
         &[r#"provider "kubernetes""#, r#"provider "helm""#],
     ),
+    ("login --all", &["signed in to eks:sso-session/corp"]),
+    ("logout", &["signed out of eks:sso-session/corp"]),
     ("rancher list", &[r#""name": "ci""#]),
     ("rancher login", &["stored the key"]),
     ("rancher logout", &["forgot the key ci"]),
+    ("status --context", &["signed in to eks:sso-session/corp"]),
+    ("status", &["eks:sso-session/corp", "- prod", "ready"]),
 ];
 
 fn pages() -> Vec<PathBuf> {
@@ -121,6 +126,10 @@ impl Reader {
         match page {
             "README" => reader.use_plugin("aws", &format!("eks get-token {eks}")),
             "convert" | "ci" => reader.use_plugin("kubelogin", &kubelogin),
+            "sign-in" => {
+                configure_sso(world);
+                reader.use_plugin("kubecred", &format!("eks {eks} --profile admin"));
+            }
             _ => reader.use_plugin("kubecred", &format!("eks {eks}")),
         }
         match page {
@@ -236,7 +245,10 @@ impl Reader {
 
     /// Runs a command, and answers the prompt or the sign-in page that its arguments lead to.
     fn run_as_a_person(&self, mut command: Cmd, args: &str) -> Run {
-        if args.starts_with("eks login") {
+        if args.starts_with("eks login")
+            || args.starts_with("login")
+            || args.contains("|| kubecred login")
+        {
             self.world.sso.approve_as("dana");
             return self.world.in_the_browser(&command);
         }
@@ -364,8 +376,12 @@ impl Reader {
         assert_eq!(aws_identity(&command), "alice > mfa");
     }
 
-    /// Checks that a sample of doctor's JSON has the same keys as a real report.
+    /// Checks that a sample of JSON has the same keys as a real report of status or doctor.
     fn check_report(&self, sample: &Value) {
+        if sample.get("sign_ins").is_some() {
+            let status = self.world.kubecred("status --context prod -o json");
+            return assert_eq!(*sample, status.run().json());
+        }
         use_server(&self.world, &self.api_server, plugin("absent", &[]));
         self.world.kubecred("rancher").run().fails(3, &[]);
         let report = self.world.kubecred("doctor").report();
@@ -416,6 +432,7 @@ fn every_link_between_pages_leads_somewhere() {
             let (file, section) = target.split_once('#').unwrap_or((target, ""));
             let linked = fs::read_to_string(page.parent().unwrap().join(file));
             let headings = linked.expect(target).to_lowercase().replace(' ', "-");
+            let headings = headings.replace([',', '`'], "");
             assert!(
                 section.is_empty() || headings.contains(&format!("#-{section}\n")),
                 "{target}"
