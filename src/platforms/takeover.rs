@@ -111,7 +111,12 @@ impl Takeover {
             }
             _ => return Err(unknown()),
         };
-        let place = format!("{:?} {}", caller.path("PATH"), command.expose());
+        let place = format!(
+            "{:?} {:?} {}",
+            caller.path("PATH"),
+            caller.home(),
+            command.expose()
+        );
         cx.memoized(&place, || script::check_is_plain(caller, command.expose()))?;
         Ok(Self { plugin, replaces })
     }

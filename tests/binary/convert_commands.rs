@@ -123,6 +123,19 @@ fn a_script_with_a_tools_name_is_converted_only_if_it_just_runs_the_tool() {
             &format!("exec {} \"$@\"", world.path("lib/aws").display()),
             "lib/aws is a script that sets",
         ),
+        (
+            "exec \"$HOME/lib/aws\" \"$@\"",
+            "lib/aws is a script that sets",
+        ),
+        ("exec ~/lib/aws \"$@\"", "lib/aws is a script that sets"),
+        (
+            "exec \"$(dirname \"$0\")/../lib/aws\" \"$@\"",
+            "lib/aws is a script that sets",
+        ),
+        ("exec \"$ELSEWHERE/aws\" \"$@\"", "cannot be found"),
+        ("exec lib/aws \"$@\"", "cannot be found"),
+        ("exec /nowhere/aws \"$@\"", "cannot be found"),
+        ("PATH=$HOME/lib:$PATH\nexec aws \"$@\"", "changes PATH"),
         ("exec /nowhere/asdf exec \"aws\" \"$@\"", "converted lab"),
     ] {
         world.script("aws", body);

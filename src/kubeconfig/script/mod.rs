@@ -1,58 +1,66 @@
 //! Whether a command is the tool that its name says, or a script that changes what the tool does.
 //!
 //! Installers and version managers put scripts on `PATH` too, so a script passes if every line is
-//! of a kind that those write.
+//! one that those are known to write, and so does each program that it hands over to.
+
+mod python;
+mod shell;
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kubecred_core::Env;
 
+use self::shell::{Dialect, OWN_DIRECTORY, Shell};
 use super::program;
 
 /// Launchers are far shorter.
 const LONGEST_SCRIPT: u64 = 16 << 10;
 const DEEPEST_CHAIN: usize = 4;
-const VERSION_MANAGERS: [&str; 8] = [
-    "aqua", "asdf", "goenv", "mise", "proto", "pyenv", "rtx", "vfox",
-];
-/// Variables that only help a program to start. A final `*` matches any ending.
-const LAUNCHER_VARIABLES: [&str; 13] = [
-    "ASDF_*",
-    "GOENV_*",
-    "LANG",
-    "LC_*",
-    "LD_LIBRARY_PATH",
-    "MISE_*",
-    "NIX_*",
-    "PATH",
-    "PYENV_*",
-    "PYTHON*",
-    "SHIM_PATH",
-    "_PYENV_*",
-    "program",
-];
 
 /// The error says what the script does, and quotes nothing from it but a variable's name.
 /// A command that is not installed passes.
 pub(crate) fn check_is_plain(env: &Env, command: &str) -> Result<(), String> {
-    let mut commands = vec![command.to_owned()];
+    let tool = program::name_of(command);
+    let mut shell = Shell::new(&tool);
+    let mut paths = Vec::from_iter(program::look_up(env, command));
     let mut seen = Vec::new();
-    while let Some(next) = commands.pop() {
-        let Some(path) = program::look_up(env, &next).filter(|it| !seen.contains(it)) else {
+    while let Some(path) = paths.pop() {
+        if seen.contains(&path) {
             continue;
-        };
-        let is_a_script = |why| format!("{} is a script that {why}", path.display());
+        }
+        let is_a_script = |why: &str| format!("{} is a script that {why}", path.display());
         if seen.len() >= DEEPEST_CHAIN {
-            return Err(is_a_script("is one of too many in a row".to_owned()));
+            return Err(is_a_script("is one of too many in a row"));
         }
         if let Some(text) = read_script(&path) {
-            commands.extend(check_script(&text, &program::name_of(command)).map_err(is_a_script)?);
+            for target in check_script(&text, &mut shell).map_err(|why| is_a_script(&why))? {
+                let found = resolve(env, &path, &target);
+                paths
+                    .push(found.ok_or_else(|| is_a_script("runs a program that cannot be found"))?);
+            }
         }
         seen.push(path);
     }
     Ok(())
+}
+
+/// `None` if the program is missing, or depends on the working directory or on another variable.
+fn resolve(env: &Env, script: &Path, target: &str) -> Option<PathBuf> {
+    let starts = [
+        ("~", env.home()),
+        ("$HOME", env.home()),
+        ("${HOME}", env.home()),
+        (OWN_DIRECTORY, script.parent()),
+    ];
+    let expand = |(start, directory): (&str, Option<&Path>)| {
+        let rest = target.strip_prefix(start)?.strip_prefix('/')?;
+        Some((directory?.join(rest), rest))
+    };
+    let (path, rest) = (starts.into_iter().find_map(expand)).unwrap_or((target.into(), target));
+    let is_fixed = !rest.contains(['$', '%']) && (path.is_absolute() || program::is_bare(target));
+    program::look_up(env, path.to_str().filter(|_| is_fixed)?)
 }
 
 /// `None` for a compiled program.
@@ -68,119 +76,37 @@ fn read_script(path: &Path) -> Option<String> {
 }
 
 /// Returns the programs that the script hands its arguments to.
-fn check_script(text: &str, tool: &str) -> Result<Vec<String>, String> {
+fn check_script(text: &str, shell: &mut Shell) -> Result<Vec<String>, String> {
     if text.len() as u64 >= LONGEST_SCRIPT {
         return Err("is too long to check".to_owned());
     }
-    // For a long path, pip starts Python from a line of shell inside a Python string.
-    let is_python =
-        text.lines().next().is_some_and(|it| it.contains("python")) || text.contains("\n'''exec'");
-    let mut targets = Vec::new();
-    for (line, number) in text.lines().map(str::trim).zip(1..) {
-        let at_line = |why| format!("{why} (line {number})");
-        if is_python {
-            check_python(line).map_err(at_line)?;
-        } else if !is_comment(line) {
-            // A batch file writes `%*` for `"$@"`, and has no escapes.
-            let line = line
-                .trim_start_matches('@')
-                .replace("%*", "$@")
-                .replace('\\', "/");
-            let words =
-                shlex::split(&line.replace(';', " ; ")).ok_or_else(|| at_line(does_more(tool)))?;
-            for statement in words.split(|word| [";", "&&", "||"].contains(&word.as_str())) {
-                targets.extend(check_statement(statement, tool).map_err(at_line)?);
-            }
-        }
-    }
-    Ok(targets)
-}
-
-fn is_comment(line: &str) -> bool {
-    let line = line.trim_start_matches('@').to_lowercase();
-    ["#", "::", "rem ", "echo off"]
-        .iter()
-        .any(|start| line.starts_with(start))
-}
-
-/// An entry point imports the tool and calls it. pip's also tidies `argv[0]`, and the AWS CLI's the locale.
-fn check_python(line: &str) -> Result<(), String> {
-    let code = line.replace("argv[0]", "");
-    let changes_something = [
-        "environ",
-        "putenv",
-        "argv",
-        "subprocess",
-        "os.exec",
-        "os.system",
-    ];
-    let is_suspect = changes_something.iter().any(|word| code.contains(word));
-    if is_suspect && !line.starts_with('#') && !line.contains("LC_CTYPE") {
-        return Err("changes variables or arguments".to_owned());
-    }
-    Ok(())
-}
-
-fn check_statement(words: &[String], tool: &str) -> Result<Option<String>, String> {
-    let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let mut words = words.as_slice();
-    loop {
-        words = match words {
-            [] | ["[" | "[[", ..] => return Ok(None),
-            ["set", options @ ..]
-                if !options.contains(&"--")
-                    && options
-                        .iter()
-                        .all(|it| it.starts_with(['-', '+']) || *it == "pipefail") =>
-            {
-                return Ok(None);
-            }
-            ["export" | "unset", names @ ..] => {
-                return names
-                    .iter()
-                    .try_for_each(|it| check_variable(it))
-                    .map(|()| None);
-            }
-            ["exec", "-a", _, rest @ ..] | ["if" | "then" | "else" | "fi" | "exec", rest @ ..] => {
-                rest
-            }
-            [first, rest @ ..] if first.contains('=') => check_variable(first).map(|()| rest)?,
-            [target, between @ .., "$@"] => return check_call(target, between, tool),
-            _ => return Err(does_more(tool)),
-        };
-    }
-}
-
-fn check_variable(assignment: &str) -> Result<(), String> {
-    let name = assignment.split('=').next().unwrap_or_default();
-    let is_it = |pattern: &str| {
-        pattern
-            .strip_suffix('*')
-            .map_or(name == pattern, |start| name.starts_with(start))
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    let Some(shebang) = lines.first().and_then(|it| it.strip_prefix("#!")) else {
+        return shell.check(&lines, Dialect::Batch);
     };
-    if LAUNCHER_VARIABLES.into_iter().any(is_it) {
-        return Ok(());
-    }
-    Err(format!("sets {name}"))
-}
-
-/// `between` are the words that the script puts before its own arguments.
-fn check_call(target: &str, between: &[&str], tool: &str) -> Result<Option<String>, String> {
-    let name = program::name_of(target);
-    let is_a_manager = VERSION_MANAGERS.contains(&name.as_str()) && !between.concat().contains('=');
-    match between.last() {
-        // Nix moves a wrapped program to `.NAME-wrapped`.
-        None if name == tool || name.starts_with(&format!(".{tool}-wrapped")) => {
-            Ok(Some(target.to_owned()))
+    let result = match interpreter(shebang).as_deref() {
+        Some("sh" | "bash" | "dash") if !python::is_started_by_a_shell(&lines) => {
+            return shell.check(&lines, Dialect::Posix);
         }
-        Some(last) if is_a_manager && (*last == tool || *last == "$program") => Ok(None),
-        Some(_) if name == tool => Err("adds arguments".to_owned()),
-        _ => Err(does_more(tool)),
-    }
+        Some("sh") => python::check(&lines, 2),
+        Some(name) if name.starts_with("python") => python::check(&lines, 1),
+        _ => Err(1),
+    };
+    (result.map(|()| Vec::new())).map_err(|number| format!("{} (line {number})", shell.does_more()))
 }
 
-fn does_more(tool: &str) -> String {
-    format!("does more than run {tool}")
+/// `None` if the line does more than name it, as `env -S A=B sh` and `bash -l` do.
+fn interpreter(shebang: &str) -> Option<String> {
+    let words: Vec<_> = shebang.split_whitespace().collect();
+    let is_harmless = |option: &str| {
+        (option.strip_prefix('-')).is_some_and(|it| it.chars().all(|c| "EIPesu".contains(c)))
+    };
+    match words[..] {
+        [env, name] if program::name_of(env) == "env" => Some(program::name_of(name)),
+        [path, option] if is_harmless(option) => Some(program::name_of(path)),
+        [path] => Some(program::name_of(path)),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -198,10 +124,37 @@ mod tests {
             "#! /nix/bash -e\nPATH=${PATH:+':'$PATH':'}\nexport PATH\nunset PYTHONPATH\n\
              exec -a \"$0\" \"/nix/bin/.aws-wrapped\" \"$@\" ",
             "#!/bin/bash\nPYTHONPATH=\"/brew/lib\" exec \"/brew/libexec/aws\" \"$@\"",
+            "#!/conda/bin/python\nimport os\nif os.environ.get('LC_CTYPE', '') == 'UTF-8':\n\
+             os.environ['LC_CTYPE'] = 'en_US.UTF-8'\nimport awscli.clidriver\ndef main():\n\
+             return awscli.clidriver.main()\nif __name__ == \"__main__\":\nsys.exit(main())",
+            "#!/bin/sh\n'''exec' \"/a b/python3\" \"$0\" \"$@\"\n' '''\nimport re\n\
+             sys.argv[0] = re.sub(r'(-script\\.pyw|\\.exe)?$', '', sys.argv[0])",
+            "#!/nix/python3\nimport sys;import site;import functools;sys.argv[0] = '/nix/aws';\
+             functools.reduce(lambda k, p: site.addsitedir(p, k), ['/a','/b'], site._init_pathinfo());",
             "@rem shim\r\n@\"C:\\Program Files\\aws.exe\" %*\r\n",
             "#!/usr/bin/python3\nimport sys\nsys.argv[0] = sys.argv[0].removesuffix('.exe')\nsys.exit(main())",
         ] {
-            assert!(check_script(script, "aws").is_ok(), "{script}");
+            assert!(
+                check_script(script, &mut Shell::new("aws")).is_ok(),
+                "{script}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_unknown_interpreter_or_line_of_python_does_not_pass() {
+        for script in [
+            "#!/usr/bin/env -S AWS_PROFILE=other /bin/sh\nexec /bin/aws \"$@\"",
+            "#!/bin/bash -l\nexec /bin/aws \"$@\"",
+            "#!/usr/bin/python3\nd.session.set_config_variable(\"profile\",\"other\")",
+            "#!/usr/bin/python3\nfrom our_wrapper import main\nsys.exit(main())",
+            "#!/usr/bin/python3\nos.environ['AWS_PROFILE'] = 'other' # LC_CTYPE",
+            "#!/bin/sh\n'''exec' env A=B python \"$0\" \"$@\"\n' '''",
+        ] {
+            assert!(
+                check_script(script, &mut Shell::new("aws")).is_err(),
+                "{script}"
+            );
         }
     }
 
@@ -232,10 +185,26 @@ mod tests {
             ("exec mise x -- aws --profile s3cret \"$@\"", "does more"),
             (
                 "'''exec' python\nos.environ['AWS_PROFILE'] = 's3cret'",
-                "changes variables",
+                "does more",
+            ),
+            ("PATH=/s3cret:$PATH\nexec aws \"$@\"", "changes PATH"),
+            ("[ -d /tmp ]&&export AWS_PROFILE=s3cret", "sets AWS_PROFILE"),
+            ("[ -d /tmp ]||export AWS_PROFILE=s3cret", "sets AWS_PROFILE"),
+            ("[ -d /tmp ]&export AWS_PROFILE=s3cret", "does more"),
+            ("[ -n \"${AWS_PROFILE:=s3cret}\" ]", "does more"),
+            ("LANG=$(s3cret)", "does more"),
+            ("LANG=`s3cret`", "does more"),
+            ("echo off; export AWS_PROFILE=s3cret", "does more"),
+            ("exec mise -E s3cret x -- aws \"$@\"", "does more"),
+            ("exec mise x s3cret -- aws \"$@\"", "does more"),
+            ("MISE_ENV=s3cret exec mise x -- aws \"$@\"", "sets MISE_ENV"),
+            (
+                "program=s3cret\nexec pyenv exec \"$program\" \"$@\"",
+                "sets program",
             ),
         ] {
-            let error = check_script(&format!("#!/bin/sh\n{body}"), "aws").unwrap_err();
+            let error =
+                check_script(&format!("#!/bin/sh\n{body}"), &mut Shell::new("aws")).unwrap_err();
             assert!(
                 error.starts_with(why) && !error.contains("s3cret"),
                 "{body}: {error}"
