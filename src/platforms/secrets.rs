@@ -1,9 +1,11 @@
 //! Which parts of a user may be repeated. Only what is known to be harmless is shown: a list of
 //! known secrets would always be too short.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use kubecred_core::{Secret, is_named_like_a_secret, looks_like_a_path};
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::flags::{Flag, Flags, Kind};
@@ -162,33 +164,101 @@ pub(crate) fn masked_variable<'a>(name: &str, value: &'a str) -> &'a str {
     }
 }
 
-/// Masks the stanza's values in what its plugin printed.
+/// Masks the stanza's values, and their parts, in what its plugin printed.
 pub(crate) fn mask_in(stanza: &Stanza, text: &str) -> String {
-    // A shorter value that is not known to be a secret would also match ordinary words.
-    const SHORTEST: usize = 8;
     let flags = classified_flags(stanza)
         .into_iter()
         .filter_map(|(flag, sensitivity)| {
-            // A word of small letters alone is a subcommand, such as `credentials`.
-            let is_no_command =
-                |word: &String| word.len() > 12 || !word.bytes().all(|it| it.is_ascii_lowercase());
-            let bare = flag
-                .words
-                .into_iter()
-                .find(|word| flag.name.is_empty() && is_no_command(word));
-            let value = flag.value.or(bare)?;
-            Some((value, sensitivity))
+            let bare = flag.words.into_iter().find(|_| flag.name.is_empty());
+            Some((flag.value.or(bare)?, sensitivity))
         });
     let variables = (stanza.expose_env())
         .map(|(name, value)| (value.to_owned(), Sensitivity::of_variable(name, value)));
-    flags.chain(variables).fold(
-        text.to_owned(),
-        |text, (value, sensitivity)| match sensitivity {
-            Sensitivity::Harmless => text,
-            Sensitivity::Unknown if value.len() < SHORTEST => text,
-            _ => Secret::from(value).mask_in(&text),
-        },
-    )
+    let (mut text, mut parts) = (text.to_owned(), Vec::new());
+    for (value, sensitivity) in flags.chain(variables) {
+        if sensitivity == Sensitivity::Secret {
+            text = Secret::from(value.as_str()).mask_in(&text);
+        }
+        if sensitivity != Sensitivity::Harmless {
+            parts.extend(parts_of(&value));
+        }
+    }
+    parts.sort_by_key(|part| Reverse(part.len()));
+    (parts.iter()).fold(text, |text, part| mask_part(part, &text))
+}
+
+/// The same for a plugin that may be inside a wrapper.
+pub(crate) fn mask_in_output(inner: &Unwrapped, text: &str) -> String {
+    let unknown = (inner.wrapper.iter()).filter(|arg| {
+        !matches!(arg, WrapperArg::Assignment { .. }) && !is_harmless_for_a_wrapper(arg)
+    });
+    let wrapper = Stanza::new(unknown.map(WrapperArg::expose));
+    mask_in(&wrapper, &mask_in(&inner.stanza, text))
+}
+
+/// What a plugin may repeat of a value, which can be a command line, an assignment or a URL.
+fn parts_of(value: &str) -> Vec<String> {
+    const COMMON_WORDS: [&str; 14] = [
+        "auth",
+        "cluster",
+        "config",
+        "credential",
+        "credentials",
+        "exec",
+        "false",
+        "get",
+        "get-token",
+        "kubeconfig",
+        "login",
+        "secret",
+        "token",
+        "true",
+    ];
+    let mut parts = vec![value];
+    for word in value.split(|c: char| c.is_whitespace() || "\"'".contains(c)) {
+        let content = match word.split_once('=') {
+            Some((name, content)) if !name.contains(':') && content.len() > 1 => content,
+            _ if word.starts_with("--") => continue,
+            _ => word
+                .strip_prefix('-')
+                .and_then(|it| it.get(1..))
+                .unwrap_or(word),
+        };
+        // A URL's host is what an error about it must name.
+        let around_host = content.split_once("://").map(|(_, rest)| {
+            let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+            [login, rest.split_once(['/', '?']).unwrap_or_default().1]
+        });
+        parts.extend([word, content]);
+        for part in around_host.unwrap_or([content, ""]) {
+            parts.extend(part.split([':', '@', '=', ',', ';', '&', '?']));
+        }
+    }
+    // One or two characters are in any text.
+    parts.retain(|part| part.len() > 2 && !COMMON_WORDS.contains(part));
+    let with_decoded = |part: &str| {
+        [
+            part.to_owned(),
+            percent_decode_str(part).decode_utf8_lossy().into_owned(),
+        ]
+    };
+    parts.into_iter().flat_map(with_decoded).collect()
+}
+
+/// A short part is masked only as a whole word, since it is also inside ordinary ones.
+fn mask_part(part: &str, text: &str) -> String {
+    const LONG: usize = 8;
+    if part.len() >= LONG {
+        return Secret::from(part).mask_in(text);
+    }
+    let mut pieces = text.split(part);
+    let mut masked = pieces.next().unwrap_or_default().to_owned();
+    for after in pieces {
+        let is_inside =
+            masked.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
+        masked.extend([if is_inside { part } else { MASK }, after]);
+    }
+    masked
 }
 
 /// A kubeconfig's user, with a mask for each value that is not harmless.

@@ -149,6 +149,40 @@ fn no_secret_of_a_user_is_repeated() {
 }
 
 #[test]
+fn no_part_of_a_stanza_that_a_failing_plugin_repeats_is_shown() {
+    let (world, server) = (world(), refusing_server());
+    let proxy = |password| {
+        with_variable(
+            "plug",
+            "HTTPS_PROXY",
+            &format!("http://me:{password}@127.0.0.1:9"),
+        )
+    };
+    for (user, repeated) in [
+        (running("env API_TOKEN=SECRET_HERE plug x"), SECRET),
+        (running("env -u A API_TOKEN=SECRET_HERE plug x"), SECRET),
+        (
+            plugin("/bin/sh", &["-c", &format!("plug --token '{SECRET}'")]),
+            SECRET,
+        ),
+        (running("plug --password Pw1"), "Pw1"),
+        (running("plug login opensesame"), "opensesame"),
+        (proxy(SECRET), SECRET),
+        (proxy("open%21sesame"), "open!sesame"),
+    ] {
+        world.script(
+            "plug",
+            &format!("echo 'login refused {repeated}.' >&2; exit 1"),
+        );
+        world.write(CONFIG, kubeconfig(&server.url, &LAB_CA, user).to_string());
+        world
+            .kubecred("doctor")
+            .report()
+            .says(&["login refused [secret]."]);
+    }
+}
+
+#[test]
 fn no_secret_of_a_cluster_is_repeated() {
     let (world, server) = (world(), refusing_server());
     let bundle = format!(

@@ -55,7 +55,7 @@ impl PluginRun<'_> {
             .unwrap_or_default();
         check.step(
             "credential",
-            self.mask_in(&format!("from the plugin {}{using}", self.command())),
+            format!("from the plugin {}{}", self.command(), self.mask_in(&using)),
         );
         if let Some(plugin) = plugin {
             check.add(
@@ -113,7 +113,7 @@ impl PluginRun<'_> {
                     return Some(credential);
                 }
                 Err(problem) => (
-                    problem,
+                    self.mask_in(&problem),
                     vec![note(
                         "see that it prints one ExecCredential, in the stanza's apiVersion, and \
                          nothing else",
@@ -122,7 +122,7 @@ impl PluginRun<'_> {
             },
             Ok(output) => self.failure(cx, &output, check),
             Err(error) => (
-                format!("did not finish: {error}"),
+                format!("did not finish: {}", self.mask_in(&error.to_string())),
                 vec![
                     note("if it waits for a sign-in, run this once in a terminal:"),
                     command([
@@ -135,12 +135,7 @@ impl PluginRun<'_> {
             ),
         };
         check.step("plugin", format_args!("{ran}, and gave no credential"));
-        let fix = fix.iter().map(|line| self.mask_in(line));
-        check.error(
-            id,
-            self.mask_in(&format!("{} {problem}", self.command())),
-            fix,
-        );
+        check.error(id, format!("{} {problem}", self.command()), fix);
         None
     }
 
@@ -235,12 +230,10 @@ impl PluginRun<'_> {
 
     fn failure(&self, cx: &Context, output: &ChildOutput, check: &mut Check) -> (String, Fix) {
         const LAST_LINES: usize = 6;
-        let (said, hint) = match output.stderr.rsplit_once("\nhint: ") {
+        let stderr = self.mask_in(&output.stderr);
+        let (said, hint) = match stderr.rsplit_once("\nhint: ") {
             Some((said, hint)) => (said, hint.trim()),
-            None => (
-                output.stderr.as_str(),
-                "mend what it says, and run doctor again",
-            ),
+            None => (stderr.as_str(), "mend what it says, and run doctor again"),
         };
         let lines: Vec<_> = said
             .lines()
@@ -270,6 +263,6 @@ impl PluginRun<'_> {
     }
 
     fn mask_in(&self, text: &str) -> String {
-        secrets::mask_in(&self.exec.stanza, text)
+        secrets::mask_in_output(&self.exec.unwrapped(), text)
     }
 }
