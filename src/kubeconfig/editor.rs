@@ -44,7 +44,7 @@ impl<'a> Editor<'a> {
         let is_writable = |_| true;
         file.real_path.is_file()
             && file.real_path.parent().is_some_and(is_writable)
-            && cx.check_data_dir().is_ok()
+            && cx.check_data_dir_for(&file.real_path).is_ok()
     }
 
     /// Changes all of the files or none. `first` runs once they are known to be writable.
@@ -87,6 +87,7 @@ impl<'a> Editor<'a> {
     ) -> Result<Vec<(&'r File, Staged)>> {
         let mut staged = Vec::new();
         for Revision { before, after } in revisions {
+            self.cx.check_data_dir_for(&before.real_path)?;
             let unchanged = |why: &str| format!("{why}; no kubeconfig was changed");
             // The cloud CLIs write kubeconfigs without taking the lock.
             if fs::read(&before.real_path).ok() != Some(before.bytes()) {

@@ -129,6 +129,7 @@ fn as_root_nothing_of_another_users_moves_where_they_cannot_read_it() {
         .kubecred("rancher login --token-stdin --server")
         .arg(&world.rancher.url);
     login
+        .env("SUDO_UID", NOBODY.to_string())
         .input(&world.rancher.key("ada"))
         .run()
         .fails(3, &["without sudo"]);
@@ -142,4 +143,20 @@ fn as_root_nothing_of_another_users_moves_where_they_cannot_read_it() {
         "left alone rancher: its token would move to root's store",
     ]);
     assert_eq!(world.path(CONFIG).metadata().unwrap().uid(), NOBODY);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn root_converts_its_own_kubeconfig_in_anothers_home_unless_under_sudo() {
+    let world = with_kubeconfig();
+    assert!(is_root(&world), "this test needs root");
+    chown(&world.home, Some(NOBODY), None).unwrap();
+    let convert = world.kubecred("convert");
+    let under_sudo = convert.clone().env("SUDO_UID", NOBODY.to_string());
+    under_sudo
+        .run()
+        .fails(3, &["without sudo", "KUBECRED_DATA_DIR"]);
+    convert.run().says(&["converted aws", "converted rancher"]);
+    world.kubecred("convert --undo").run().ok();
+    assert!(world.read(CONFIG) == ORIGINAL);
 }

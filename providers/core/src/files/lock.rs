@@ -17,15 +17,30 @@ pub struct LockedFile {
 
 impl Context<'_> {
     /// Fails if files in the data directory would lock the owner of the home out, as under `sudo -E`.
+    /// Without sudo, root may be the only one who uses that home, as in a CI job's container.
     pub fn check_data_dir(&self) -> Result<()> {
-        match self.data_dir.filter(|it| is_root_in_anothers_place(it)) {
+        self.check_data_dir_if(self.env.raw("SUDO_UID").is_some())
+    }
+
+    /// The same for storing something about `file`, whose owner will need it too.
+    pub fn check_data_dir_for(&self, file: &Path) -> Result<()> {
+        self.check_data_dir()?;
+        self.check_data_dir_if(is_root_in_anothers_place(file))
+    }
+
+    fn check_data_dir_if(&self, is_for_another: bool) -> Result<()> {
+        match self
+            .data_dir
+            .filter(|it| is_for_another && is_root_in_anothers_place(it))
+        {
             None => Ok(()),
             Some(directory) => Err(Error::unusable(
                 format!(
                     "{} is another user's, who could not read what root stores there",
                     directory.display()
                 ),
-                "run this without sudo, or as that user",
+                "run this without sudo, or as that user; or set KUBECRED_DATA_DIR to a directory \
+                 of root's",
             )),
         }
     }
