@@ -115,6 +115,23 @@ pub(crate) fn looks_harmless(value: &str, is_path: bool) -> bool {
     !has_password && !is_token && !value.contains('\n') && (!is_path || is_path_like())
 }
 
+/// Whether free text is only ordinary words and links, with no flag, login or mention of a secret.
+pub(crate) fn is_plain_prose(text: &str) -> bool {
+    const LONGEST_WORD: usize = 16;
+    let is_a_word = |word: &str| {
+        let is_one_case =
+            word.chars().skip(1).all(char::is_lowercase) || word.chars().all(char::is_uppercase);
+        is_one_case && word.len() <= LONGEST_WORD && !is_named_like_a_secret(word)
+    };
+    text.split_whitespace().all(|word| {
+        let word = word.trim_start_matches("https://").trim_end_matches(':');
+        !word.starts_with('-')
+            && word
+                .split(|c| ".,/-#'`()!".contains(c))
+                .all(|it| it.chars().all(char::is_alphabetic) && is_a_word(it))
+    })
+}
+
 pub(crate) fn is_harmless_for_a_wrapper(arg: &WrapperArg) -> bool {
     match arg {
         WrapperArg::Assignment { name, value } => {
@@ -294,14 +311,13 @@ pub(crate) fn masked_user(user: &Value) -> Value {
 }
 
 fn masked_under(path: &str, value: &Value) -> Value {
-    const HARMLESS: [&str; 9] = [
+    const HARMLESS: [&str; 8] = [
         "/as",
         "/as-groups",
         "/as-uid",
         "/auth-provider/name",
         "/exec/apiVersion",
         "/exec/command",
-        "/exec/installHint",
         "/exec/interactiveMode",
         "/username",
     ];
@@ -310,6 +326,7 @@ fn masked_under(path: &str, value: &Value) -> Value {
         Value::Object(map) => (map.iter())
             .map(|(key, inner)| (key.clone(), masked_under(&format!("{path}/{key}"), inner)))
             .collect(),
+        Value::String(hint) if path == "/exec/installHint" && is_plain_prose(hint) => value.clone(),
         _ if HARMLESS.contains(&path) => value.clone(),
         _ => MASK.into(),
     }

@@ -99,6 +99,12 @@ fn no_secret_of_a_user_is_repeated() {
     let mut unknown_keys = running(&eks);
     unknown_keys["newKey"] = SECRET.into();
     unknown_keys["exec"]["newKey"] = json!([SECRET]);
+    let with_hint = |line: &str, hint: &str| {
+        let mut user = running(line);
+        user["exec"]["installHint"] = hint.into();
+        user
+    };
+    let download = format!("get it: curl -u bob:{SECRET} https://art.example/x");
     let azure = json!({"apiserver-id": "s", "client-id": "c", "tenant-id": "t", "refresh-token": SECRET, "new": SECRET});
     for user in [
         running("oidc-kubelogin get-token --oidc-issuer-url=x --oidc-client-secret=SECRET_HERE"),
@@ -138,6 +144,9 @@ fn no_secret_of_a_user_is_repeated() {
             &format!("token-a:{SECRET}"),
         ),
         unknown_keys,
+        with_hint(&eks, &download),
+        with_hint("nowhere", &download),
+        with_hint("nowhere", &format!("the password is {MARKER}")),
         json!({"auth-provider": {"name": "azure", "config": azure}}),
         json!({"username": "ada", "password": SECRET}),
         json!({"token": SECRET}),

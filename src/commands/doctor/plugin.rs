@@ -154,8 +154,11 @@ impl PluginRun<'_> {
             } else {
                 "an executable file"
             };
-            let hint = (self.exec.install_hint.as_deref())
-                .unwrap_or("install it, or give its full path as the stanza's command");
+            let hint = match self.exec.install_hint.as_deref() {
+                Some(hint) if secrets::is_plain_prose(hint) => hint,
+                Some(_) => "install it as the stanza's installHint says",
+                None => "install it, or give its full path as the stanza's command",
+            };
             let convert = self.plugin().and(self.subject.convert_command());
             let fix = match check.offer(convert) {
                 Some(convert) => vec![note("this points the stanza at this kubecred:"), convert],
