@@ -230,3 +230,15 @@ fn doctor_offers_convert_for_tokens_and_auth_providers_and_not_past_a_kuberc() {
     );
     assert!(convert(&world, CLOSED, running(&format!("aws {TOKEN}"))).contains("kuberc"));
 }
+
+#[test]
+fn a_command_that_is_only_named_like_kubelogin_is_never_overwritten() {
+    let world = world();
+    for command in ["kubelogin-prod.sh", "kubelogin-azure"] {
+        let user = running(&format!("{command} get-token --server-id s"));
+        assert!(convert(&world, CLOSED, user).contains("left alone"));
+        let run = world.kubecred("convert-kubeconfig -l msi").run();
+        run.fails(2, &[command, "wrapper"]);
+        assert_eq!(exec_of(&world, 0)["command"], command);
+    }
+}

@@ -9,7 +9,7 @@ use kubecred_core::{Env, Error, Result};
 use super::login_change;
 use super::overrides::{MODE_VARIABLE, last_set, overriding_variables};
 use super::{argo, kubelogin, native, users};
-use crate::kubeconfig::{Authentication, Stanza, User, program, script};
+use crate::kubeconfig::{Authentication, Stanza, User, program};
 use crate::platforms::flags::{Flag, Flags};
 use crate::platforms::takeover::Replaced;
 use crate::platforms::{Conversion, ConvertDialect, Invocation, LoginChange, Plugin};
@@ -255,9 +255,7 @@ impl ConvertDialect for ConvertKubeconfig {
     fn convert(&self, env: &Env, user: &User) -> Option<Result<(Replaced, LoginChange), String>> {
         let plugin = users::plugin_of(user)
             .filter(|it| *it.command != argo::COMMAND && !user.is_wrapped())?;
-        if let Some(Err(why)) =
-            (user.exec.as_ref()).map(|it| script::check_is_plain(env, &it.resolved_command))
-        {
+        if let Some(Err(why)) = (user.exec.as_ref()).map(|it| users::check_is_kubelogin(env, it)) {
             return Some(Err(why));
         }
         let is_kubecred = |command| program::OWN_NAMES.contains(&&*program::name_of(command));

@@ -2,9 +2,12 @@
 //! kubelogin's.
 
 use kubecred_aks::Mode;
+use kubecred_core::Env;
 
 use super::{AksPlatform, argo, kubelogin, native};
-use crate::kubeconfig::{AuthProvider, Authentication, Stanza, Unwrapped, User, program};
+use crate::kubeconfig::{
+    AuthProvider, Authentication, Exec, Stanza, Unwrapped, User, program, script,
+};
 use crate::platforms::Plugin;
 use crate::platforms::takeover::{Replaced, Takeover};
 
@@ -53,6 +56,18 @@ pub(super) fn plugin_of(user: &User) -> Option<Plugin> {
     let is_for_aks =
         [&native::COMMAND, &kubelogin::COMMAND, &argo::COMMAND].contains(&plugin.command);
     (runs_it && is_for_aks && !kubelogin::is_for_oidc(&stanza.expose_args())).then_some(plugin)
+}
+
+/// A name such as `kubelogin-prod.sh` shows that a user is for AKS, but not what the command adds.
+pub(super) fn check_is_kubelogin(env: &Env, exec: &Exec) -> Result<(), String> {
+    let name = program::name_of(&program::shown(&exec.resolved_command));
+    let names = (kubelogin::COMMAND.tool.iter()).flat_map(|tool| tool.programs);
+    if !names.chain(&program::OWN_NAMES).any(|it| *it == name) {
+        return Err(format!(
+            "it runs {name}, which may be a wrapper that chooses the identity"
+        ));
+    }
+    script::check_is_plain(env, &exec.resolved_command)
 }
 
 fn from_auth_provider(provider: &AuthProvider) -> Option<Plugin> {
