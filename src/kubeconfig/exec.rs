@@ -20,7 +20,7 @@ pub(crate) struct Exec {
     pub(crate) install_hint: Option<String>,
     pub(crate) interactive_mode: Option<InteractiveMode>,
     pub(crate) provides_cluster_info: bool,
-    /// Whether `args` and `env` have the types that kubectl needs to load the file.
+    /// Whether `args` and `env` have the types and names that kubectl needs.
     pub(crate) is_well_typed: bool,
 }
 
@@ -76,5 +76,8 @@ fn is_well_typed(exec: &Node) -> bool {
         .flat_map(|it| it.items())
         .filter_map(|it| it.get("value"));
     let mut texts = args.into_iter().flat_map(|it| it.items()).chain(values);
-    [args, env].iter().flatten().all(is_a_list) && !texts.any(|it| it.is_a_number_or_a_switch())
+    let is_named = |entry: &Rc<Node>| text_in(&entry.to_json(), "name").is_some();
+    env.into_iter().flat_map(|it| it.items()).all(is_named)
+        && [args, env].iter().flatten().all(is_a_list)
+        && !texts.any(|it| it.is_a_number_or_a_switch())
 }

@@ -18,6 +18,11 @@ impl User {
         own_command: &str,
         stanza: &Stanza,
     ) -> Result<Value, String> {
+        if let Some(key) = self.impersonation_without_a_user() {
+            return Err(format!(
+                "it has `{key}` without `as`, which kubectl refuses"
+            ));
+        }
         let object = |value: &Value| value.as_object().cloned().unwrap_or_default();
         let mut user = object(&self.written);
         user.retain(|key, value| value.is_null() || key != "token" && key != "auth-provider");
@@ -43,7 +48,8 @@ impl Exec {
         written: &mut Map<String, Value>,
     ) -> Result<(), String> {
         if !self.is_well_typed {
-            return Err("kubectl cannot load it: its args and env must be lists of text".into());
+            return Err("kubectl cannot load it: its args and env must be lists of text, and each variable \
+                        needs a name".into());
         }
         let version = self.api_version.as_deref();
         if version_problem(version).is_some() {

@@ -100,6 +100,11 @@ impl User {
         }
     }
 
+    /// The key that needs an `as` beside it, if there is none.
+    pub(crate) fn impersonation_without_a_user(&self) -> Option<&'static str> {
+        Some(self.impersonation.first()?.key).filter(|_| !self.has("as"))
+    }
+
     pub(crate) fn is_wrapped(&self) -> bool {
         (self.exec.iter()).any(|exec| exec.unwrapped().is_wrapped())
     }

@@ -242,3 +242,35 @@ fn a_command_that_is_only_named_like_kubelogin_is_never_overwritten() {
         assert_eq!(exec_of(&world, 0)["command"], command);
     }
 }
+
+#[test]
+fn a_user_that_kubectl_refuses_is_neither_healthy_nor_converted() {
+    let world = world();
+    let with = |key: &str, value| {
+        let mut user = running(&format!("aws {TOKEN}"));
+        let parent = if key == "env" {
+            &mut user["exec"]
+        } else {
+            &mut user
+        };
+        parent[key] = value;
+        user
+    };
+    for (user, words) in [
+        (with("as-groups", json!(["g"])), "`as-groups` without `as`"),
+        (with("as-uid", json!("1")), "`as-uid` without `as`"),
+        (
+            with("as-user-extra", json!({"a": ["b"]})),
+            "`as-user-extra` without `as`",
+        ),
+        (
+            with("env", json!([{"name": "", "value": "x"}])),
+            "each variable",
+        ),
+        (with("env", json!([{"value": "x"}])), "each variable"),
+    ] {
+        assert!(convert(&world, CLOSED, user).contains(words));
+        let report = world.kubecred("doctor").report();
+        report.says(&["kubeconfig-invalid", words]);
+    }
+}

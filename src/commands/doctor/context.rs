@@ -65,6 +65,12 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
         "user",
         format_args!("{:?}, {defined} {}", user.name, user.file.display()),
     );
+    if let Some(key) = user.impersonation_without_a_user() {
+        return Err(Error::unusable(
+            format!("the user has `{key}` without `as`, which kubectl refuses"),
+            format!("name the user to act as in `as`, or remove `{key}`"),
+        ));
+    }
     let server = server_of(cx, context)?;
 
     let credential = if server.url.scheme() == "https" {
@@ -293,8 +299,8 @@ fn check_version(PluginRun { subject, exec }: &PluginRun, check: &mut Check) {
 fn check_stanza(PluginRun { subject, exec }: &PluginRun, check: &mut Check) -> Result<()> {
     if !exec.is_well_typed {
         return Err(Error::unusable(
-            "kubectl cannot load the exec stanza: args and env must be lists, and their values \
-             text",
+            "kubectl cannot load the exec stanza: args and env must be lists, their values \
+             text, and each variable named",
             "put quotes round numbers, true and false; write env as `- {name: NAME, value: VALUE}`",
         ));
     }
