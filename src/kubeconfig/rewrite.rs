@@ -3,7 +3,7 @@
 use kubecred_core::Env;
 use serde_json::{Map, Value, json};
 
-use super::{Exec, InteractiveMode, Stanza, User, program};
+use super::{Exec, InteractiveMode, Stanza, Unwrapped, User, program};
 use crate::formats::exec_credential::{ApiVersion, version_problem};
 
 const INSTALL_HINT: &str =
@@ -72,6 +72,9 @@ impl Exec {
         // The kubecred that a stanza names may have moved, or be there only under Krew's name.
         let keeps_command =
             is_ours && program::look_up(wrappers_env.as_ref().unwrap_or(env), old).is_some();
+        if !is_ours && self.has_a_hint_for_its_tool(&inner) {
+            written.insert("installHint".into(), INSTALL_HINT.into());
+        }
         if let Some(env) = wrappers_env {
             let own_command = program::own_command(&env).map_err(|error| error.message())?;
             let wrapped = inner.wrap(if keeps_command { old } else { &own_command }, stanza);
@@ -82,21 +85,23 @@ impl Exec {
         if !keeps_command {
             written.insert("command".into(), own_command.into());
         }
-        if !is_ours && self.has_a_hint_for_its_tool() {
-            written.insert("installHint".into(), INSTALL_HINT.into());
-        }
         set_stanza(written, &self.stanza, stanza);
         Ok(())
     }
 
     /// A hint such as "ask the platform team" holds for any command.
-    fn has_a_hint_for_its_tool(&self) -> bool {
+    fn has_a_hint_for_its_tool(&self, inner: &Unwrapped) -> bool {
         let hint = self
             .install_hint
             .as_deref()
             .unwrap_or_default()
             .to_lowercase();
-        hint.contains("install") || hint.contains(&program::name_of(&self.command))
+        let names_the_tool = hint.contains(&program::name_of(inner.command.expose()));
+        if inner.is_wrapped() {
+            // The wrapper must still be installed.
+            return names_the_tool && !hint.contains("aws-vault");
+        }
+        names_the_tool || hint.contains("install")
     }
 }
 

@@ -185,11 +185,17 @@ fn what_convert_writes_has_the_keys_that_kubectl_requires() {
 #[test]
 fn only_an_install_hint_for_the_old_tool_is_replaced() {
     let world = world();
-    for (hint, wanted) in [
-        ("Get the AWS CLI", "plugin is kubecred"),
-        ("Ask in #platform", "Ask in #platform"),
+    for (command, hint, wanted) in [
+        ("aws", "Get the AWS CLI", "plugin is kubecred"),
+        ("aws", "Ask in #platform", "Ask in #platform"),
+        ("env A=b aws", "brew install awscli", "plugin is kubecred"),
+        (
+            "aws-vault exec dev -- aws",
+            "brew install aws-vault",
+            "aws-vault",
+        ),
     ] {
-        let mut user = running(&format!("aws {TOKEN}"));
+        let mut user = running(&format!("{command} {TOKEN}"));
         user["exec"]["installHint"] = hint.into();
         convert(&world, CLOSED, user);
         assert!(
