@@ -230,6 +230,9 @@ fn doctor_offers_convert_for_tokens_and_auth_providers_and_not_past_a_kuberc() {
             is_converted
         );
     }
+    std::fs::write(world.data().join("rancher-keys.json"), "{damaged").unwrap();
+    let key = json!({"token": "token-a:marker-key"});
+    assert!(convert(&world, &proxy, key).contains("left alone lab"));
     world.write(
         ".kube/kuberc",
         "credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [{command: aws}]",

@@ -31,12 +31,20 @@ impl Subject {
         let edits: HashMap<_, _> = writable
             .map(|file| Ok((&file.path, Edit::of(file)?)))
             .collect::<Result<_>>()?;
+        let mut imports = HashMap::new();
         let subject = |context: KubeContext| {
             let user = &context.user;
             let clusters = clusters.get(&*user.name).map_or(&[][..], Vec::as_slice);
             let takeover = Takeover::of(cx, user, clusters).ok();
             let rewrite = |stanza: &Stanza| user.with_kubecred(cx.env, &own_command, stanza).ok();
-            let after = takeover.as_ref().and_then(|it| rewrite(&it.plugin.stanza));
+            let after = takeover.as_ref().and_then(|it| match &it.replaces {
+                // The import is never saved.
+                Replaced::Token { token, import, .. } => {
+                    let import = imports.entry(it.plugin.command.name).or_insert_with(import);
+                    rewrite(&import.add(cx, token, clusters).ok()?)
+                }
+                _ => rewrite(&it.plugin.stanza),
+            });
             let moves_a_token = matches!(
                 takeover,
                 Some(Takeover {
