@@ -283,3 +283,29 @@ fn a_user_that_kubectl_refuses_is_neither_healthy_nor_converted() {
         report.says(&["kubeconfig-invalid", words]);
     }
 }
+
+#[test]
+fn an_export_that_could_not_run_here_says_why() {
+    let world = world();
+    for (server, command, words) in [
+        (
+            CLOSED,
+            "env PATH=/nowhere aws",
+            "the PATH that the stanza sets",
+        ),
+        (
+            CLOSED,
+            "/opt/my/aws-vault exec dev -- aws",
+            "aws-vault must be on PATH",
+        ),
+        ("http://127.0.0.1:9", "aws", "never run the plugin"),
+    ] {
+        let user = running(&format!("{command} {TOKEN}"));
+        world.write(CONFIG, kubeconfig(server, &LAB_CA, user).to_string());
+        let run = world.kubecred("export terraform").run();
+        assert!(
+            run.ok().contains("exec") && run.stderr.contains(words),
+            "{run:#?}"
+        );
+    }
+}

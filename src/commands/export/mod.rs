@@ -114,6 +114,11 @@ impl Subject<'_> {
                     "choose a context whose user `kubecred convert` can convert",
                 )
             })?;
+        if !self.server.to_ascii_lowercase().starts_with("https://") {
+            output::remark(format_args!(
+                "the server's address is not https://, so clients will never run the plugin"
+            ));
+        }
         let provides_cluster_info = (self.user.exec.iter()).any(|exec| exec.provides_cluster_info);
         let authority = self.authority.as_deref();
         (plugin.platform).replace_cluster_info(

@@ -10,7 +10,7 @@ use super::redact::{Part, Redacted};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::output;
 use crate::formats::terraform::{block, quote};
-use crate::kubeconfig::program;
+use crate::kubeconfig::{Exec, program};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -108,6 +108,24 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     Ok(blocks.join("\n"))
 }
 
+/// Says what could keep the exported wrapper from running `command`.
+fn remark_on_wrapper(cx: &Context, exec: &Exec, command: &str) {
+    let name = program::name_of(&exec.command);
+    if !program::is_bare(&exec.command) && program::look_up(cx.env, &name).is_none() {
+        output::remark(format_args!(
+            "{name} must be on PATH where Terraform runs, and is not here"
+        ));
+    }
+    let inner = exec.unwrapped().stanza;
+    if inner.expose_variable("PATH").is_some()
+        && program::look_up(&inner.environment(cx.env), command).is_none()
+    {
+        output::remark(format_args!(
+            "{command} must be on the PATH that the stanza sets, and is not here"
+        ));
+    }
+}
+
 fn exec_settings(
     cx: &Context,
     subject: &Subject,
@@ -131,6 +149,7 @@ fn exec_settings(
     {
         Some(exec) => {
             let inner = std::mem::replace(&mut command, program::name_of(&exec.command));
+            remark_on_wrapper(cx, exec, &inner);
             Redacted::wrapped(&exec.unwrapped(), &inner, stanza, include_secrets)?
         }
         None => Redacted::of(&stanza, include_secrets),
