@@ -23,8 +23,9 @@ const VAULT_FLAGS: [&str; 13] = [
 
 /// What an exec stanza finally runs.
 pub(crate) struct Unwrapped {
-    /// The arguments before the command. Empty if there is no wrapper.
+    /// The arguments before the command. A plain `env` has none.
     pub(crate) wrapper: Vec<WrapperArg>,
+    is_wrapped: bool,
     pub(crate) command: Secret,
     /// Its variables include those that the wrapper sets.
     pub(crate) stanza: Stanza,
@@ -47,16 +48,18 @@ impl Unwrapped {
     pub(crate) fn of(command: &str, stanza: &Stanza) -> Self {
         let all = stanza.expose_args();
         let (mut command, mut args) = (command, all.as_slice());
-        let mut wrapper = Vec::new();
+        let (mut wrapper, mut is_wrapped) = (Vec::new(), false);
         while let Some((own, [inner, rest @ ..])) = split(command, args) {
-            if !wrapper.is_empty() {
+            if is_wrapped {
                 wrapper.push(WrapperArg::Known(command.to_owned()));
             }
             wrapper.extend(own);
+            is_wrapped = true;
             (command, args) = (inner, rest);
         }
         let mut unwrapped = Self {
             wrapper,
+            is_wrapped,
             command: command.into(),
             stanza: Stanza::new(args.iter().cloned()),
         };
@@ -65,7 +68,7 @@ impl Unwrapped {
     }
 
     pub(crate) fn is_wrapped(&self) -> bool {
-        !self.wrapper.is_empty()
+        self.is_wrapped
     }
 
     /// The wrapper's stanza for running `command` with `inner`. `None` if `inner` changes a
@@ -121,7 +124,7 @@ fn split<'a>(command: &str, args: &'a [String]) -> Option<(Vec<WrapperArg>, &'a 
     let rest = args.get(own.len()..)?;
     // Flags of `env`, such as `-i`, change the variables in ways that a stanza cannot say.
     let is_command = |word: &String| !word.starts_with('-');
-    (!own.is_empty() && rest.first().is_some_and(is_command)).then_some((own, rest))
+    rest.first().is_some_and(is_command).then_some((own, rest))
 }
 
 fn assignment(arg: &str) -> Option<WrapperArg> {

@@ -53,6 +53,8 @@ fn inside_a_wrapper_only_the_tool_is_replaced() {
     let world = world();
     for wrapper in [
         "aws-vault exec --no-session dev --",
+        "/usr/bin/env",
+        "env aws-vault exec dev --",
         "env AWS_PROFILE=dev EXTRA=marker-value",
         "/usr/bin/env A=B aws-vault exec dev -- env C=D",
     ] {

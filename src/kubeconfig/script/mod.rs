@@ -131,6 +131,11 @@ mod tests {
              sys.argv[0] = re.sub(r'(-script\\.pyw|\\.exe)?$', '', sys.argv[0])",
             "#!/nix/python3\nimport sys;import site;import functools;sys.argv[0] = '/nix/aws';\
              functools.reduce(lambda k, p: site.addsitedir(p, k), ['/a','/b'], site._init_pathinfo());",
+            "#!/bin/sh\nexec python3 -m awscli \"$@\"",
+            "#!/usr/bin/env bash\nprogram=\"${0##*/}\"\nif [[ \"$program\" = \"python\"* ]]; then\n\
+             for arg; do\ncase \"$arg\" in\n-c* | -- ) break ;;\n*/* )\nif [ -f \"$arg\" ]; then\n\
+             export PYENV_FILE_ARG=\"$arg\"\nbreak\nfi\n;;\nesac\ndone\nfi\n\
+             exec \"/p/libexec/pyenv\" exec \"$program\" \"$@\"",
             "@rem shim\r\n@\"C:\\Program Files\\aws.exe\" %*\r\n",
             "#!/usr/bin/python3\nimport sys\nsys.argv[0] = sys.argv[0].removesuffix('.exe')\nsys.exit(main())",
         ] {

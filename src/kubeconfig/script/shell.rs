@@ -23,6 +23,21 @@ const LAUNCHER_VARIABLES: [&str; 12] = [
     "_PYENV_*",
 ];
 
+/// In older shims of pyenv, where it finds a Python script among the arguments.
+const PYENV_LOOP: [&str; 11] = [
+    "for arg; do",
+    "case \"$arg\" in",
+    "-c* | -- ) break ;;",
+    "*/* )",
+    "if [ -f \"$arg\" ]; then",
+    "export PYENV_FILE_ARG=\"$arg\"",
+    "break",
+    "fi",
+    ";;",
+    "esac",
+    "done",
+];
+
 #[derive(Clone, Copy)]
 pub(super) enum Dialect {
     Posix,
@@ -60,7 +75,7 @@ impl<'a> Shell<'a> {
             for statement in words.split(|word| word == ";") {
                 targets.extend(self.check_statement(statement).map_err(at_line)?);
             }
-            rest = after;
+            rest = after.strip_prefix(&PYENV_LOOP).unwrap_or(after);
         }
         Ok(targets)
     }
@@ -118,6 +133,7 @@ impl<'a> Shell<'a> {
                 return Ok(Some(target.to_owned()));
             }
             _ if name == tool => return Err("adds arguments".to_owned()),
+            (_, ["-m", "awscli"]) if name.starts_with("python") => "aws",
             ("goenv" | "pyenv", ["exec", "$program"]) => tool,
             ("asdf" | "goenv" | "pyenv", ["exec", it])
             | ("aqua", ["exec", "--", it])
