@@ -33,7 +33,7 @@ fn bound_by_permissions(world: &World, command: Cmd) -> Cmd {
 
 #[test]
 fn a_signal_leaves_no_lock_and_no_half_change() {
-    for signal in ["-INT", "-TERM", "-HUP"] {
+    for signal in ["-INT", "-TERM", "-HUP", "-QUIT"] {
         let world = with_kubeconfig();
         // convert holds the first lock while it waits for the second.
         world.write("second", OTHER_USER);

@@ -47,7 +47,7 @@ impl State {
 pub struct Deferred(&'static State);
 
 impl Deferred {
-    /// For work that must clean up after itself. Ctrl-C is delayed too.
+    /// For work that must clean up after itself. Ctrl-C and SIGQUIT are delayed too.
     pub fn all() -> Self {
         Self::begin(true)
     }
@@ -57,7 +57,11 @@ impl Deferred {
         static CTRL_C: Once = Once::new();
         STATE.count(1);
         if is_terminal_blocked {
-            CTRL_C.call_once(|| STATE.catch(SIGINT));
+            CTRL_C.call_once(|| {
+                STATE.catch(SIGINT);
+                #[cfg(unix)]
+                STATE.catch(signal_hook::consts::SIGQUIT);
+            });
         }
         Self(&STATE)
     }
