@@ -102,10 +102,15 @@ fn convert_doctor_and_export_arrive_as_kubectl_does() {
 
         let report = in_the_shell(world.kubecred("doctor")).report();
         assert_eq!(report.user(), identity, "{case}");
-        let export = in_the_shell(
-            world.kubecred("export terraform --provider kubernetes --include-secrets"),
-        )
-        .run();
+        let export = in_the_shell(world.kubecred("export terraform --provider kubernetes"));
+        let by_default = export.run();
+        let lacks_a_value =
+            by_default.stderr.contains("left out") || by_default.stdout.contains("sensitive");
+        let export = if lacks_a_value {
+            export.arg("--include-secrets").run()
+        } else {
+            by_default
+        };
         let is_converted = world
             .kubecred("convert")
             .run()
