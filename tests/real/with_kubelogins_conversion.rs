@@ -112,7 +112,7 @@ fn user(random: &mut Rng) -> Value {
         .map(|(name, value)| json!({"name": name, "value": value}));
     json!({"exec": {
         "apiVersion": "client.authentication.k8s.io/v1beta1",
-        "command": random.choice(["kubelogin", "/opt/bin/kubelogin.exe", "kubelogin-0.2"]),
+        "command": random.choice(["kubelogin", "/opt/bin/kubelogin.exe", "azure-kubelogin"]),
         "args": ([vec!["get-token".to_owned()], flags(random, "old", 85)].concat()),
         "env": env.collect::<Vec<_>>(),
     }})
