@@ -87,3 +87,20 @@ fn a_process_may_write_its_output_in_any_form_that_an_original_reads() {
     assert_eq!(aws_identity(&eks(&world, "")), "process");
     assert!(eks(&world, "").run().seconds_left() < 600);
 }
+
+#[test]
+fn a_valid_session_outlasts_a_refusal_that_may_pass() {
+    let world = world();
+    let file = world.write("token", aws::web_identity_token("app", 7200));
+    let command = eks(&world, "")
+        .env("AWS_WEB_IDENTITY_TOKEN_FILE", file)
+        .env("AWS_ROLE_ARN", aws::role_arn("pod"));
+    command.run().token();
+    let refusal = aws::Sts::error("InvalidIdentityToken", "");
+    world.sts.fail(Fault::Reply(refusal));
+    world.advance_clock(50 * 60);
+    assert_eq!(aws_identity(&command), "app > pod");
+    assert!(world.sts.count() > 1);
+    world.advance_clock(11 * 60);
+    command.run().fails(4, &["InvalidIdentityToken"]);
+}

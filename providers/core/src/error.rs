@@ -69,7 +69,7 @@ pub struct Error {
     #[serde(skip)]
     quote: Option<Box<str>>,
     /// Set if a retry may succeed.
-    #[serde(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     retry: Option<Retry>,
     /// The service sent a reply, though not a useful one.
     #[serde(skip)]
@@ -135,6 +135,11 @@ impl Error {
     pub fn permanent(mut self) -> Self {
         self.retry = None;
         self
+    }
+
+    /// Whether a retry may succeed.
+    pub fn is_transient(&self) -> bool {
+        self.retry.is_some()
     }
 
     pub(crate) fn answered(mut self) -> Self {

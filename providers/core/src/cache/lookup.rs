@@ -161,11 +161,12 @@ impl Flight<'_> {
             Ok(fetched) => return Ok(self.keep(fetched, entry.replaced_at)),
             Err(error) => error,
         };
-        let is_transient = matches!(
-            error.kind(),
-            ErrorKind::Unavailable | ErrorKind::NeedsPerson
-        );
-        if !is_transient || entry.problem(self.cx.clock).is_some() {
+        let may_pass = error.is_transient()
+            || matches!(
+                error.kind(),
+                ErrorKind::Unavailable | ErrorKind::NeedsPerson
+            );
+        if !may_pass || entry.problem(self.cx.clock).is_some() {
             self.failed(&error);
             return Err(error);
         }

@@ -3,6 +3,8 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Context, Result};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -10,7 +12,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_millis(1600);
 
 /// When a failed attempt may be repeated.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Retry {
     /// How long to keep trying, counted from the first failure.
     pub(crate) window: Duration,
