@@ -104,3 +104,17 @@ fn a_valid_session_outlasts_a_refusal_that_may_pass() {
     world.advance_clock(11 * 60);
     command.run().fails(4, &["InvalidIdentityToken"]);
 }
+
+#[test]
+fn a_request_for_a_session_that_times_out_is_not_repeated() {
+    let world = world();
+    let keys = aws::session("instance", "node", "i", 3600);
+    world.aws_metadata.set_instance(keys);
+    world.aws_metadata.serve_only_v1();
+    world.aws_metadata.fail_once(Fault::Hang);
+    let command = eks(&world, "").env("AWS_METADATA_SERVICE_NUM_ATTEMPTS", "5");
+    assert_eq!(aws_identity(&command), "instance");
+    let requests = world.aws_metadata.requests();
+    let methods: Vec<_> = requests.iter().map(|it| it.method.as_str()).collect();
+    assert_eq!(methods, ["PUT", "GET", "GET"]);
+}

@@ -175,6 +175,8 @@ impl Instance {
             .join(path)
             .map_err(|_| SERVICE.bad_reply("a role's name is not usable"))?;
         let request = http::request(method, &url, headers, Vec::new())?;
+        // As in botocore, a request for a session that times out gives way to IMDSv1 at once.
+        let repeats_a_timeout = request.method() != Method::PUT || !self.allow_v1;
         let mut unanswered = 0;
         cx.retry(|| {
             let reply = cx.within(self.timeout).send(&SERVICE, request.clone());
@@ -183,7 +185,7 @@ impl Instance {
                     return error;
                 }
                 unanswered += 1;
-                if unanswered < self.attempts {
+                if unanswered < self.attempts && (error.is_transient() || repeats_a_timeout) {
                     error.transient_for(Duration::MAX)
                 } else {
                     error.permanent()
