@@ -47,7 +47,7 @@ fn print_token(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
 
     let identity = request.resolve(&cx)?;
     cx.note(format_args!("using {identity}"));
-    let token = identity.token(&cx)?;
+    let token = cx.token_for(&*identity)?;
     output::print(&options.reply(exec_info.api_version).render(&token))
 }
 

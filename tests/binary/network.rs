@@ -259,3 +259,30 @@ fn a_file_that_never_ends_is_cut_off() {
         .run()
         .fails(3, &["4 MiB"]);
 }
+
+#[test]
+fn the_calls_after_one_that_gave_up_try_only_once() {
+    let world = world();
+    let task = kubecred_lab::aws::session("task", "task", "t", 3600);
+    let container = crate::eks(&world, "").envs(world.aws_metadata.set_container(task));
+    for (command, server) in [
+        (spn(&world), &*world.entra),
+        (eks_role(&world), &*world.sts),
+        (world.kubecred("aks --login msi"), &*world.managed_identity),
+        (container, &*world.aws_metadata),
+    ] {
+        let attempts = |flags| {
+            let before = server.count();
+            command.clone().line(flags).run().fails(6, &["503"]);
+            server.count() - before
+        };
+        server.fail(Fault::status(503));
+        assert!(attempts("--timeout 1500ms") > 1);
+        assert_eq!([attempts(""), attempts("")], [1, 1]);
+
+        world.advance_clock(10);
+        server.recover();
+        server.fail_once(Fault::status(503));
+        command.run().token();
+    }
+}

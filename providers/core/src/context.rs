@@ -17,6 +17,8 @@ pub struct Context<'a> {
     pub deadline: Deadline,
     /// The longest that one request is retried, whatever its error allows.
     pub retry_limit: Duration,
+    /// Whether an earlier call has just used up its retries, so that this one should make none.
+    pub is_in_an_outage: &'a dyn Fn() -> bool,
     pub prompt: Prompt,
     pub cache: Cache<'a>,
     pub memo: Option<&'a Memo>,
@@ -55,6 +57,7 @@ impl<'a> Context<'a> {
             clock: env.clock(),
             deadline: Deadline::new(None),
             retry_limit: Duration::MAX,
+            is_in_an_outage: &|| false,
             prompt: Prompt::Never,
             cache: Cache::default(),
             memo: None,

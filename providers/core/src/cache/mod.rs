@@ -7,6 +7,7 @@ mod entry;
 mod flight;
 mod key;
 mod lookup;
+mod outage;
 mod rejection;
 mod store;
 #[cfg(test)]

@@ -64,6 +64,12 @@ impl Context<'_> {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
+        if error.is_transient() && (self.is_in_an_outage)() {
+            self.note(format_args!(
+                "not trying again: an earlier call has just done so in vain"
+            ));
+            return Err(error);
+        }
         let first_failure = Instant::now();
         let cutoff = self.deadline.at_most(self.retry_limit);
         for failures in 1..attempts {
