@@ -248,3 +248,19 @@ fn no_secret_reaches_stderr_the_cache_or_the_failure_record() {
     }
     assert!(world.cache_text().contains("exit_code"));
 }
+
+#[test]
+fn a_hint_promises_to_hold_a_password_back_only_where_that_works() {
+    let world = world();
+    let not_a_directory = world.write("file", "");
+    let rancher = format!("rancher --username ada --server {}", world.rancher.url);
+    let ropc = "aks --login ropc --tenant-id lab.test --username ada@lab.test";
+    for (line, password) in [(&*rancher, "RANCHER_PASSWORD"), (ropc, "AZURE_PASSWORD")] {
+        let wrong = world.kubecred(line).env(password, "marker-wrong");
+        for directory in ["KUBECRED_DATA_DIR", "KUBECRED_CACHE_DIR"] {
+            let run = wrong.clone().env(directory, &not_a_directory).run();
+            run.fails(4, &["every call tries this password again"]);
+        }
+        wrong.run().fails(4, &["not tried again"]);
+    }
+}

@@ -4,9 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, KeyBuilder};
-use kubecred_core::{
-    Cause, Context, Error, ErrorKind, Expiring, Identity, Result, Secret, Token, after,
-};
+use kubecred_core::{Cause, Context, ErrorKind, Expiring, Identity, Result, Secret, Token, after};
 use serde::{Deserialize, Serialize};
 
 use crate::PROVIDER;
@@ -66,7 +64,10 @@ impl PasswordIdentity {
         let key = self.cache_key(cx, "sign-in").describing(self);
         let token = cx.cached_token(&key, |cx| {
             let Session { key, info } = (self.login.sign_in(cx, &self.api, &self.password))
-                .map_err(remembering_a_refusal)?;
+                .map_err(|error| match error.kind() {
+                    ErrorKind::Refused => cx.hold_back_password(&key, error, REFUSAL_COOLDOWN),
+                    _ => error,
+                })?;
             Ok(Fetched::DoNotStore(Token {
                 value: key.bearer,
                 expires_at: (info.expires_at).unwrap_or_else(|| after(cx.now(), ASSUMED_LIFETIME)),
@@ -107,17 +108,6 @@ impl PasswordIdentity {
         liveness::check(cx, &self.api, &key, scope.as_deref().unwrap_or(ANY_CLUSTER))?;
         Ok(liveness::token(cx, &key, Some(cached.expires_at)))
     }
-}
-
-fn remembering_a_refusal(error: Error) -> Error {
-    if error.kind() != ErrorKind::Refused {
-        return error;
-    }
-    let hint = format!(
-        "{}. Without --refresh, this password is not tried again for a minute",
-        error.hint()
-    );
-    error.with_hint(hint).with_cooldown(REFUSAL_COOLDOWN)
 }
 
 impl Identity for PasswordIdentity {

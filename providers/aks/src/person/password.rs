@@ -4,8 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use kubecred_core::cache::Fetched;
-use kubecred_core::{Context, Error, Identity, Inspection, Result, Secret, State, Token};
-use kubecred_oauth::{ErrorResponse, Grant};
+use kubecred_core::{Context, Identity, Inspection, Result, Secret, State, Token};
+use kubecred_oauth::Grant;
 
 use super::token_key;
 use crate::entra::refused;
@@ -32,7 +32,14 @@ impl Identity for PasswordUser {
         let grant = Grant::Password(&self.name, &self.password);
         let token = cx.cached(&key, |cx| match self.target.request_token(cx, &grant)? {
             Ok(tokens) => Ok(Fetched::Store(tokens.access)),
-            Err(refusal) => Err(remembered(&refusal).masking(&self.password)),
+            Err(refusal) => {
+                let error = refused(&refusal).masking(&self.password);
+                if refusal.error != "invalid_grant" {
+                    return Err(error);
+                }
+                // The cache key covers the password, so a corrected one is tried at once.
+                Err(cx.hold_back_password(&key, error, REFUSAL_COOLDOWN))
+            }
         })?;
         self.target.finish(cx, token)
     }
@@ -42,20 +49,6 @@ impl Inspect for PasswordUser {
     fn inspect(self: Box<Self>, _: &Context) -> Result<Inspection> {
         Ok(unattended(&self, State::Ready { until: None }))
     }
-}
-
-/// The cache key covers the password, so a corrected one is tried at once.
-fn remembered(refusal: &ErrorResponse) -> Error {
-    let error = refused(refusal);
-    if refusal.error != "invalid_grant" {
-        return error;
-    }
-    let hint = format!(
-        "{} (the same password is tried again only after {} seconds, or with --refresh)",
-        error.hint(),
-        REFUSAL_COOLDOWN.as_secs()
-    );
-    error.with_hint(hint).with_cooldown(REFUSAL_COOLDOWN)
 }
 
 impl fmt::Display for PasswordUser {

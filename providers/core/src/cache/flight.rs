@@ -42,7 +42,24 @@ impl Context<'_> {
         flight.check_shared_failure()?;
         work(&flight.inner_context())
             .inspect(|_| flight.clear_failure())
-            .inspect_err(|error| flight.share_failure(error))
+            .inspect_err(|error| _ = flight.share_failure(error))
+    }
+
+    /// Keeps calls for `key` from sending a refused password again during `span`: kubectl runs a
+    /// failing plugin five times, which can lock an account. The hint says whether that worked.
+    pub fn hold_back_password(&self, key: &Key, refusal: Error, span: Duration) -> Error {
+        let (hint, seconds) = (refusal.hint(), span.as_secs());
+        let held_back = refusal.clone().with_cooldown(span).with_hint(format!(
+            "{hint}. Without --refresh, this password is not tried again for {seconds} seconds"
+        ));
+        let store = self.cache.store.filter(|_| key.is_complete);
+        if store.is_some_and(|store| Flight::new(self, store, key).share_failure(&held_back)) {
+            return held_back;
+        }
+        refusal.with_hint(format!(
+            "{hint}. Without a writable cache and data directory, every call tries this password \
+             again, which can lock the account"
+        ))
     }
 }
 
@@ -138,16 +155,16 @@ impl<'a> Flight<'a> {
         cx
     }
 
-    pub(super) fn share_failure(&self, error: &Error) {
+    /// Returns whether the error was stored.
+    pub(super) fn share_failure(&self, error: &Error) -> bool {
         use ErrorKind::{Refused, SignedOut, Unavailable};
         // Other errors depend on the caller: the next may have a terminal, or another PATH.
-        if matches!(error.kind(), Refused | SignedOut | Unavailable) {
-            self.write_failure(&Failure {
+        matches!(error.kind(), Refused | SignedOut | Unavailable)
+            && self.write_failure(&Failure {
                 error: error.clone(),
                 at: self.cx.now(),
                 had_waiters: false,
-            });
-        }
+            })
     }
 
     /// Fails with another caller's error, if this call would only repeat it.
@@ -177,10 +194,12 @@ impl<'a> Flight<'a> {
     }
 
     /// If this fails, each caller runs into the error by itself.
-    fn write_failure(&self, failure: &Failure) {
-        if let Ok(bytes) = serde_json::to_vec(failure) {
-            let _ = self.store.write(&self.key.id, Part::Failure, &bytes);
-        }
+    fn write_failure(&self, failure: &Failure) -> bool {
+        serde_json::to_vec(failure).is_ok_and(|bytes| {
+            self.store
+                .write(&self.key.id, Part::Failure, &bytes)
+                .is_ok()
+        })
     }
 
     pub(super) fn note(&self, event: fmt::Arguments<'_>) {
