@@ -206,6 +206,11 @@ fn terraforms_issuer_and_its_token_each_fall_back_to_the_jobs() {
         ("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "other"),
     ]);
     assert_eq!(azure_identity(&own), APP);
+
+    let by_flag = own
+        .env("ARM_OIDC_REQUEST_URL", url.replace("=connection", "=other"))
+        .line("--azure-pipelines-service-connection-id connection");
+    assert_eq!(azure_identity(&by_flag), APP);
 }
 
 #[test]

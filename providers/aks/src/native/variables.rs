@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use kubecred_core::http::Url;
 use kubecred_core::{Context, Error, Result, Secret};
 
 use crate::{Certificate, Credentials, Mode, Settings, Tenant};
@@ -138,7 +139,10 @@ impl Variables {
     /// Fills in the settings that `flags` do not give.
     pub(super) fn fill_in(self, flags: &Settings) -> Settings {
         let flags = flags.clone();
-        let (given, found) = (flags.credentials, self.credentials);
+        let (given, mut found) = (flags.credentials, self.credentials);
+        if given.service_connection.is_some() {
+            found.issuer_url = found.issuer_url.map(without_a_service_connection);
+        }
         let credentials = Credentials {
             certificate_password: found.certificate_password.clone(),
             service_connection: given
@@ -186,6 +190,17 @@ impl Credentials {
     pub(super) fn has_a_federated_token(&self) -> bool {
         self.federated_token.is_some() || self.federated_token_file.is_some()
     }
+}
+
+/// A connection in `ARM_OIDC_REQUEST_URL` takes precedence over other variables, but not over a flag.
+fn without_a_service_connection(address: String) -> String {
+    let Ok(mut url) = Url::parse(&address) else {
+        return address;
+    };
+    let mut query: Vec<_> = url.query_pairs().into_owned().collect();
+    query.retain(|(name, _)| !name.eq_ignore_ascii_case("serviceConnectionId"));
+    url.query_pairs_mut().clear().extend_pairs(query);
+    url.into()
 }
 
 /// The value of `name`, or the text of the file that `name_FILE_PATH` gives. As in Terraform, the two
