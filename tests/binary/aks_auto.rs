@@ -279,4 +279,8 @@ fn terraforms_identity_endpoint_replaces_the_machines() {
     let same = command.env("ARM_MSI_ENDPOINT", &machine[0].1);
     assert_eq!(azure_identity(&same), azure::SYSTEM_IDENTITY);
     assert_eq!(world.managed_identity.count(), 1);
+
+    let by_resource = redirected.args(["--identity-resource-id", azure::USER_IDENTITY_RESOURCE]);
+    assert_eq!(azure_identity(&by_resource), azure::USER_IDENTITY);
+    assert_eq!((world.managed_identity.count(), other.count()), (2, 1));
 }

@@ -7,7 +7,7 @@ use super::{Selector, arc};
 
 const INSTANCE_HOST: &str = "http://169.254.169.254";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     ServiceFabric,
     AppService,
@@ -17,6 +17,20 @@ pub(super) enum Kind {
     Instance,
     /// Terraform's `ARM_MSI_ENDPOINT`, which is asked as the instance is.
     Custom,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::ServiceFabric => "Service Fabric",
+            Self::AppService => "App Service",
+            Self::MachineLearning => "Azure ML",
+            Self::CloudShell => "Cloud Shell",
+            Self::Arc => "Azure Arc",
+            Self::Instance => "this instance",
+            Self::Custom => "ARM_MSI_ENDPOINT",
+        }
+    }
 }
 
 pub(super) struct Endpoint {
@@ -140,11 +154,15 @@ impl Endpoint {
             Some((None, id)) => {
                 return Err(Error::unusable(
                     format!(
-                        "this machine's endpoint ({:?}) cannot choose the identity {id}",
-                        self.kind
+                        "the endpoint of {} cannot choose the identity {id}",
+                        self.kind.name()
                     ),
-                    "leave out --client-id, AZURE_CLIENT_ID and --identity-resource-id to use its \
-                     own identity",
+                    if by_client.is_some() {
+                        "give that identity's client id with --client-id, in place of its resource id"
+                    } else {
+                        "it has only one identity; sign in as this one with another --login, or \
+                         check that the flag, AZURE_CLIENT_ID or ARM_CLIENT_ID is meant to name it"
+                    },
                 ));
             }
             None => {}

@@ -137,7 +137,8 @@ impl NativeAks {
                 settings.username = or_variable(settings.username, "AZURE_USERNAME")?;
                 settings.password = env.password("AZURE_PASSWORD")?;
             }
-            Mode::ManagedIdentity => {
+            // Terraform never sends a resource id there, so that endpoint may overlook one.
+            Mode::ManagedIdentity if settings.identity_resource_id.is_none() => {
                 settings.identity_endpoint = or_variable(None, "ARM_MSI_ENDPOINT")?;
             }
             Mode::AzurePipelines => {
