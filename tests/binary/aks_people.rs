@@ -262,6 +262,11 @@ fn a_refusal_for_one_server_leaves_the_sign_in_for_the_others() {
     for (error, code, exit, words) in [
         ("invalid_resource", 500_011, 4, "--server-id"),
         ("invalid_grant", 65_001, 5, "AADSTS65001"),
+        ("invalid_grant", 53_001, 5, "AADSTS53001"),
+        ("invalid_grant", 53_002, 5, "AADSTS53002"),
+        ("invalid_grant", 530_032, 5, "AADSTS530032"),
+        ("invalid_grant", 50_005, 5, "AADSTS50005"),
+        ("invalid_grant", 1_234_567, 5, "AADSTS1234567"),
         ("interaction_required", 50_076, 5, "terminal"),
     ] {
         world

@@ -26,7 +26,9 @@ impl Cause {
 /// `None` for a code that kubecred does not know.
 pub(crate) fn cause(code: u64) -> Option<Cause> {
     Some(Cause::Other(match code {
-        50_173 | 70_008 | 700_082 | 70_043 => return Some(Cause::SignInEnded),
+        50_132 | 50_133 | 50_173 | 70_008 | 70_043 | 700_082 | 700_084 => {
+            return Some(Cause::SignInEnded);
+        }
         50_076 | 50_078 | 50_079 | 50_158 => return Some(Cause::SecondFactorNeeded),
         7_000_215 => "the client secret is wrong; use the secret's value, not its id",
         7_000_222 => "the client secret has expired; create a new one for the application",
@@ -55,7 +57,7 @@ pub(crate) fn cause(code: u64) -> Option<Cause> {
         70_011 | 1_002_012 | 500_011 => {
             "the tenant does not know this server id; leave --server-id out for managed AKS"
         }
-        53_003 | 53_000 | 50_097 | 530_035 => {
+        50_005 | 50_097 | 53_000..=53_003 | 530_032 | 530_035 => {
             "a Conditional Access rule blocks this sign-in, and the tenant's sign-in log names it; \
              such rules often allow only a browser on a compliant device"
         }

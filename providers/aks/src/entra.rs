@@ -106,10 +106,11 @@ fn code(refusal: &ErrorResponse) -> Option<u64> {
         .or_else(|| refusal.extensions.get("error_codes")?.get(0)?.as_u64())
 }
 
-/// Whether the refresh token will never work again. An unknown code may mean that too.
+/// Whether the refresh token will never work again. An unknown code may concern only one server.
+/// Without any code, as from AD FS, `invalid_grant` has its meaning in OAuth.
 pub(crate) fn ends_the_sign_in(refusal: &ErrorResponse) -> bool {
-    let cause = code(refusal).and_then(aadsts::cause);
-    refusal.error == "invalid_grant" && matches!(cause, None | Some(Cause::SignInEnded))
+    let says_so = |code| matches!(aadsts::cause(code), Some(Cause::SignInEnded));
+    refusal.error == "invalid_grant" && code(refusal).is_none_or(says_so)
 }
 
 /// Whether signing in again may help, if only for this server. A Conditional Access rule, say, can
