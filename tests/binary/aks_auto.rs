@@ -97,6 +97,7 @@ fn terraforms_variables_are_the_whole_configuration() {
         assert_eq!(azure_identity(&command.clone().envs(variables)), APP);
     }
     command
+        .env("ARM_CLIENT_SECRET", secret_of(APP))
         .env("ARM_ENVIRONMENT", "german")
         .run()
         .fails(2, &["not the name of an Azure cloud"]);
@@ -283,4 +284,29 @@ fn terraforms_identity_endpoint_replaces_the_machines() {
     let by_resource = redirected.args(["--identity-resource-id", azure::USER_IDENTITY_RESOURCE]);
     assert_eq!(azure_identity(&by_resource), azure::USER_IDENTITY);
     assert_eq!((world.managed_identity.count(), other.count()), (2, 1));
+}
+
+#[test]
+fn an_error_names_the_switch_that_turned_oidc_off() {
+    let world = world();
+    let command = terraform(&world).envs([("ARM_USE_OIDC", "false"), ("ARM_OIDC_TOKEN", "a.b.c")]);
+    command
+        .run()
+        .fails(3, &["no Azure credentials", "ARM_USE_OIDC"]);
+    world.install_fake_az("ada@lab.test");
+    command.run().fails(3, &["ada@lab.test", "ARM_USE_OIDC"]);
+}
+
+#[test]
+fn modes_that_do_not_ask_entra_ignore_terraforms_cloud() {
+    let world = world();
+    world.install_fake_az("ada@lab.test");
+    for (line, identity) in [
+        ("aks", "ada@lab.test"),
+        ("aks --login azurecli", "ada@lab.test"),
+        ("aks --login msi", azure::SYSTEM_IDENTITY),
+    ] {
+        let command = world.kubecred(line).env("ARM_ENVIRONMENT", "stack");
+        assert_eq!(azure_identity(&command), identity);
+    }
 }

@@ -113,6 +113,17 @@ impl NativeAks {
 
     /// The request for `mode`, with environment variables for the flags that were not given.
     pub fn request(&self, cx: &Context, mode: Mode) -> Result<Aks> {
+        let mut settings = self.settings(cx, mode)?;
+        settings.cloud = match (self.cloud, cx.env.get("ARM_ENVIRONMENT")?) {
+            (Some(cloud), _) => cloud,
+            (None, Some(name)) if mode.asks_entra() => name.parse()?,
+            (None, _) => Cloud::default(),
+        };
+        Ok(Aks { mode, settings })
+    }
+
+    /// All settings for `mode` but the cloud, which has no part in choosing a mode.
+    fn settings(&self, cx: &Context, mode: Mode) -> Result<Settings> {
         let env = cx.env;
         let variables = if mode.is_for_a_person() {
             Variables::for_a_person(cx, &self.flags)?
@@ -120,14 +131,6 @@ impl NativeAks {
             Variables::for_a_workload(cx, &self.flags, mode)?
         };
         let mut settings = variables.fill_in(&self.flags);
-        settings.cloud = match self.cloud {
-            Some(cloud) => cloud,
-            None => env
-                .get("ARM_ENVIRONMENT")?
-                .map(str::parse)
-                .transpose()?
-                .unwrap_or_default(),
-        };
         let or_variable = |value: Option<String>, name| {
             Ok::<_, Error>(value.or(env.get(name)?.map(str::to_owned)))
         };
@@ -153,7 +156,7 @@ impl NativeAks {
             }
             _ => {}
         }
-        Ok(Aks { mode, settings })
+        Ok(settings)
     }
 
     /// Whether `ARM_USE_OIDC` is false for a client that only Terraform's variables describe.
@@ -172,41 +175,43 @@ impl NativeAks {
         has_a_person: &dyn Fn() -> bool,
     ) -> Result<(Mode, &'static str)> {
         let env = cx.env;
-        if self
-            .request(cx, Mode::ServicePrincipal)?
-            .settings
-            .credentials
-            .has_a_secret_or_certificate()
-        {
+        let principal = self.settings(cx, Mode::ServicePrincipal)?;
+        if principal.credentials.has_a_secret_or_certificate() {
             return Ok((Mode::ServicePrincipal, "a secret or a certificate is set"));
         }
-        let workload = self.request(cx, Mode::WorkloadIdentity)?.settings;
-        let pipeline = self.request(cx, Mode::AzurePipelines)?.settings;
-        let uses_oidc = !self.is_oidc_turned_off(env)?;
-        let may_ask_issuer =
-            |it: &Settings| uses_oidc && it.client_id.is_some() && it.tenant.is_some();
+        let workload = self.settings(cx, Mode::WorkloadIdentity)?;
+        let pipeline = self.settings(cx, Mode::AzurePipelines)?;
         // Every person signs in with AKS's public client, so its id selects no identity.
         let client_id = (workload
             .client_id
             .as_deref()
             .or(pipeline.client_id.as_deref()))
         .filter(|id| *id != AKS_CLIENT);
+        let has_a_tenant = workload.tenant.is_some();
+        let other_mode = || self.choose_without_oidc(cx, client_id, has_a_tenant, has_a_person);
 
-        if uses_oidc && workload.credentials.has_a_federated_token() {
-            return Ok((Mode::WorkloadIdentity, "a federated token is set"));
+        match oidc_mode(env, &workload, &pipeline).transpose() {
+            None => other_mode(),
+            Some(mode) if !self.is_oidc_turned_off(env)? => mode,
+            Some(_) => other_mode().map_err(|error| {
+                let hint = format!(
+                    "ARM_USE_OIDC is false, so the OIDC variables were not used; set it to true, \
+                     or {}",
+                    error.hint()
+                );
+                error.with_hint(hint)
+            }),
         }
-        if may_ask_issuer(&pipeline) && Issuer::pipelines(env, &pipeline.credentials)?.is_some() {
-            return Ok((
-                Mode::AzurePipelines,
-                "a client and Azure Pipelines' OIDC variables are set",
-            ));
-        }
-        if may_ask_issuer(&workload) && Issuer::github(env, &workload.credentials)?.is_some() {
-            return Ok((
-                Mode::WorkloadIdentity,
-                "a client and GitHub's OIDC variables are set",
-            ));
-        }
+    }
+
+    fn choose_without_oidc(
+        &self,
+        cx: &Context,
+        client_id: Option<&str>,
+        has_a_tenant: bool,
+        has_a_person: &dyn Fn() -> bool,
+    ) -> Result<(Mode, &'static str)> {
+        let env = cx.env;
         if env.is_true("ARM_USE_MSI")? {
             return Ok((Mode::ManagedIdentity, "ARM_USE_MSI is true"));
         }
@@ -247,7 +252,7 @@ impl NativeAks {
         if managed_identity::is_configured(env) {
             return Ok((Mode::ManagedIdentity, "a managed identity endpoint is set"));
         }
-        if client_id.is_none() && workload.tenant.is_some() {
+        if client_id.is_none() && has_a_tenant {
             if has_a_person() {
                 return Ok((Mode::DeviceCode, "there is a tenant and a person to ask"));
             }
@@ -267,6 +272,30 @@ impl NativeAks {
              service principal, or on an Azure VM pass --login msi",
         ))
     }
+}
+
+/// The mode for a federated token, or for a CI job that can ask for one, and the reason.
+fn oidc_mode(
+    env: &Env,
+    workload: &Settings,
+    pipeline: &Settings,
+) -> Result<Option<(Mode, &'static str)>> {
+    let may_ask_issuer = |it: &Settings| it.client_id.is_some() && it.tenant.is_some();
+    Ok(if workload.credentials.has_a_federated_token() {
+        Some((Mode::WorkloadIdentity, "a federated token is set"))
+    } else if may_ask_issuer(pipeline) && Issuer::pipelines(env, &pipeline.credentials)?.is_some() {
+        Some((
+            Mode::AzurePipelines,
+            "a client and Azure Pipelines' OIDC variables are set",
+        ))
+    } else if may_ask_issuer(workload) && Issuer::github(env, &workload.credentials)?.is_some() {
+        Some((
+            Mode::WorkloadIdentity,
+            "a client and GitHub's OIDC variables are set",
+        ))
+    } else {
+        None
+    })
 }
 
 /// Whether one of Terraform's switches is set, and not to true.
