@@ -376,3 +376,14 @@ fn a_refused_password_is_not_tried_again_for_a_minute_on_any_cluster() {
     assert_eq!(world.rancher.wrong_passwords("ada"), 2);
     assert!(!world.cache_text().contains("marker-wrong"));
 }
+
+#[test]
+fn a_user_who_may_not_make_keys_signs_in_for_the_cluster() {
+    let world = world();
+    let rancher = &world.rancher;
+    let command = unattended(&world, "keyless");
+    let command = command.args(["--server", &rancher.url, "--cluster", "production"]);
+    let token = command.run().token();
+    assert_eq!(rancher.scope_of(&token).unwrap(), CLUSTER_ID);
+    assert_eq!(rancher.token_names().len(), 1);
+}

@@ -251,7 +251,21 @@ impl Api {
         });
         let url = self.server.url(&["v3", "tokens"])?;
         // Not retried: an attempt that seemed to fail may have left a token.
-        self.new_key(&self.send(cx, &Method::POST, &url, Some(caller), Some(&body))?)
+        let reply = self.send(cx, &Method::POST, &url, Some(caller), Some(&body))?;
+        if !reply.status().is_client_error() {
+            return self.new_key(&reply);
+        }
+        let json: Value = text::parse_json(reply.body()).unwrap_or_default();
+        let said = (json.get("message").or(json.get("Message"))).and_then(Value::as_str);
+        let message = format!(
+            "{} refused to make a key for the cluster {id} ({}): {}",
+            self.server,
+            reply.status(),
+            said.unwrap_or("no reason given")
+        );
+        let hint = "ask an administrator to let this user create API keys, or leave the cluster \
+                    out for a token that is not scoped";
+        Err(Error::refused(message, hint).masking(&caller.bearer))
     }
 
     /// Reads the reply to a request that makes a token.

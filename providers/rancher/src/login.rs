@@ -180,7 +180,9 @@ impl Login {
                     None => (cx.person_for("a password is needed", &["RANCHER_URL"])?)
                         .ask_hidden(&format!("Password for {}", login.user))?,
                 };
-                login.sign_in(cx, api, &password).map(Obtained::Session)
+                login
+                    .sign_in(cx, api, &password, None)
+                    .map(Obtained::Session)
             }
         }
     }

@@ -63,10 +63,12 @@ impl PasswordIdentity {
     fn sign_in(&self, cx: &Context) -> Result<Session> {
         let key = self.cache_key(cx, "sign-in").describing(self);
         let token = cx.cached_token(&key, |cx| {
-            let Session { key, info } = (self.login.sign_in(cx, &self.api, &self.password))
-                .map_err(|error| match error.kind() {
-                    ErrorKind::Refused => cx.hold_back_password(&key, error, REFUSAL_COOLDOWN),
-                    _ => error,
+            let Session { key, info, .. } =
+                (self.login.sign_in(cx, &self.api, &self.password, None)).map_err(|error| {
+                    match error.kind() {
+                        ErrorKind::Refused => cx.hold_back_password(&key, error, REFUSAL_COOLDOWN),
+                        _ => error,
+                    }
                 })?;
             Ok(Fetched::DoNotStore(Token {
                 value: key.bearer,
@@ -79,6 +81,7 @@ impl PasswordIdentity {
                 expires_at: Some(token.expires_at),
                 ..TokenInfo::default()
             },
+            password: Some((self.login.clone(), self.password.clone()).into()),
         })
     }
 

@@ -58,9 +58,18 @@ impl PasswordLogin {
             .ok_or_else(|| Error::unusable(format!("{origin} empty"), hint))
     }
 
-    /// Makes a new token on the server. The password is sent once.
-    pub(crate) fn sign_in(&self, cx: &Context, api: &Api, password: &Secret) -> Result<Session> {
-        self.sign_in_at(cx, &LoginApi::discover(cx, api)?, password)
+    /// Makes a new token on the server, for the cluster with the id `scope` or else for all. The
+    /// password is sent once.
+    pub(crate) fn sign_in(
+        &self,
+        cx: &Context,
+        api: &Api,
+        password: &Secret,
+        scope: Option<&str>,
+    ) -> Result<Session> {
+        let mut login = LoginApi::discover(cx, api)?;
+        login.scope = scope;
+        self.sign_in_at(cx, &login, password)
     }
 
     pub(super) fn sign_in_at(
@@ -83,6 +92,7 @@ impl PasswordLogin {
             ),
         )?;
         session.info.user = Some(format!("{user} ({id})"));
+        session.password = Some((self.clone(), password.clone()).into());
         Ok(session)
     }
 

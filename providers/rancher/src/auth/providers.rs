@@ -86,6 +86,8 @@ impl FromStr for AuthProvider {
 /// The part of a server's API that needs no credential.
 pub(super) struct LoginApi<'a> {
     pub(super) api: &'a Api,
+    /// The id of the cluster to scope a login's token to.
+    pub(super) scope: Option<&'a str>,
     /// The server is older than 2.13, and has only `/v3-public`.
     is_old: bool,
     providers: Value,
@@ -102,6 +104,7 @@ impl<'a> LoginApi<'a> {
         }
         Ok(Self {
             api,
+            scope: None,
             is_old,
             providers: api.json(&reply)?,
         })
@@ -153,7 +156,8 @@ impl<'a> LoginApi<'a> {
             url = server.url(&["v3-public", &format!("{}s", provider.name), &provider.id()])?;
             url.set_query(Some("action=login"));
         }
-        let fields = [("type", provider.name), ("responseType", "kubeconfig")];
+        let kind = (self.scope).map_or("kubeconfig".to_owned(), |id| format!("kubeconfig_{id}"));
+        let fields = [("type", provider.name), ("responseType", &kind)];
         let body = fields.iter().chain(credentials).copied().collect();
         // Not retried: an attempt that seemed to fail may have left a token.
         let reply = api.send(cx, &Method::POST, &url, None, Some(&body))?;
@@ -165,7 +169,11 @@ impl<'a> LoginApi<'a> {
             _ => {
                 let (key, mut info) = api.new_key(&reply)?;
                 info.auth_provider = Some(provider);
-                return Ok(Session { key, info });
+                return Ok(Session {
+                    key,
+                    info,
+                    password: None,
+                });
             }
         };
         let message = format!("{server} refused {who} ({})", reply.status());

@@ -61,7 +61,11 @@ pub(super) fn sign_in(
         auth_provider: Some(provider),
         ..TokenInfo::of(&record)
     };
-    Ok(Session { key, info })
+    Ok(Session {
+        key,
+        info,
+        password: None,
+    })
 }
 
 fn login_page(server: &Server, request_id: &str, key: &PrivateKey) -> Result<Url> {

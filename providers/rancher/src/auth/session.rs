@@ -2,18 +2,22 @@
 //!
 //! A token that is scoped to a cluster can neither look a cluster up nor delete itself. So a
 //! sign-in always asks for one without a scope, which makes the scoped key and is then deleted.
+//! If the user may not make keys, a second sign-in with the password asks for the scope.
 
 use std::time::Duration;
 
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::{Context, Error, ErrorKind, Result, Secret};
 
+use super::PasswordLogin;
 use crate::api::{Api, TokenInfo};
 use crate::api_key::ApiKey;
 
-/// The token that a sign-in has just made on the server. It is not scoped.
+/// The token that a sign-in has just made on the server.
 pub(crate) struct Session {
     pub(crate) key: ApiKey,
     pub(crate) info: TokenInfo,
+    /// What it signed in with, if that can be repeated without a person.
+    pub(crate) password: Option<Box<(PasswordLogin, Secret)>>,
 }
 
 /// Which token to keep. A cluster is an id or a display name.
@@ -83,7 +87,19 @@ impl Session {
             return Ok(None);
         }
         // The administrator's limit for sign-ins also holds for the key that replaces one.
-        let (key, info) = api.create_key(cx, &self.key, &cluster.id, self.info.expires_at)?;
+        let created = api.create_key(cx, &self.key, &cluster.id, self.info.expires_at);
+        let (key, info) = match (created, self.password.as_deref()) {
+            (Err(refusal), Some((login, password))) if refusal.kind() == ErrorKind::Refused => {
+                cx.note(format_args!("{refusal}; signing in for that cluster"));
+                match login.sign_in(cx, api, password, Some(&cluster.id)) {
+                    Ok(Self { key, info, .. }) => (key, info),
+                    // The password was right a moment ago, so the first refusal says more.
+                    Err(error) if error.kind() == ErrorKind::Refused => return Err(refusal),
+                    Err(error) => return Err(error),
+                }
+            }
+            (created, _) => created?,
+        };
         let info = TokenInfo {
             expires_at: info.expires_at.or(self.info.expires_at),
             scope: Some(cluster.id),

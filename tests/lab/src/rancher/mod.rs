@@ -2,6 +2,7 @@
 //!
 //! Every user exists, with the password of [`password_of`]. `outsider` has access to no cluster,
 //! `disabled` is disabled, and `stranger` is not among those who may sign in.
+//! `keyless` may not make API keys.
 //! Three wrong passwords in a row lock an account, as a directory does.
 
 mod entra;
@@ -493,6 +494,9 @@ impl State {
 
     /// Like a login, this does not check that the cluster exists.
     fn derive(&mut self, request: &Request, caller: &Token) -> Response {
+        if caller.user == "keyless" {
+            return error(403, "Forbidden", "forbidden by policy");
+        }
         let body = request.json();
         let (Some("token"), Some(millis)) = (body["type"].as_str(), body["ttl"].as_i64()) else {
             return error(422, "InvalidFormat", "bad body");
