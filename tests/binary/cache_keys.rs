@@ -478,7 +478,7 @@ fn aks_people() {
 fn rancher(server: &str, cluster: &str, source: Source) -> Rancher {
     let place = Place {
         address: Some(format!("{server}.test").parse().unwrap()),
-        cluster: Some(format!("c-m-{cluster}")),
+        cluster: Some(format!("c-m-{cluster:0>8}")),
         ca_file: None,
     };
     Rancher { place, source }

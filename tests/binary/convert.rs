@@ -39,7 +39,7 @@ fn converted() -> String {
         .replace("command: kubelogin\n", "command: kubecred\n")
         .replace("\"kubelogin.exe\"", "\"kubecred\"")
         .replace(provider.unwrap(), &stanza("get-token --login devicecode --server-id server --client-id client --tenant-id lab.test --legacy"))
-        .replace("token: \"kubeconfig-u-abcde:marker-key\"\n", &stanza("rancher --server https://127.0.0.1:9 --cluster c-m-1 --key kubeconfig-u-abcde"))
+        .replace("token: \"kubeconfig-u-abcde:marker-key\"\n", &stanza("rancher --server https://127.0.0.1:9 --cluster c-m-12345678 --key kubeconfig-u-abcde"))
 }
 
 pub(crate) fn exec_of(world: &World, index: usize) -> Value {

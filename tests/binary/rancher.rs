@@ -387,3 +387,12 @@ fn a_user_who_may_not_make_keys_signs_in_for_the_cluster() {
     assert_eq!(rancher.scope_of(&token).unwrap(), CLUSTER_ID);
     assert_eq!(rancher.token_names().len(), 1);
 }
+
+#[test]
+fn a_display_name_that_starts_like_an_id_is_not_taken_for_one() {
+    let world = world();
+    let key = world.rancher.scoped_key("ada", CLUSTER_ID);
+    let command = world.kubecred("rancher --cluster c-m-prod --token-env KEY --server");
+    let command = command.arg(&world.rancher.url).env("KEY", &key);
+    assert_eq!(command.run().token(), key);
+}

@@ -85,14 +85,12 @@ impl FromStr for Address {
 /// Whether `text` is like the ids that Rancher generates. This decides only where the server cannot
 /// be asked, since an administrator can choose any id and any display name.
 pub(crate) fn has_the_form_of_an_id(text: &str) -> bool {
-    let is_random = |part: &str| {
-        part.bytes()
-            .all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9'))
+    let is_random = |it: u8| it.is_ascii_lowercase() || it.is_ascii_digit();
+    let has_form = |prefix, length| {
+        let rest = text.strip_prefix(prefix);
+        rest.is_some_and(|rest| rest.len() == length && rest.bytes().all(is_random))
     };
-    let is_old_form = |part: &str| part.len() == 5 && is_random(part);
-    text == "local"
-        || text.strip_prefix("c-m-").is_some_and(is_random)
-        || text.strip_prefix("c-").is_some_and(is_old_form)
+    text == "local" || has_form("c-m-", 8) || has_form("c-", 5)
 }
 
 /// The server, cluster and CA that the flags give.
