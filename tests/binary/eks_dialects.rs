@@ -282,6 +282,7 @@ fn what_cannot_be_followed_is_refused_by_file_and_line() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let go = ["token -i lab", "aws --cluster-name lab"].as_slice();
     let cli = ["eks get-token --cluster-name lab"].as_slice();
+    world.write("a.json", "");
     let all = [go, cli, &["eks --cluster-name lab"]].concat();
     #[rustfmt::skip]
     let cases: [(&[&str], Vec<u8>, [&str; 2]); 7] = [

@@ -1,5 +1,7 @@
 //! Splitting a line into words, by the rules of the tool that would read it.
 
+use glob::Pattern;
+
 /// Splits as the AWS CLI does. `None` if a quote is left open.
 ///
 /// `#` does not start a comment. On Windows only double quotes group words, and a backslash
@@ -32,12 +34,49 @@ pub(crate) fn split(line: &str, windows: bool) -> Option<Vec<String>> {
     quote.is_none().then_some(words)
 }
 
+/// A word of a shell's line.
+#[derive(Default)]
+struct Word {
+    text: String,
+    /// The same as a pattern for file names, with quoted characters escaped.
+    pattern: String,
+    has_wildcards: bool,
+}
+
+impl Word {
+    fn push_literal(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.pattern.push_str(&Pattern::escape(text));
+    }
+
+    fn push_unquoted(&mut self, c: char) {
+        self.text.push(c);
+        self.has_wildcards |= matches!(c, '*' | '?') || c == ']' && self.pattern.contains('[');
+        // In sh, `**` is the same as `*`.
+        if c != '*' || !self.pattern.ends_with('*') {
+            self.pattern.push(c);
+        }
+    }
+
+    /// sh passes a pattern on as it stands if no file matches it. `None` if one does, or may.
+    fn unexpanded(self) -> Option<String> {
+        if self.has_wildcards {
+            // Shells disagree about `[^a]`, and the glob crate lacks `[[:alpha:]]`.
+            let is_portable = !self.pattern.contains("[^") && !self.pattern.contains("[:");
+            if !is_portable || glob::glob(&self.pattern).ok()?.flatten().next().is_some() {
+                return None;
+            }
+        }
+        Some(self.text)
+    }
+}
+
 /// The words that `sh -c` would run. `None` if the line does more than quote, escape and start a
 /// word with `~/`, because only a shell knows what the rest means.
 pub(crate) fn split_as_sh(line: &str, home: Option<&str>) -> Option<Vec<String>> {
     const BUILT_IN: [&str; 8] = ["!", ".", "cd", "command", "eval", "exec", "source", "time"];
     let mut words = Vec::new();
-    let mut word: Option<String> = None;
+    let mut word: Option<Word> = None;
     let mut quote = None;
     let mut chars = line.chars().peekable();
     while let Some(c) = chars.next() {
@@ -60,17 +99,27 @@ pub(crate) fn split_as_sh(line: &str, home: Option<&str>) -> Option<Vec<String>>
             (None, '\\') => chars.next()?,
             (None, '~') if word.is_none() => {
                 let is_own_home = matches!(chars.peek(), None | Some('/' | ' ' | '\t'));
-                word = Some(home.filter(|_| is_own_home)?.to_owned());
+                word.insert(Word::default())
+                    .push_literal(home.filter(|_| is_own_home)?);
                 continue;
             }
             (None, '#') if word.is_none() => return None,
             (None, '=') if words.is_empty() => return None,
-            (None, _) if "|&;<>()$`*?[{\n".contains(c) => return None,
+            (None, _) if "|&;<>()$`{\n".contains(c) => return None,
+            (None, _) => {
+                word.get_or_insert_default().push_unquoted(c);
+                continue;
+            }
             _ => c,
         };
-        word.get_or_insert_default().push(literal);
+        word.get_or_insert_default()
+            .push_literal(literal.encode_utf8(&mut [0; 4]));
     }
     words.extend(word);
+    let words: Vec<_> = words
+        .into_iter()
+        .map(Word::unexpanded)
+        .collect::<Option<_>>()?;
     (quote.is_none() && !BUILT_IN.contains(&words.first()?.as_str())).then_some(words)
 }
 
@@ -103,7 +152,7 @@ mod tests {
         let needs_a_shell = |line| split_as_sh(line, Some("/h")).is_none();
         #[rustfmt::skip]
         let lines = [
-            "vault read | jq", r#"tool "$PROFILE""#, "tool *.json", "tool {a,b}", "tool ~ada/a",
+            "vault read | jq", r#"tool "$PROFILE""#, "tool *.toml", "tool {a,b}", "tool ~ada/a",
             "A=b tool", "exec tool", "tool #a", "(tool)", "tool a\\", "tool 'a",
         ];
         for line in lines {
@@ -116,6 +165,39 @@ mod tests {
             split_as_cmd(r#"tool "a&b" $c"#).unwrap(),
             ["tool", "a&b", "$c"]
         );
+    }
+
+    /// Tests run in the crate's directory.
+    #[test]
+    fn a_pattern_is_literal_unless_a_file_matches_it() {
+        for word in [
+            "https://idp.test/sso?app=aws",
+            "*Admin",
+            "a**b",
+            "[0]",
+            "a[",
+            "src/*.json",
+        ] {
+            assert_eq!(
+                split_as_sh(&format!("t {word}"), None).unwrap(),
+                ["t", word]
+            );
+        }
+        assert_eq!(split_as_sh("t '*'.tom?", None).unwrap(), ["t", "*.tom?"]);
+        for word in [
+            "Cargo.tom?",
+            "'src'/**.rs",
+            "[rs]rc",
+            "[^a]rc",
+            "[[:alpha:]]rc",
+            "~/*.rs",
+        ] {
+            assert_eq!(
+                split_as_sh(&format!("t {word}"), Some("src")),
+                None,
+                "{word}"
+            );
+        }
     }
 
     #[test]
