@@ -321,3 +321,43 @@ fn an_alias_that_changes_get_token_is_refused() {
     );
     assert_eq!(aws_identity(&command), "alice");
 }
+
+#[test]
+fn an_encoding_is_refused_in_the_go_dialects_only_if_it_changes_the_signer() {
+    let world = world();
+    let [alice, bob] = ["alice", "bob"].map(|name| aws::user(name).ini());
+    let role = format!("role_arn = {}\n", aws::role_arn("deployer"));
+    let bom = |text: &str| format!("\u{FEFF}{text}").into_bytes();
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let plain = world.kubecred("token -i lab");
+    let with_p = plain.clone().env("AWS_PROFILE", "p");
+    let with_keys = as_alice(&world, "token -i lab");
+    #[rustfmt::skip]
+    let harmless = [
+        (&with_p, bom(&format!("[default]\r\nregion = eu-west-1\r\n[profile p]\r\n{alice}"))),
+        (&plain, bom(&format!("# see [prod]\n[default]\n{alice}"))),
+        (&with_keys, bom(&format!("[default]\n{bob}"))),
+        (&with_keys, utf16(&format!("\u{FEFF}[default]\n{bob}"))),
+        (&with_keys, format!("[default]\n{bob}").replace('\n', "\r").into()),
+    ];
+    for (command, config) in harmless {
+        world.write(".aws/config", config);
+        assert_eq!(aws_identity(command), "alice");
+    }
+
+    world.write(".aws/credentials", format!("[default]\n{alice}"));
+    world.write(
+        ".aws/config",
+        utf16("\u{FEFF}[default]\r\nregion = eu-west-1"),
+    );
+    assert_eq!(aws_identity(&plain), "alice");
+    world.write(".aws/config", bom(&format!("[default]\n{role}")));
+    plain.run().fails(3, &["config, line 1", "byte-order mark"]);
+
+    world.write(".aws/config", "[default]\ncredential_process = keys a");
+    world.write(
+        ".aws/credentials",
+        bom("[default]\ncredential_process = keys b"),
+    );
+    plain.run().fails(3, &["credentials, line 1"]);
+}

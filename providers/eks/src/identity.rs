@@ -31,8 +31,7 @@ impl AwsIdentity {
             return Err(Error::usage(problem, "correct the role's arguments"));
         }
         Config::read(cx, request.dialect, |config| {
-            let profile = config.selected_profile(cx.env, request.profile.as_deref())?;
-            let mut chain = Chain::resolve(cx, request, config, &profile)?;
+            let (profile, mut chain) = Chain::of_request(cx, request, config)?;
             chain.roles.extend(request.role.clone());
             Ok(Self {
                 chain,

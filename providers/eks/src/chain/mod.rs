@@ -7,6 +7,7 @@ mod go;
 
 use std::time::Duration;
 
+use kubecred_core::cache::{Key, KeyId};
 use kubecred_core::ini::Section;
 use kubecred_core::{Context, Error, Result};
 
@@ -17,7 +18,7 @@ use crate::source::{
     Container, ExternalSource, Instance, LocalSource, PortalRole, Process, SignInSource, Source,
     WebIdentity,
 };
-use crate::{Dialect, Eks, Region, Role, SessionName, region};
+use crate::{Dialect, Eks, PROVIDER, Region, Role, SessionName, region};
 
 /// A source, and the roles to assume from it in order.
 pub(crate) struct Chain {
@@ -26,7 +27,41 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
-    pub(crate) fn resolve<'a>(
+    /// The selected profile and its chain, unless a file's encoding makes that another signer than
+    /// the file's author meant.
+    pub(crate) fn of_request<'a>(
+        cx: &'a Context<'a>,
+        request: &'a Eks,
+        config: &'a Config<'a>,
+    ) -> Result<(Profile<'a>, Self)> {
+        let read = |config: &'a Config<'a>| {
+            let profile = config.selected_profile(cx.env, request.profile.as_deref())?;
+            let chain = Self::resolve(cx, request, config, &profile)?;
+            Ok((profile, chain))
+        };
+        let Some((clean, misread)) = config.clean_reading() else {
+            return read(config);
+        };
+        match (read(config), read(clean)) {
+            (Ok(seen), Ok(meant)) if seen.1.signer() == meant.1.signer() => Ok(seen),
+            (Err(_), Err(error)) => Err(error),
+            _ => Err(misread),
+        }
+    }
+
+    /// Equal for two chains that sign as the same identity.
+    fn signer(&self) -> KeyId {
+        let key = Key::of(PROVIDER, "signer").with("source", self.source.to_string());
+        let key = match &self.source {
+            Source::Local(source) => key.with("role", format!("{:?}", source.role())),
+            Source::SignIn(source) => key.with("sign-in", source.sign_in().realm()),
+            Source::External(source) => source.add_to(key),
+        };
+        let key = key.with("roles", format!("{:?}", self.roles));
+        key.describing("").id().clone()
+    }
+
+    fn resolve<'a>(
         cx: &'a Context<'a>,
         request: &'a Eks,
         config: &'a Config<'a>,

@@ -13,6 +13,8 @@ pub(super) const SIZE_LIMIT: u64 = 4 << 20;
 pub(crate) struct Files {
     pub(super) config: IniFile,
     pub(super) credentials: IniFile,
+    /// The files as an editor shows them, if their encoding hides something from the Go SDK.
+    pub(super) clean: Option<Box<Self>>,
 }
 
 impl Files {
@@ -21,10 +23,23 @@ impl Files {
             refuse_aliases(cx)?;
         }
         let locate = |variable, name| IniFile::locate(cx, dialect, variable, name);
-        Ok(Self {
+        let mut files = Self {
             config: locate("AWS_CONFIG_FILE", "config")?,
             credentials: locate("AWS_SHARED_CREDENTIALS_FILE", "credentials")?,
-        })
+            clean: None,
+        };
+        files.clean = files.encoding_error().map(|_| {
+            Box::new(Self {
+                config: files.config.cleaned(),
+                credentials: files.credentials.cleaned(),
+                clean: None,
+            })
+        });
+        Ok(files)
+    }
+
+    pub(super) fn encoding_error(&self) -> Option<Error> {
+        (self.config.encoding_error()).or_else(|| self.credentials.encoding_error())
     }
 
     /// Equal for two environments in which [`Self::read`] reads the same files.
@@ -64,13 +79,26 @@ impl IniFile {
             // The AWS CLI takes a pipe, or anything else but a regular file, for a missing file.
             file.text = cx.read_text_if_present(WHAT, path)?.unwrap_or_default();
         }
-        match encoding_problem(&file.text) {
-            Some(problem) => Err(file.error_on(
-                1,
-                problem,
-                "save it as UTF-8 without a byte-order mark, and with LF or CRLF line ends",
-            )),
-            None => Ok(file),
+        // The Go SDK goes on with what it can see, which is fine if that gives the same signer.
+        let error = file.encoding_error().filter(|_| !dialect.is_go());
+        error.map_or(Ok(file), Err)
+    }
+
+    fn encoding_error(&self) -> Option<Error> {
+        let hint = "save it as UTF-8 without a byte-order mark, and with LF or CRLF line ends";
+        Some(self.error_on(1, encoding_problem(&self.text)?, hint))
+    }
+
+    /// Without what [`encoding_problem`] finds. Of UTF-16, which may lack its byte-order mark, this
+    /// recovers the ASCII.
+    fn cleaned(&self) -> Self {
+        let text = (self.text).trim_start_matches(['\u{FEFF}', char::REPLACEMENT_CHARACTER]);
+        Self {
+            path: self.path.clone(),
+            text: text
+                .replace('\0', "")
+                .replace("\r\n", "\n")
+                .replace('\r', "\n"),
         }
     }
 
@@ -115,7 +143,7 @@ impl IniFile {
     }
 }
 
-/// Why a tool would overlook profiles that a person sees in this text, and so sign as someone else.
+/// Why a tool would overlook profiles that a person sees in this text.
 /// Decoding removes all of these but the first.
 fn encoding_problem(text: &str) -> Option<&'static str> {
     let first_line = text.split('\n').next()?.trim_end();

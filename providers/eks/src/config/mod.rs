@@ -23,6 +23,7 @@ pub(crate) struct Config<'a> {
     credentials: Ini<'a>,
     /// The header of each profile in `settings`. Building this pays only if many are looked up.
     index: HashMap<Cow<'a, str>, &'a str>,
+    clean: Option<Box<Self>>,
 }
 
 impl<'a> Config<'a> {
@@ -61,7 +62,17 @@ impl<'a> Config<'a> {
             settings: files.config.parse(syntax)?,
             credentials: files.credentials.parse(syntax)?,
             index: HashMap::new(),
+            clean: match &files.clean {
+                Some(clean) => Some(Box::new(Self::parse(clean, dialect)?)),
+                None => None,
+            },
         })
+    }
+
+    /// If an encoding hides part of the files from the Go SDK: the config as their author sees it,
+    /// and the error to give if that matters.
+    pub(crate) fn clean_reading(&self) -> Option<(&Self, Error)> {
+        Some((self.clean.as_deref()?, self.files.encoding_error()?))
     }
 
     /// The profile that `flag`, or else the environment, names; or else the default one.
