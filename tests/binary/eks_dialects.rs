@@ -250,6 +250,7 @@ fn odd_files_and_variables_give_the_signer_that_the_original_gives() {
     #[rustfmt::skip]
     let cases = [
         (GO, None, format!("[default]\n{alice}[default] ; see [prod]\n{role}"), "alice > deployer"),
+        (GO, None, format!("[default]\n{alice}max_attempts = -1"), "alice"),
         (GO, file("~/other"), format!("[default]\n{alice}"), "alice"),
         (GO, file("$HOME/other"), format!("[default]\n{alice}"), "alice"),
         (GO, profile, format!("[profile p]\n{role}[profile  p]\n{alice}"), "alice > deployer"),
@@ -360,4 +361,18 @@ fn an_encoding_is_refused_in_the_go_dialects_only_if_it_changes_the_signer() {
         bom("[default]\ncredential_process = keys b"),
     );
     plain.run().fails(3, &["credentials, line 1"]);
+}
+
+#[test]
+fn a_tilde_that_the_go_tools_do_not_expand_is_named_when_nothing_is_found() {
+    let world = world();
+    let keys = aws::user("alice").ini();
+    world.write("work", format!("[default]\n{keys}[profile p]\n{keys}"));
+    let command = world
+        .kubecred("token -i lab")
+        .env("AWS_CONFIG_FILE", "~/work");
+    let hint = "~/work is not expanded";
+    command.run().fails(3, &["no AWS credentials", hint]);
+    let command = command.env("AWS_PROFILE", "p");
+    command.run().fails(3, &["does not exist", hint]);
 }

@@ -378,7 +378,7 @@ impl<'a> Resolver<'a> {
         } else {
             "the environment, "
         };
-        let nothing_found = Error::unusable(
+        let nothing_found = self.config.not_found(
             format!(
                 "no AWS credentials in {environment}the profile {:?}, a container or an instance",
                 self.selected.name

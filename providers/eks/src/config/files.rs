@@ -119,7 +119,7 @@ impl IniFile {
                 return Ok(Self::absent(format!("${variable}").into()));
             }
             (None, Some(home)) => home.join(".aws").join(name),
-            (None, None) => return Ok(Self::absent(Path::new("~/.aws").join(name))),
+            (None, None) => return Ok(Self::absent(Path::new("$HOME/.aws").join(name))),
         };
         Self::read(cx, dialect, path)
     }

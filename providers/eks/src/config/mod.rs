@@ -115,8 +115,22 @@ impl<'a> Config<'a> {
             };
             let message =
                 format!("{named_by} names the AWS profile {name:?}, which does not exist");
-            Error::unusable(message, hint)
+            self.not_found(message, hint)
         })
+    }
+
+    /// An error for something that the files lack, with a better hint if a path is the likely cause.
+    pub(crate) fn not_found(&self, message: String, hint: impl Into<String>) -> Error {
+        let mut paths = [&self.files.config.path, &self.files.credentials.path].into_iter();
+        let hint = match paths.find(|path| self.dialect.is_go() && path.starts_with("~")) {
+            Some(path) => format!(
+                "the ~ in {} is not expanded, as in the AWS SDK for Go; give the whole path in \
+                 AWS_CONFIG_FILE or AWS_SHARED_CREDENTIALS_FILE",
+                path.display()
+            ),
+            None => hint.into(),
+        };
+        Error::unusable(message, hint)
     }
 
     pub(crate) fn profile(&self, name: &str) -> Result<Option<Profile<'a>>> {

@@ -89,18 +89,19 @@ impl<'a> Profile<'a> {
         Ok(value.is_some_and(|value| value.eq_ignore_ascii_case("true")))
     }
 
-    /// A setting that is a number of attempts. Zero means the default, as it does in the Go SDK.
+    /// A setting that is a number of attempts. Zero or less means the default.
     pub(crate) fn attempts(&self, env: &Env, variable: &str, key: &str) -> Result<Option<u32>> {
         let hint = "set it to a number of attempts, like 3";
         let attempts = self
             .setting(env, variable, key)?
-            .map(str::parse)
+            .map(str::parse::<i64>)
             .transpose();
         let attempts = attempts.map_err(|_| match env.get(variable) {
             Ok(None) => self.invalid(key, &format!("{key} is not a number"), hint),
             _ => Error::unusable(format!("{variable} is not a number"), hint),
         })?;
-        Ok(attempts.filter(|attempts| *attempts > 0))
+        let attempts = attempts.filter(|attempts| *attempts > 0);
+        Ok(attempts.map(|attempts| attempts.try_into().unwrap_or(u32::MAX)))
     }
 
     /// An error that gives the file and line of `key`, if the profile has that key.
