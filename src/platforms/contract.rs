@@ -44,6 +44,12 @@ pub(crate) trait Platform: Sync {
         None
     }
 
+    /// Fails if something outside a stanza makes its tool do what kubecred would not. `cx` has the
+    /// stanza's own variables. It is asked for every user, so it should read files through the memo.
+    fn check_takeover(&self, _cx: &Context, _plugin: &Plugin) -> Result<()> {
+        Ok(())
+    }
+
     /// The modes that `--login` takes.
     fn login_modes(&self) -> Vec<&'static str> {
         Vec::new()

@@ -101,12 +101,14 @@ impl Takeover {
         let replaces = match &plugin.command.tool {
             _ if is_ours => Replaced::Nothing,
             Some(tool) if tool.programs.contains(&name.as_str()) => {
-                plugin
-                    .call(&stanza.own_environment(cx.env))
-                    .map_err(|error| {
-                        let why = secrets::mask_in(stanza, &error.message());
-                        format!("kubecred would refuse its arguments: {why}")
-                    })?;
+                let env = &stanza.own_environment(cx.env);
+                plugin.call(env).map_err(|error| {
+                    let why = secrets::mask_in(stanza, &error.message());
+                    format!("kubecred would refuse its arguments: {why}")
+                })?;
+                (plugin.platform)
+                    .check_takeover(&Context { env, ..cx.clone() }, &plugin)
+                    .map_err(|error| error.message())?;
                 Replaced::Tool(tool.name)
             }
             _ => return Err(unknown()),

@@ -311,3 +311,22 @@ fn an_export_that_could_not_run_here_says_why() {
         );
     }
 }
+
+#[test]
+fn a_command_that_an_alias_redefines_is_left_alone() {
+    let world = world();
+    let aws = running(&format!("aws {TOKEN}"));
+    let alias = "[command eks]\nget-token = get-token --role-arn ROLE";
+    world.write(".aws/cli/alias", alias);
+    let said = convert(&world, CLOSED, aws.clone());
+    assert!(
+        said.contains("left alone lab") && said.contains("alias, line 2"),
+        "{said}"
+    );
+    assert_eq!(exec_of(&world, 0), aws["exec"]);
+    let authenticator = running("aws-iam-authenticator token -i lab");
+    assert!(convert(&world, CLOSED, authenticator).contains("converted lab"));
+
+    world.write(".aws/cli/alias", "[toplevel]\nme = sts get-caller-identity");
+    assert!(convert(&world, CLOSED, aws).contains("converted lab"));
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use kubecred_core::{Context, Error, Result, is_root_in_anothers_place};
+use kubecred_core::{Context, Error, Memo, Result, is_root_in_anothers_place};
 
 use crate::formats::output;
 use crate::kubeconfig::{
@@ -15,6 +15,8 @@ pub(super) struct Plan<'a> {
     cx: &'a Context<'a>,
     conversion: &'a Conversion,
     clusters: HashMap<&'a str, Vec<&'a Cluster>>,
+    /// Only for other tools' files, which a conversion does not change.
+    memo: Memo,
     /// What the stanzas will run.
     command: String,
     /// A kuberc looks only at `command`, and not inside a wrapper.
@@ -56,6 +58,7 @@ impl<'a> Plan<'a> {
             cx,
             conversion,
             clusters: config.clusters_by_user(),
+            memo: Memo::default(),
             command: program::own_command(cx.env)?,
             changes_a_command: false,
             edits: Vec::new(),
@@ -143,8 +146,12 @@ impl<'a> Plan<'a> {
             .clusters
             .get(&*user.name)
             .map_or(&[][..], Vec::as_slice);
+        let cx = Context {
+            memo: Some(&self.memo),
+            ..self.cx.clone()
+        };
         let Takeover { plugin, replaces } =
-            Takeover::of(self.cx, user, clusters).map_err(Obstacle::LeftAlone)?;
+            Takeover::of(&cx, user, clusters).map_err(Obstacle::LeftAlone)?;
         let login = (self.conversion.login.as_deref())
             .filter(|mode| plugin.platform.login_modes().contains(mode));
         if let Some(mode) = login {

@@ -80,6 +80,14 @@ impl Platform for EksPlatform {
         }
     }
 
+    fn check_takeover(&self, cx: &Context, plugin: &Plugin) -> Result<()> {
+        if *plugin.command != aws_cli::COMMAND {
+            return Ok(());
+        }
+        let key = format!("AWS CLI aliases in {:?}", cx.env.home());
+        cx.memoized(&key, || kubecred_eks::refuse_aliases(cx))
+    }
+
     fn replace_cluster_info(
         &self,
         _: &Context,

@@ -159,7 +159,7 @@ fn encoding_problem(text: &str) -> Option<&'static str> {
 }
 
 /// An alias can add `--role-arn` to `aws eks get-token`, or run any other command in its place.
-fn refuse_aliases(cx: &Context) -> Result<()> {
+pub fn refuse_aliases(cx: &Context) -> Result<()> {
     let Some(home) = cx.env.home() else {
         return Ok(());
     };

@@ -12,6 +12,7 @@ use kubecred_core::{Context, Env, Error, Result};
 
 pub(crate) use self::append::NewSection;
 use self::files::Files;
+pub use self::files::refuse_aliases;
 pub(crate) use self::files::{IniFile, expand_path};
 pub(crate) use self::profile::Profile;
 use crate::{Dialect, words};
