@@ -287,3 +287,13 @@ fn keys_and_passwords_still_work_on_a_server_with_single_sign_on() {
     let mixed = login("--username ada --auth-provider okta");
     mixed.run().fails(2, &["takes a password"]);
 }
+
+#[test]
+fn a_refusal_to_make_a_scoped_key_gives_the_servers_reason() {
+    let world = with_okta();
+    let mut terminal = rancher(&world, "login --cluster production").in_a_terminal();
+    let page = page_on(&mut terminal);
+    world.rancher.sign_in_with_saml(&page, "keyless").unwrap();
+    terminal.finish().fails(4, &["403", "forbidden by policy"]);
+    assert!(world.rancher.token_names().is_empty());
+}
