@@ -12,6 +12,7 @@ use std::{env, fs};
 use generator::{Case, Original, generate};
 use kubecred_lab::server::{Response, Server};
 use kubecred_lab::{Cmd, Run, World, aws, sha256_hex};
+use serde::{Deserialize, Serialize};
 
 use crate::world;
 
@@ -52,52 +53,114 @@ fn describe(signer: &aws::Principal) -> String {
     format!("{} as {arn}", signer.lineage)
 }
 
-fn signer_of_token(run: &Run) -> Option<String> {
-    let json = (run.code == Some(0)).then(|| run.json())?;
-    let signer = aws::try_signer_of(json["status"]["token"].as_str().unwrap());
-    signer.ok().as_ref().map(describe)
+/// What came of asking a tool.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Answer {
+    Signer(String),
+    /// It signed, but AWS would refuse the signature.
+    DeadToken,
+    Failure,
 }
 
-/// Who the original signs as. `None` if it fails, or if AWS would refuse its signature.
-fn ask(original: Original, world: &World, case: &Case) -> Option<String> {
+impl Answer {
+    fn of<E>(signer: Result<aws::Principal, E>) -> Self {
+        signer.map_or(Self::DeadToken, |signer| Self::Signer(describe(&signer)))
+    }
+
+    fn of_token(run: &Run) -> Self {
+        if run.code != Some(0) {
+            return Self::Failure;
+        }
+        Self::of(aws::try_signer_of(
+            run.json()["status"]["token"].as_str().unwrap(),
+        ))
+    }
+}
+
+fn ask(original: Original, world: &World, case: &Case) -> Answer {
     if original == Original::Cli {
         let command = world.program("aws", "eks get-token --cluster-name lab --output json");
-        return signer_of_token(&run(world, case, command, "--"));
+        return Answer::of_token(&run(world, case, command, "--"));
     }
     let s3 = Server::http(|_| Response::text(200, "<ListAllMyBucketsResult/>"));
     let line = "lsd :s3: --config= --retries 1 --low-level-retries 1 --s3-provider Other \
                 --s3-env-auth --s3-endpoint";
     let command = world.program("rclone", line).arg(&s3.url);
     run(world, case, command, "--s3-");
-    let signer = aws::caller(s3.requests().first()?, "s3");
-    signer.ok().as_ref().map(describe)
+    let requests = s3.requests();
+    let signed = requests
+        .iter()
+        .find(|it| it.header("authorization").is_some());
+    signed.map_or(Answer::Failure, |it| Answer::of(aws::caller(it, "s3")))
 }
 
-fn ask_once(original: Original, world: &World, case: &Case) -> Option<String> {
+fn ask_once(original: Original, world: &World, case: &Case) -> Answer {
     let Some(directory) = env::var_os("AWS_ANSWERS") else {
         return ask(original, world, case);
     };
     let file = Path::new(&directory).join(sha256_hex(format!("{original:?} {case:?}")));
-    let answer = fs::read_to_string(&file).unwrap_or_else(|_| {
-        let answer = ask(original, world, case).unwrap_or_default();
-        fs::write(&file, &answer).unwrap();
-        answer
-    });
-    Some(answer).filter(|answer| !answer.is_empty())
+    if let Ok(json) = fs::read(&file) {
+        return serde_json::from_slice(&json).unwrap();
+    }
+    let answer = ask(original, world, case);
+    fs::write(&file, serde_json::to_vec(&answer).unwrap()).unwrap();
+    answer
 }
+
+/// The words of each error that the manual lists where the original signs. These come from a file.
+const REFUSED_LINES: [&str; 8] = [
+    "this alias",
+    "spaces inside its brackets",
+    "UTF-16",
+    "byte-order mark",
+    "CR alone",
+    "needs a shell",
+    "aws_secret_access_key is missing",
+    "source_profile leads nowhere",
+];
+
+/// The same, for errors that come from a variable and so have no line.
+const REFUSED_VARIABLES: [&str; 2] = [
+    "AWS_DEFAULT_PROFILE names",
+    "AWS_ACCESS_KEY_ID is set without",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
     SameSigner,
     BothFail,
+    /// The files pair a key with the wrong secret, which neither tool can know.
+    BothSignADeadToken,
     OnlyKubecredSigns,
-    KubecredExits3,
-    /// Another signer, or a dead token or another failure where the original signs.
+    KubecredExits3(&'static str),
+    /// Another signer, a dead token, a crash, or a failure that the manual does not list.
     Wrong,
 }
 
+impl Verdict {
+    fn of(theirs: &Answer, ours: &Answer, run: &Run) -> Self {
+        use Answer::{DeadToken, Failure, Signer};
+        match (theirs, ours, run.code) {
+            (Signer(_), Signer(_), _) if theirs == ours => Self::SameSigner,
+            (DeadToken, DeadToken, _) => Self::BothSignADeadToken,
+            (DeadToken | Failure, Failure, Some(2..=6)) => Self::BothFail,
+            (DeadToken | Failure, Signer(_), _) => Self::OnlyKubecredSigns,
+            (Signer(_), Failure, Some(3)) => {
+                let has_a_line = run.stderr.contains(", line ");
+                let mut causes =
+                    (REFUSED_LINES.into_iter().filter(|_| has_a_line)).chain(REFUSED_VARIABLES);
+                let message = run.stderr.lines().next().unwrap_or_default();
+                let cause = causes.find(|cause| message.contains(cause));
+                cause.map_or(Self::Wrong, Self::KubecredExits3)
+            }
+            _ => Self::Wrong,
+        }
+    }
+}
+
+/// kubecred may refuse up to `refused_percent` of the cases although the original signs.
 #[expect(clippy::print_stdout, reason = "the counts are for the manual")]
-fn compare(original: Original, short_run: u64) {
+fn compare(original: Original, short_run: u64, refused_percent: u64) {
     let cases = env::var("AWS_CASES").map_or(short_run, |cases| cases.parse().unwrap());
     let mut counts = BTreeMap::<Verdict, u64>::new();
     for seed in 0..cases {
@@ -110,14 +173,8 @@ fn compare(original: Original, short_run: u64) {
             Original::GoSdk => "aws --cluster-name lab",
         };
         let run = run(&world, &case, world.kubecred(line), "--");
-        let ours = signer_of_token(&run);
-        let verdict = match (&theirs, &ours) {
-            (Some(_), Some(_)) if theirs == ours => Verdict::SameSigner,
-            (None, None) => Verdict::BothFail,
-            (None, Some(_)) => Verdict::OnlyKubecredSigns,
-            (Some(_), None) if run.code == Some(3) => Verdict::KubecredExits3,
-            (Some(_), _) => Verdict::Wrong,
-        };
+        let ours = Answer::of_token(&run);
+        let verdict = Verdict::of(&theirs, &ours, &run);
         *counts.entry(verdict).or_default() += 1;
         if verdict > Verdict::BothFail {
             let said = run.stderr.lines().next().unwrap_or_default();
@@ -126,6 +183,14 @@ fn compare(original: Original, short_run: u64) {
     }
     println!("{original:?}, {cases} cases: {counts:?}");
     assert_eq!(counts.get(&Verdict::Wrong), None);
+    let refusals = counts
+        .iter()
+        .filter(|(it, _)| matches!(it, Verdict::KubecredExits3(_)));
+    let refused: u64 = refusals.map(|(_, count)| count).sum();
+    assert!(
+        refused <= (cases * refused_percent).div_ceil(100),
+        "{refused} exit 3"
+    );
     // Agreement would mean little if the set-up were broken and both tools failed throughout.
     assert!(counts[&Verdict::SameSigner] > cases / 3);
 }
@@ -133,11 +198,11 @@ fn compare(original: Original, short_run: u64) {
 #[test]
 #[ignore = "needs the AWS CLI"]
 fn kubecred_never_signs_as_someone_other_than_the_cli() {
-    compare(Original::Cli, 30);
+    compare(Original::Cli, 30, 2);
 }
 
 #[test]
 #[ignore = "needs rclone"]
 fn kubecred_never_signs_as_someone_other_than_the_go_sdk() {
-    compare(Original::GoSdk, 100);
+    compare(Original::GoSdk, 100, 11);
 }
