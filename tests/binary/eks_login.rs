@@ -42,10 +42,12 @@ fn a_browser_sign_in_serves_every_role_and_replaces_the_earlier_person() {
             .iter()
             .all(|it| aws_identity(it).starts_with("sso dana"))
     );
-    let of_the_cli = ["sso", "assume-role"].map(|kind| {
-        let name = format!(".aws/cli/cache/{kind}.json");
-        world.write(&name, json!({"ProviderType": kind}).to_string())
-    });
+    let of_the_cli = [
+        ("sso", json!({"ProviderType": "sso", "Credentials": {}})),
+        ("assumed", json!({"AssumedRoleUser": {}, "Credentials": {}})),
+        ("no-session", json!({})),
+    ]
+    .map(|(name, entry)| world.write(&format!(".aws/cli/cache/{name}.json"), entry.to_string()));
 
     world.sso.approve_as("eli");
     let running = world
@@ -62,7 +64,7 @@ fn a_browser_sign_in_serves_every_role_and_replaces_the_earlier_person() {
         roles.each_ref().map(aws_identity),
         ["Admin", "Admin > deployer", "Viewer"].map(|role| format!("sso eli > {role}"))
     );
-    assert_eq!(of_the_cli.map(|path| path.exists()), [false, true]);
+    assert_eq!(of_the_cli.map(|path| path.exists()), [false, false, true]);
     let mode = world.path(&file).metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
     world.advance_clock(2 * 3600);

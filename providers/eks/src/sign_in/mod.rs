@@ -4,6 +4,7 @@
 //! sign-in serves both tools. A role session that took an MFA code is kept in kubecred's cache.
 
 mod browser;
+mod cli_cache;
 mod command;
 mod console;
 mod mfa;
@@ -77,6 +78,7 @@ impl Shared {
             Self::Sso(portal) => portal.login(cx, method)?,
             Self::Console(console) => console.login(cx, method)?,
         }
+        cli_cache::forget_role_sessions(cx);
         cx.end_tab_backoff(&self.realm());
         Ok(())
     }
@@ -187,6 +189,7 @@ impl SignIn for Inspected {
         let Some(text) = self.sign_in.file().take(cx)? else {
             return Ok(SignedOut::Already);
         };
+        cli_cache::forget_role_sessions(cx);
         let not_revoked = match &self.sign_in {
             Shared::Sso(portal) => portal.end(cx, &text).err().map(|error| {
                 format!("{error}; an administrator can end the session in IAM Identity Center")

@@ -10,7 +10,6 @@ use kubecred_core::{Context, Error, LoginMethod, Person, Result, Secret, Timesta
 use kubecred_oauth::{DeviceAuthorization, ErrorResponse, Number, Outcome, open_browser};
 use serde_json::{Map, Value};
 
-use super::token::forget_the_clis_role_sessions;
 use super::{Name, Portal, StartUrl};
 use crate::keys::format_time;
 use crate::sign_in::browser;
@@ -56,7 +55,6 @@ impl Portal {
         let mut json = Map::from_iter(fields.map(|(key, value)| (key.into(), value.into())));
         self.record(&mut json, output, cx.now())?;
         self.file.write(cx, &Value::Object(json))?;
-        forget_the_clis_role_sessions(cx);
         Ok(())
     }
 

@@ -1,15 +1,13 @@
 //! A portal's token: reading, refreshing and revoking it.
 
-use std::fs;
 use std::time::Duration;
 
 use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
-use kubecred_core::{Context, Error, ErrorKind, Result, Secret, State, Timestamp, after, text};
+use kubecred_core::{Context, Error, ErrorKind, Result, Secret, State, Timestamp, after};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Name, Portal};
-use crate::config::expand_path;
 use crate::keys::{format_time, parse_time};
 use crate::sign_in::token_file;
 
@@ -142,7 +140,6 @@ impl Portal {
 
     /// Ends the session whose token file held `text`. One that has already ended is no error.
     pub(in crate::sign_in) fn end(&self, cx: &Context, text: &str) -> Result<()> {
-        forget_the_clis_role_sessions(cx);
         match self.revoke(cx, &self.token(Some(text))?) {
             Err(error) if error.kind() == ErrorKind::SignedOut => Ok(()),
             outcome => outcome,
@@ -180,23 +177,5 @@ impl Portal {
             },
         );
         outcome.map(drop)
-    }
-}
-
-/// The AWS CLI keeps role sessions by account and role, so it would go on as the person who was
-/// signed in before. Its files do not say which portal they are from, and it fetches them again.
-pub(super) fn forget_the_clis_role_sessions(cx: &Context) {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Entry {
-        provider_type: String,
-    }
-    let directory = expand_path(cx.env, "~/.aws/cli/cache").unwrap_or_default();
-    for file in directory.read_dir().into_iter().flatten().flatten() {
-        let bytes = cx.read_bytes("the AWS CLI's cache", &file.path());
-        let entry = text::parse_json::<Entry>(&bytes.unwrap_or_default());
-        if entry.is_ok_and(|entry| entry.provider_type == "sso") {
-            let _ = fs::remove_file(file.path());
-        }
     }
 }
