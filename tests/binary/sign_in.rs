@@ -199,6 +199,16 @@ fn a_stanza_with_its_own_home_has_its_own_copy_of_a_sign_in() {
 }
 
 #[test]
+fn logout_does_not_claim_to_revoke_what_has_expired() {
+    let world = fleet();
+    world.aws_sso_login(aws::SSO_START_URL, "dana", -5);
+    let logout = world.kubecred("logout --all").run();
+    logout
+        .says(&["not revoked: its token had already expired"])
+        .ok();
+}
+
+#[test]
 fn a_broken_kubeconfig_does_not_keep_a_sign_in_alive() {
     let world = fleet();
     let file = world.aws_sso_login("corp", "dana", 600);

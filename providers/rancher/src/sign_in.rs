@@ -283,7 +283,7 @@ impl SignIn for KeySignIn {
                 not_revoked: if key.is_live(cx.now()) {
                     self.revoke(cx, key)?
                 } else {
-                    None
+                    Some("it had already expired".to_owned())
                 },
                 secrets: vec![key.token.clone()],
             },

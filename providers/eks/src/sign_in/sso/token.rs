@@ -158,7 +158,7 @@ impl Portal {
         let access_token = match self.refresh_grant(token, cx.now()) {
             _ if token.expires_at > cx.now() => token.access_token.clone(),
             Some(grant) => (self.refresh(cx, grant)?.access_token.unwrap_or_default()).into(),
-            None => return Ok(()),
+            None => return Err(Error::unusable("its token had already expired", "")),
         };
         let outcome = self.endpoint.call(
             cx,
