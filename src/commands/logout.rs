@@ -51,7 +51,7 @@ impl Logout {
         if self.all {
             let stored = sign_ins::stored(&cx).into_iter();
             found.extend(stored.filter_map(|it| failures.note(it)));
-            if found.is_empty() {
+            if found.is_empty() && failures.is_empty() {
                 print_line("nobody is signed in")?;
             }
         }

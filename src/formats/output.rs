@@ -73,6 +73,10 @@ impl Failures {
             .ok()
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// That of the first failure.
     pub(crate) fn exit_code(self) -> ExitCode {
         self.0.unwrap_or(ExitCode::SUCCESS)

@@ -209,6 +209,29 @@ fn logout_does_not_claim_to_revoke_what_has_expired() {
 }
 
 #[test]
+fn a_fault_in_the_aws_files_does_not_keep_a_sign_in_alive() {
+    let damaged = r#"{"accessToken": "a", "startUrl": "https://a.test", "region": ""}"#;
+    for (profile, file, text, is_revoked) in [
+        ("gone", "unrelated", "", true),
+        ("admin", ".aws/config", "junk", false),
+        (
+            "admin",
+            &format!(".aws/sso/cache/{:040}.json", 1),
+            damaged,
+            true,
+        ),
+    ] {
+        let world = world();
+        configure_sso(&world);
+        let token = world.aws_sso_login("corp", "dana", 600);
+        world.write(file, text);
+        let logout = world.kubecred("logout --all").env("AWS_PROFILE", profile);
+        assert_eq!(logout.run().ok().contains("and revoked it"), is_revoked);
+        assert!(!world.path(&token).exists(), "{file}");
+    }
+}
+
+#[test]
 fn a_broken_kubeconfig_does_not_keep_a_sign_in_alive() {
     let world = fleet();
     let file = world.aws_sso_login("corp", "dana", 600);

@@ -9,6 +9,7 @@ mod command;
 mod console;
 mod mfa;
 mod sso;
+mod stored;
 mod token_file;
 
 use std::fmt;
@@ -23,10 +24,10 @@ pub(crate) use self::console::Console;
 pub(crate) use self::mfa::Mfa;
 pub use self::sso::StartUrl;
 pub(crate) use self::sso::{Portal, SsoToken};
+pub use self::stored::stored_sign_ins;
 use self::token_file::TokenFile;
 pub(crate) use self::token_file::for_refresh;
-use crate::config::Config;
-use crate::{Dialect, PROVIDER};
+use crate::PROVIDER;
 
 /// kubectl runs a failing plugin several times in a row, and each run would open a tab.
 const PAUSE_AFTER_A_FAILURE: Duration = Duration::from_secs(30);
@@ -205,30 +206,6 @@ impl SignIn for Inspected {
     }
 
     fn owns(&self, entry: &Summary) -> bool {
-        let realm = entry.owner.as_ref().map(|owner| owner.realm.as_str());
-        entry.provider == PROVIDER && realm == Some(self.sign_in.file().stem())
+        self.sign_in.file().owns(entry)
     }
-}
-
-/// Every sign-in in the AWS CLI's directories, whichever tool made it.
-pub fn stored_sign_ins(cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
-    let (portals, consoles) = (Portal::stored_files(cx)?, Console::stored_files(cx)?);
-    if portals.is_empty() && consoles.is_empty() {
-        return Ok(Vec::new());
-    }
-    Config::read(cx, Dialect::Native, |config| {
-        let profile = config.selected_profile(cx.env, None)?;
-        let mut stored = Vec::new();
-        for file in portals {
-            let portal = Portal::stored(cx, config, &profile, file)?;
-            stored.extend(portal.map(|portal| Shared::Sso(portal.into())));
-        }
-        for file in consoles {
-            stored.push(Shared::Console(
-                Console::stored(cx, config, &profile, file)?.into(),
-            ));
-        }
-        let inspect = |it: Shared| Ok(Box::new(it.inspect(cx)?) as Box<dyn SignIn>);
-        stored.into_iter().map(inspect).collect()
-    })
 }

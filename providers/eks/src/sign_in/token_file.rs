@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use kubecred_core::cache::Summary;
 use kubecred_core::text::shell_word;
 use kubecred_core::{Cause, Context, Error, ErrorKind, LockedFile, Result, Timestamp, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+
+use crate::PROVIDER;
 
 #[derive(Clone)]
 pub(super) struct TokenFile {
@@ -59,6 +62,12 @@ impl TokenFile {
 
     pub(super) fn stem(&self) -> &str {
         (self.path.file_stem().and_then(|stem| stem.to_str())).unwrap_or_default()
+    }
+
+    /// Whether a cache entry was earned with this file's token.
+    pub(super) fn owns(&self, entry: &Summary) -> bool {
+        let realm = entry.owner.as_ref().map(|owner| owner.realm.as_str());
+        entry.provider == PROVIDER && realm == Some(self.stem())
     }
 
     pub(super) fn text(&self, cx: &Context) -> Result<Option<String>> {

@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use kubecred_core::{Context, Error, Result};
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 pub use self::start_url::StartUrl;
 pub(crate) use self::token::SsoToken;
@@ -133,24 +132,19 @@ impl Portal {
         Ok(TokenFile::all_in(&directory(cx)?, 40))
     }
 
-    /// `None` for a file that holds no token, such as the AWS CLI's client registrations.
     pub(super) fn stored(
         cx: &Context,
         config: &Config,
         selected: &Profile,
         file: TokenFile,
-    ) -> Result<Option<Self>> {
+    ) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Origin {
             start_url: String,
             region: String,
-            #[serde(rename = "accessToken")]
-            _token: IgnoredAny,
         }
-        let Ok(origin) = file.parse::<Origin>(file.text(cx)?.as_deref()) else {
-            return Ok(None);
-        };
+        let origin: Origin = file.parse(file.text(cx)?.as_deref())?;
         let (url, region) = (&origin.start_url, origin.region.parse()?);
         let mut sessions = config.sso_session_names();
         let name = match sessions.find(|name| sha1(name) == file.stem()) {
@@ -158,11 +152,11 @@ impl Portal {
             None if sha1(url) == file.stem() => Name::StartUrl,
             None => Name::Unknown,
         };
-        Ok(Some(Self {
+        Ok(Self {
             name,
             file,
             ..Self::new(cx, config, selected, None, url, region)?
-        }))
+        })
     }
 }
 
