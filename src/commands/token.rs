@@ -63,16 +63,23 @@ fn name_the_login(env: &Env, args: &[String], error: Error) -> Error {
     let Ok(config) = Kubeconfig::load(&Context::new(env), &paths) else {
         return error;
     };
-    let is_the_caller = |context: &KubeContext| {
-        let stanza = context.user.exec.as_ref().map(|it| it.unwrapped().stanza);
-        stanza.is_some_and(|stanza| {
-            let is_set = |(name, _)| env.path(name) == stanza.expose_variable(name).map(Path::new);
-            stanza.expose_args() == args && stanza.expose_env().all(is_set)
-        })
+    let server = ExecInfo::read(env).cluster_address;
+    // How many variables it sets, if the call could be from it.
+    let fit = |context: &KubeContext| {
+        let stanza = context.user.exec.as_ref()?.unwrapped().stanza;
+        let is_set = |(name, _)| env.path(name) == stanza.expose_variable(name).map(Path::new);
+        let is_its_server = server.is_none() || server == context.cluster.server;
+        (is_its_server && stanza.expose_args() == args && stanza.expose_env().all(is_set))
+            .then(|| stanza.expose_env().count())
     };
-    let current = config.context(None).ok().filter(is_the_caller);
-    let Some(context) = current.or_else(|| config.contexts().into_iter().find(is_the_caller))
-    else {
+    // The last of equals wins, so the current context comes last.
+    let contexts = config
+        .contexts()
+        .into_iter()
+        .rev()
+        .chain(config.context(None));
+    let fitting = contexts.filter_map(|context| Some((fit(&context)?, context)));
+    let Some((_, context)) = fitting.max_by_key(|(fit, _)| *fit) else {
         return error;
     };
     let login = command([program::own_name(), "login", "--context", &context.name]);

@@ -180,6 +180,20 @@ fn a_token_calls_hint_names_its_context() {
     let world = fleet();
     let call = world.kubecred(&format!("{EKS} --profile admin")).run();
     call.fails(5, &["kubecred login --context admin", "kubecred eks login"]);
+
+    let plain = running(&format!("kubecred {EKS}"));
+    let mut with_a_profile = plain.clone();
+    with_a_profile["exec"]["env"] = json!([{"name": "AWS_PROFILE", "value": "admin"}]);
+    write_contexts(&world, &[("plain", plain), ("b", with_a_profile)]);
+    let call = world.kubecred(EKS).env("AWS_PROFILE", "admin");
+    call.run().fails(5, &["login --context b`"]);
+
+    let elsewhere = json!({"spec": {"cluster": {"server": "https://127.0.0.1:1"}}});
+    let run = call
+        .env("KUBERNETES_EXEC_INFO", elsewhere.to_string())
+        .run();
+    run.fails(5, &["kubecred eks login"]);
+    assert!(!run.stderr.contains("--context"));
 }
 
 #[test]
