@@ -119,7 +119,7 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
         Parsed::Text(text) => return output::print(&text).map(|()| ExitCode::SUCCESS),
     };
     match command {
-        Command::Login(login) => return login.run(env, args),
+        Command::Login(login) => return login.run(env),
         Command::Status(status) => return status.run(env),
         Command::Logout(logout) => return logout.run(env),
         Command::Convert(convert) => places::with_data(env, |cx| convert.run(cx)),

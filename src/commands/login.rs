@@ -9,7 +9,6 @@ use kubecred_core::{Cause, Context, Env, Error, LoginMethod, Prompt, Result, Sta
 use crate::formats::output::{self, Failures};
 use crate::formats::shell::command;
 use crate::kubeconfig::{KubeContext, program};
-use crate::platforms::rerun::rerun_command;
 use crate::platforms::sign_ins::{self, Contexts, Directories, Need, NeededSignIn, Selection};
 use crate::platforms::token_flags::{WaitFlags, Waits};
 use crate::storage::places;
@@ -42,14 +41,20 @@ pub(crate) struct Login {
 
 struct Run<'a> {
     flags: &'a Login,
-    args: &'a [String],
     waits: Waits,
-    /// The sign-ins that have had their turn, each with the directories in which it had one.
-    done: HashMap<String, HashSet<Directories>>,
+    /// The sign-ins that have had their turn, each with where and for which audience.
+    done: HashMap<String, HashSet<(Directories, Option<String>)>>,
+}
+
+/// Whether a sign-in, or a context, is being looked at for the first time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    First,
+    Again,
 }
 
 impl Login {
-    pub(crate) fn run(&self, env: &Env, args: &[String]) -> Result<ExitCode> {
+    pub(crate) fn run(&self, env: &Env) -> Result<ExitCode> {
         let data_dir = places::data(env);
         let waits = self.waits.resolve(env)?;
         let cx = waits.context(env, data_dir.as_deref());
@@ -59,18 +64,14 @@ impl Login {
 
         let mut run = Run {
             flags: self,
-            args,
             waits,
             done: HashMap::new(),
         };
         let mut failures = Failures::default();
         for context in &contexts.selected {
             // A person may have taken minutes over the last context, so the deadline starts anew.
-            failures.note(run.context(
-                &waits.context(env, data_dir.as_deref()),
-                &contexts,
-                context,
-            ));
+            let cx = waits.context(env, data_dir.as_deref());
+            failures.note(run.context(&cx, &contexts, context, Turn::First));
         }
         if self.all && run.done.is_empty() {
             output::print_line("no context needs a sign-in")?;
@@ -80,18 +81,24 @@ impl Login {
 }
 
 impl Run<'_> {
-    fn context(&mut self, cx: &Context, contexts: &Contexts, context: &KubeContext) -> Result<()> {
+    fn context(
+        &mut self,
+        cx: &Context,
+        contexts: &Contexts,
+        context: &KubeContext,
+        turn: Turn,
+    ) -> Result<()> {
         let name = &context.name;
         let needs_nothing = match contexts.inspect(cx, context).need {
             Need::SignIn(needed) => {
                 let done = self.done.entry(needed.id.clone()).or_default();
-                let force = self.flags.force && done.is_empty();
-                if !done.insert(needed.directories()) {
+                let turn = if done.is_empty() { turn } else { Turn::Again };
+                if !done.insert((needed.directories(), needed.sign_in.audience())) {
                     return Ok(());
                 }
-                self.sign_in(name, &needed, force)?;
+                self.sign_in(name, &needed, turn)?;
                 // One sign-in can uncover another, as when a role also asks for an MFA code.
-                return self.context(cx, contexts, context);
+                return self.context(cx, contexts, context, Turn::Again);
             }
             Need::Broken(error) => return self.cannot_help(name, error),
             Need::KeptBy(tool) => {
@@ -113,15 +120,17 @@ impl Run<'_> {
         output::print_line(&needs_nothing)
     }
 
-    fn sign_in(&self, context: &str, needed: &NeededSignIn, force: bool) -> Result<()> {
+    fn sign_in(&self, context: &str, needed: &NeededSignIn, turn: Turn) -> Result<()> {
         let NeededSignIn { id, sign_in, .. } = needed;
         let as_whom =
             |account: Option<String>| account.map(|it| format!(" as {it}")).unwrap_or_default();
-        if !force && sign_in.state() != State::SignInNeeded {
+        let is_forced = self.flags.force && turn == Turn::First;
+        if !is_forced && sign_in.state() != State::SignInNeeded {
             match needed.run(self.waits, |cx| try_a_token(cx, needed)) {
                 Err(error)
                     if error.kind().needs_a_sign_in() || error.cause() == Some(Cause::DeadKey) => {}
                 Err(error) => return self.cannot_help(context, error),
+                Ok(()) if turn == Turn::Again => return Ok(()),
                 Ok(()) => {
                     return output::print_line(&format!(
                         "already signed in to {id}{}",
@@ -136,7 +145,7 @@ impl Run<'_> {
             LoginMethod::Auto
         };
         let account = needed.run(self.waits, |cx| {
-            let rerun_command = &|| rerun_command(self.args);
+            let rerun_command = &|| self.command_for(context);
             sign_in.login(
                 &Context {
                     rerun_command,
@@ -147,6 +156,23 @@ impl Run<'_> {
         });
         let account = account.map_err(|error| error.about(id))?;
         output::print_line(&format!("signed in to {id}{}", as_whom(account)))
+    }
+
+    /// A hint puts the context's variables before this, so it must be about no other context.
+    fn command_for(&self, context: &str) -> Vec<String> {
+        let Login {
+            kubeconfig,
+            force,
+            device_code,
+            ..
+        } = self.flags;
+        let file = (kubeconfig.iter()).map(|path| format!("--kubeconfig={}", path.display()));
+        let words = [program::own_name(), "login", "--context", context].into_iter();
+        (words.chain(force.then_some("--force")))
+            .chain(device_code.then_some("--device-code"))
+            .map(str::to_owned)
+            .chain(file)
+            .collect()
     }
 
     /// A fault that no sign-in mends. Most large kubeconfigs have some, so `--all` goes on.

@@ -160,6 +160,35 @@ fn login_all_makes_each_sign_in_once_and_logout_all_ends_them() {
 }
 
 #[test]
+fn an_entra_sign_in_is_made_once_and_tried_for_each_server() {
+    let world = fleet();
+    let aks = |flags: &str| {
+        running(&format!(
+            "kubecred aks --login devicecode --tenant-id {TENANT} {flags}"
+        ))
+    };
+    let strict = "11111111-2222-3333-4444-555555555555";
+    let contexts = [
+        ("a", aks(&format!("--login-hint {ADA}"))),
+        ("strict", aks(&format!("--server-id {strict}"))),
+    ];
+    write_contexts(&world, &contexts);
+    let login = world.kubecred("login --prompt always").env("CI", "true");
+    login.clone().arg("--force").run().ok();
+    assert_eq!(world.entra.sign_ins(), 1);
+
+    login.arg("--all").run().says(&["already signed in"]);
+    let asks_for_it = |body: &[u8]| String::from_utf8_lossy(body).contains(strict);
+    assert!(
+        world
+            .entra
+            .requests()
+            .iter()
+            .any(|it| asks_for_it(&it.body))
+    );
+}
+
+#[test]
 fn a_named_context_gets_an_answer_even_if_it_has_no_sign_in() {
     let world = fleet();
     for (line, words) in [
@@ -172,7 +201,7 @@ fn a_named_context_gets_an_answer_even_if_it_has_no_sign_in() {
     let typo = world.kubecred("login --context typo").run();
     typo.fails(3, &["typo", "did you mean"]);
     let without_a_terminal = world.kubecred("login").run();
-    without_a_terminal.fails(5, &["eks:sso-session/corp: ", "in a terminal"]);
+    without_a_terminal.fails(5, &["eks:sso-session/corp: ", "login --context admin"]);
 }
 
 #[test]

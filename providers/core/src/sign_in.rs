@@ -40,6 +40,12 @@ pub trait SignIn {
     /// As local files showed it when this value was made.
     fn state(&self) -> State;
 
+    /// What this context's tokens are for, if a service can accept the sign-in for one thing and
+    /// want a new one for another.
+    fn audience(&self) -> Option<String> {
+        None
+    }
+
     /// Whether the tools that kubecred stands in for use this sign-in too.
     fn is_shared(&self) -> bool;
 

@@ -131,6 +131,11 @@ impl kubecred_core::SignIn for Account {
         self.name.clone().filter(|_| self.is_signed_in)
     }
 
+    /// Conditional Access can ask more of a sign-in for one server than for another.
+    fn audience(&self) -> Option<String> {
+        Some(self.user.as_ref()?.target.server.resource().to_owned())
+    }
+
     /// Entra does not say how long a refresh token lasts.
     fn state(&self) -> State {
         if self.is_signed_in {
