@@ -209,6 +209,35 @@ fn bad_input_changes_nothing() {
 }
 
 #[test]
+fn a_config_that_cannot_be_added_to_is_refused_before_the_sign_in() {
+    let world = world();
+    let new = new_session(&world, aws::SSO_START_URL);
+    let config = world.write(".aws/config", "");
+    std::fs::set_permissions(&config, PermissionsExt::from_mode(0o400)).unwrap();
+    new.run().fails(3, &["read-only"]);
+    std::fs::remove_file(&config).unwrap();
+    std::os::unix::fs::symlink("absent", &config).unwrap();
+    new.run().fails(3, &["leads nowhere"]);
+    assert_eq!(world.sso.count(), 0);
+}
+
+#[test]
+fn a_password_in_a_start_url_is_refused_and_not_shown() {
+    let world = world();
+    configure_sso(&world);
+    let with_a_password = format!("https://u:{}@", kubecred_lab::MARKER);
+    world.write(
+        ".aws/config",
+        world
+            .read(".aws/config")
+            .replace("https://", &with_a_password),
+    );
+    let run = eks(&world, "--profile").arg("old one").run();
+    run.fails(3, &["has a password"]);
+    assert!(!run.stderr.contains(kubecred_lab::MARKER));
+}
+
+#[test]
 fn a_vanity_name_must_lead_to_aws() {
     let world = world();
     world.sso.approve_as("dana");

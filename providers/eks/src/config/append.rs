@@ -25,6 +25,17 @@ impl NewSection {
             ));
         }
         let path = config.files.config.path.clone();
+        let fault = match path.metadata() {
+            Ok(file) => file.permissions().readonly().then_some("is read-only"),
+            Err(_) => path.is_symlink().then_some("is a link that leads nowhere"),
+        };
+        if let Some(fault) = fault {
+            let message = format!("cannot add a {kind}, because {} {fault}", path.display());
+            return Err(Error::unusable(
+                message,
+                "mend that, or add the section yourself",
+            ));
+        }
         drop(cx.lock_file(&path)?);
         let header = match (kind, name) {
             ("profile", "default") => name.to_owned(),

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use kubecred_core::{Context, Error, Result};
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use serde::Deserialize;
+use url::Url;
 
 pub use self::start_url::StartUrl;
 pub(crate) use self::token::SsoToken;
@@ -108,6 +109,11 @@ impl Portal {
         start_url: &str,
         region: Region,
     ) -> Result<Self> {
+        // Ids and hints show the address.
+        if Url::parse(start_url).is_ok_and(|url| url.password().is_some()) {
+            let hint = "remove it; the address looks like https://example.awsapps.com/start";
+            return Err(Error::unusable("sso_start_url has a password in it", hint));
+        }
         let [flag, value] = match session {
             Some(name) => ["--sso-session", name],
             None => ["--start-url", start_url],
