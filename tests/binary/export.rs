@@ -98,7 +98,7 @@ fn argo_uses_the_pods_identity_only_when_asked_to() {
     );
     assert_eq!(
         argos_args(&world.kubecred("export argocd --context rancher --token-file /run/key")),
-        "rancher --server https://127.0.0.1:9/k8s/clusters/c-m-1 --token-file /run/key"
+        "rancher --server https://127.0.0.1:9/k8s/clusters/c-m-12345678 --token-file /run/key"
     );
 }
 
