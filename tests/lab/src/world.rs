@@ -13,6 +13,7 @@ use crate::{Cmd, aws, azure, programs, rancher};
 
 /// The discard port, where nothing listens. Any request that would leave loopback fails there.
 const CLOSED_PROXY: &str = "http://127.0.0.1:9";
+const CLOSED_PORT: &str = "127.0.0.1:9";
 
 pub struct World {
     pub home: PathBuf,
@@ -108,6 +109,16 @@ impl World {
                     "AZURE_POD_IDENTITY_AUTHORITY_HOST",
                     &self.managed_identity.url,
                 ),
+            ])
+            // Google's libraries and gcloud each read another of these.
+            .envs(
+                ["GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"]
+                    .map(|name| (name, CLOSED_PORT)),
+            )
+            .envs([
+                ("CLOUDSDK_CORE_CHECK_GCE_METADATA", "false"),
+                ("CLOUDSDK_CORE_DISABLE_USAGE_REPORTING", "true"),
+                ("CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK", "true"),
             ])
             .env("KUBECRED_CACHE_DIR", self.cache())
             .env("KUBECRED_DATA_DIR", self.data())
