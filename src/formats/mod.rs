@@ -2,6 +2,7 @@
 
 pub(crate) mod exec_credential;
 pub(crate) mod json;
+pub(crate) mod location;
 pub(crate) mod output;
 pub(crate) mod pem;
 pub(crate) mod shell;

@@ -41,6 +41,7 @@ pub(crate) use self::undo::Undo;
 pub(crate) use self::user::{AuthProvider, Authentication, User};
 pub(crate) use self::wrapper::{Unwrapped, WrapperArg};
 use crate::formats::json::text_in;
+use crate::formats::location::{LineIndex, Location};
 use crate::formats::yaml::Node;
 
 /// The files in the order in which they win. Some may not exist.
@@ -131,6 +132,19 @@ impl Kubeconfig {
     /// In the order of their names.
     pub(crate) fn contexts(&self) -> Vec<KubeContext> {
         self.contexts.values().map(|it| self.resolve(it)).collect()
+    }
+
+    /// Where each context is defined, by its name.
+    pub(crate) fn context_locations(&self) -> HashMap<&str, Location> {
+        let mut locations = HashMap::new();
+        for file in &self.files {
+            let lines = LineIndex::of(&file.text);
+            for (name, item) in file.items("context").unwrap_or_default() {
+                let location = || Location::new(&file.path, lines.line_at(item.span.start));
+                locations.entry(name).or_insert_with(location);
+            }
+        }
+        locations
     }
 
     /// For each user's name, the clusters that it is used with.

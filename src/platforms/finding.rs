@@ -4,12 +4,14 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+use crate::formats::location::Location;
+
 /// Scripts match on these names, so none may change. Each has a section in docs/troubleshooting.md.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Id {
     #[serde(rename = "aks-server-id")]
+    #[value(name = "aks-server-id")]
     AksAudience,
     Anonymous,
     ApiVersion,
@@ -76,6 +78,8 @@ pub(crate) struct Finding {
     pub(crate) severity: Severity,
     pub(crate) message: String,
     pub(crate) fix: Fix,
+    /// `None` if it is about the whole of what was checked.
+    pub(crate) location: Option<Location>,
 }
 
 impl Finding {
@@ -90,6 +94,7 @@ impl Finding {
             severity,
             message: message.to_string(),
             fix: fix.into_iter().collect(),
+            location: None,
         }
     }
 
@@ -124,6 +129,13 @@ mod tests {
         let manual = include_str!("../../docs/troubleshooting.md");
         for name in names() {
             assert!(manual.contains(&format!("| `{name}` |")), "{name}");
+        }
+    }
+
+    #[test]
+    fn every_id_is_spelled_alike_in_reports_and_in_flags() {
+        for (id, name) in Id::value_variants().iter().zip(names()) {
+            assert_eq!(id.to_possible_value().unwrap().get_name(), name);
         }
     }
 

@@ -27,6 +27,7 @@ mod crowds;
 mod docs;
 mod doctor;
 mod doctor_files;
+mod doctor_gate;
 mod doctor_plugins;
 mod eks;
 mod eks_dialects;

@@ -13,7 +13,8 @@ use super::check::Check;
 use super::refusal;
 use crate::formats::FILE_LIMIT;
 use crate::formats::exec_credential::{ApiVersion, version_problem};
-use crate::formats::json::{decode_base64, is_on, list_in, text_in};
+use crate::formats::json::{decode_base64, is_on, text_in};
+use crate::formats::location::{LineIndex, Location};
 use crate::formats::shell::note;
 use crate::formats::yaml;
 use crate::kubeconfig::{Credential, Stanza, client_certificate};
@@ -28,6 +29,7 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
         setup
             .context(Prompt::Never)
             .read_text_within("the Argo CD file", file, FILE_LIMIT)?;
+    let lines = LineIndex::of(&text);
     let mut checks = Vec::new();
     for document in yaml::documents(&text) {
         let document = document.map_err(|place| {
@@ -36,15 +38,19 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
                 "correct it",
             )
         })?;
-        let document = document.to_json();
-        let items = list_in(&document, "items").iter();
-        let is_a_cluster = |it: &&Value| match it.pointer(TYPE_LABEL) {
+        let items = document.get("items").map_or(&[][..], |it| it.items());
+        let is_a_cluster = |it: &Value| match it.pointer(TYPE_LABEL) {
             Some(label) => label == "cluster",
             None => field(it, "server").is_some() && field(it, "config").is_some(),
         };
-        for secret in items.chain([&document]).filter(is_a_cluster) {
+        for node in items.iter().chain([&document]) {
+            let secret = &node.to_json();
+            if !is_a_cluster(secret) {
+                continue;
+            }
             let name = secret.pointer("/metadata/name").and_then(Value::as_str);
             let mut check = Check::of("argocd", name.unwrap_or("(no name)"));
+            check.location = Some(Location::new(file, lines.line_at(node.span.start)));
             check.step("file", file.display());
             if let Err(error) = check_secret(&setup.context(Prompt::Never), secret, &mut check) {
                 check.error(Id::SettingInvalid, &error, [note(error.hint())]);

@@ -6,6 +6,7 @@ use kubecred_core::text::{one_line, printable};
 use serde::Serialize;
 
 use super::report::Printer;
+use crate::formats::location::Location;
 use crate::platforms::finding::{Finding, Id, Severity};
 
 #[derive(Serialize)]
@@ -24,6 +25,9 @@ pub(super) struct Check {
     pub(super) steps: Vec<Step>,
     #[serde(skip)]
     pub(super) findings: Vec<Finding>,
+    /// Where the subject starts.
+    #[serde(skip)]
+    pub(super) location: Option<Location>,
     #[serde(skip)]
     pub(super) offers_convert: bool,
     /// Prints each step as it is made, so that a slow one is no silent wait.
@@ -39,6 +43,7 @@ impl Check {
             user: None,
             steps: Vec::new(),
             findings: Vec::new(),
+            location: None,
             offers_convert: false,
             live_printer: None,
         }
@@ -101,6 +106,10 @@ impl Check {
         for finding in self.findings.iter_mut().filter(|finding| is_it(finding.id)) {
             finding.severity = Severity::Warning;
         }
+    }
+
+    pub(super) fn location_of<'a>(&'a self, finding: &'a Finding) -> Option<&'a Location> {
+        finding.location.as_ref().or(self.location.as_ref())
     }
 
     pub(super) fn has(&self, is_it: impl Fn(Id) -> bool) -> bool {

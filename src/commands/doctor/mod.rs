@@ -9,10 +9,12 @@ mod consul;
 mod context;
 mod credential;
 mod every_context;
+mod gate;
 mod plugin;
 mod refusal;
 mod report;
 mod rights;
+mod sarif;
 mod subject;
 mod terraform;
 mod who_am_i;
@@ -23,8 +25,10 @@ use std::process::ExitCode;
 use kubecred_core::{Context, Env, Prompt, Result};
 
 use self::check::Check;
+use self::gate::Gate;
+use self::report::Format;
 use self::subject::Subject;
-use crate::formats::output::Format;
+use crate::formats::location::Location;
 use crate::formats::shell::note;
 use crate::kubeconfig::{self, Kubeconfig};
 use crate::platforms::finding::Id;
@@ -62,6 +66,9 @@ pub(crate) struct Doctor {
     /// Check a Consul auth method, given as JSON
     #[arg(long, value_name = "FILE")]
     consul: Option<PathBuf>,
+
+    #[command(flatten)]
+    gate: Gate,
 
     /// Look for the last failure here
     #[arg(long, value_name = "DIR")]
@@ -105,9 +112,12 @@ impl Doctor {
         if checks.is_empty() {
             checks = self.check_contexts(&setup, printer)?;
         }
+        let silenced = self
+            .gate
+            .silence(&setup.context(Prompt::Never), &mut checks);
         let last_failure = last_failure::read(env, self.cache_dir.as_deref());
-        printer.finish(&checks, last_failure.as_ref(), self.all)?;
-        Ok(u8::from(checks.iter().any(Check::has_error)).into())
+        printer.finish(&checks, last_failure.as_ref(), self.all, silenced)?;
+        Ok(u8::from(self.gate.fails(&checks)).into())
     }
 
     /// These files may be anybody's. So no command in them is run, and only their own
@@ -123,11 +133,9 @@ impl Doctor {
         }
         if let Some(file) = expand(&self.consul) {
             let kubeconfigs = kubeconfig::paths(setup.env, self.kubeconfig.as_deref());
-            checks.push(consul::check(
-                &setup.context(Prompt::Never),
-                &file,
-                &kubeconfigs,
-            )?);
+            let mut check = consul::check(&setup.context(Prompt::Never), &file, &kubeconfigs)?;
+            check.location = Some(Location::new(&file, 1));
+            checks.push(check);
         }
         Ok(checks)
     }
@@ -142,15 +150,27 @@ impl Doctor {
             }
             config => config?,
         };
+        let mut checks = self.check_chosen_contexts(setup, &cx, &config, printer)?;
+        let locations = config.context_locations();
+        for check in &mut checks {
+            check.location = locations.get(&*check.subject).cloned();
+        }
+        Ok(checks)
+    }
+
+    fn check_chosen_contexts(
+        &self,
+        setup: &Setup,
+        cx: &Context,
+        config: &Kubeconfig,
+        printer: report::Printer,
+    ) -> Result<Vec<Check>> {
         if let Some(all) = self
             .all
             .then(|| config.contexts())
             .filter(|it| !it.is_empty())
         {
-            return Ok(every_context::check(
-                setup,
-                &Subject::all(&cx, &config, all)?,
-            ));
+            return Ok(every_context::check(setup, &Subject::all(cx, config, all)?));
         }
         let named = self.context.iter().map(|name| config.context(Some(name)));
         let mut chosen = named.collect::<Result<Vec<_>>>()?;
@@ -160,7 +180,7 @@ impl Doctor {
                 Err(error) => return Ok(nothing_to_follow(&error.message(), &error.hint())),
             }
         }
-        let chosen = Subject::all(&cx, &config, chosen)?;
+        let chosen = Subject::all(cx, config, chosen)?;
         let checks = chosen.iter().map(|subject| {
             let mut check = Check::of("context", &subject.context.name);
             if chosen.len() == 1 {

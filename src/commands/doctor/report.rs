@@ -1,4 +1,4 @@
-//! The report, for people and as JSON.
+//! The report, for people, as JSON and as SARIF.
 
 use std::fmt::Write;
 use std::io::{self, IsTerminal};
@@ -9,9 +9,17 @@ use kubecred_core::{Clock, Env, Result, SystemClock};
 use serde::Serialize;
 
 use super::check::{Check, Step};
-use crate::formats::output::{self, Format, name_of};
+use super::sarif;
+use crate::formats::output::{self, name_of};
 use crate::platforms::finding::{Finding, Id, Severity};
 use crate::storage::last_failure::LastFailure;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+    Sarif,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Printer {
@@ -51,6 +59,7 @@ impl Printer {
         checks: &[Check],
         last_failure: Option<&LastFailure>,
         as_a_table: bool,
+        silenced: usize,
     ) -> Result<()> {
         #[derive(Serialize)]
         struct Row<'a> {
@@ -59,6 +68,8 @@ impl Printer {
             message: &'a str,
             fix: String,
             subject: &'a str,
+            file: Option<String>,
+            line: Option<usize>,
         }
         #[derive(Serialize)]
         struct Report<'a> {
@@ -67,6 +78,9 @@ impl Printer {
             last_failure: Option<&'a LastFailure>,
         }
 
+        if self.format == Format::Sarif {
+            return output::print_json(&sarif::log(checks));
+        }
         if self.format == Format::Json {
             let rows = checks.iter().flat_map(|check| {
                 worst_first(check).into_iter().map(|finding| Row {
@@ -75,6 +89,8 @@ impl Printer {
                     message: &finding.message,
                     fix: finding.fix.join("\n"),
                     subject: &check.subject,
+                    file: (check.location_of(finding)).map(|it| it.file.display().to_string()),
+                    line: check.location_of(finding).map(|it| it.line),
                 })
             });
             return output::print_json(&Report {
@@ -93,7 +109,7 @@ impl Printer {
         let mut parts: Vec<_> = in_full.map(|check| self.check(check)).collect();
         parts.extend(last_failure.map(|failure| self.last_failure(failure)));
         parts.extend(as_a_table.then(|| table(checks)));
-        parts.push(tally(checks));
+        parts.push(tally(checks, silenced));
         output::print(&parts.join("\n"))
     }
 
@@ -134,6 +150,10 @@ impl Printer {
                 self.paint(colour.bold(), &label),
                 finding.message
             );
+            if let Some(at) = &finding.location {
+                let place = one_line(&format!("at {}:{}", at.file.display(), at.line));
+                let _ = writeln!(text, "  {}", self.paint(Style::new().dim(), &place));
+            }
             text.extend(finding.fix.iter().map(|line| format!("    {line}\n")));
         }
         text
@@ -176,7 +196,7 @@ fn table(checks: &[Check]) -> String {
     output::table([heading].into_iter().chain(rows))
 }
 
-fn tally(checks: &[Check]) -> String {
+fn tally(checks: &[Check], silenced: usize) -> String {
     let findings = || checks.iter().flat_map(|check| &check.findings);
     let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| {
         match findings().filter(|it| it.severity == severity).count() {
@@ -185,5 +205,8 @@ fn tally(checks: &[Check]) -> String {
             count => format!("{count} {}s", name_of(severity)),
         }
     });
-    format!("{errors}, {warnings}\n")
+    match silenced {
+        0 => format!("{errors}, {warnings}\n"),
+        _ => format!("{errors}, {warnings}, {silenced} ignored\n"),
+    }
 }
