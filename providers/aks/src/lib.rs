@@ -14,7 +14,6 @@ mod native;
 mod person;
 mod pop;
 mod request;
-mod rsa_key;
 mod target;
 mod tool;
 

@@ -5,14 +5,12 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use kubecred_core::jwt::base64url;
-use kubecred_core::{Error, Result, Secret, Timestamp, Token, after, random};
+use kubecred_core::{Error, Result, RsaKey, Secret, Timestamp, Token, after, random};
 use ring::digest::{SHA256, digest};
 use rsa::PrivateKey;
 use rsa::pkcs8::EncodePrivateKey;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::rsa_key::RsaKey;
 
 /// The cluster accepts a signed wrapper for 15 minutes, even if the token inside lasts longer.
 const WRAPPER_LIFE: Duration = Duration::from_mins(14);

@@ -28,6 +28,7 @@ pub use files::atomic;
 pub use files::lock::{LockedFile, create_private_dir, is_root_in_anothers_place, open_lock_file};
 pub use files::read::looks_like_a_path;
 pub use files::stored::{Stored, StoredGuard};
+pub use formats::rsa_key::RsaKey;
 pub use formats::size::Size;
 pub use formats::{ini, jwt, text};
 pub use memo::Memo;

@@ -4,13 +4,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::jwt::base64url;
-use kubecred_core::{Context, Error, Result, Secret, Timestamp, random, text};
+use kubecred_core::{Context, Error, Result, RsaKey, Secret, Timestamp, random, text};
 use p12_keystore::{KeyStore, KeyStoreEntry, Pkcs12ImportPolicy};
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use serde_json::json;
 
 use crate::Certificate;
-use crate::rsa_key::RsaKey;
 use crate::target::Target;
 
 /// The file's bytes. They are parsed only on a cache miss, as PKCS#12 is slow to decrypt.

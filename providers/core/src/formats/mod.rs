@@ -2,5 +2,6 @@
 
 pub mod ini;
 pub mod jwt;
+pub(crate) mod rsa_key;
 pub(crate) mod size;
 pub mod text;
