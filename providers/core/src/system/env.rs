@@ -92,6 +92,17 @@ impl Env {
         self.raw(name).filter(|raw| !raw.is_empty()).map(Path::new)
     }
 
+    /// The variables whose names start with `prefix`, exactly as set, sorted by name.
+    pub fn starting_with(&self, prefix: &str) -> Vec<(&OsStr, &OsStr)> {
+        let has_prefix = |name: &OsStr| {
+            let start = name.to_str().and_then(|name| name.get(..prefix.len()));
+            start.is_some_and(|start| is_named(start.as_ref(), prefix))
+        };
+        let mut found: Vec<_> = self.vars().filter(|(name, _)| has_prefix(name)).collect();
+        found.sort_by_key(|(name, _)| *name);
+        found
+    }
+
     /// This environment, with one variable set or replaced.
     pub fn with(&self, name: &str, value: &str) -> Self {
         let mut env = self.clone();
