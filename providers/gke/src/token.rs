@@ -1,0 +1,39 @@
+//! Checking an access token, wherever it came from.
+
+use std::time::Duration;
+
+use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
+
+/// An organisation can allow 12 hours. A wrong expiry must not keep a token cached for ever.
+const LONGEST_LIFE: Duration = Duration::from_hours(12);
+/// A Google token does not say when it expires, so the client is told to ask again this soon.
+const ASSUMED_LIFE: Duration = Duration::from_mins(1);
+
+/// The error says what is wrong with the token.
+pub(crate) fn usable(
+    value: Secret,
+    expiry: Option<Timestamp>,
+    now: Timestamp,
+) -> Result<Token, &'static str> {
+    if value.expose().is_empty() || !value.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err("its token is empty, or cannot be sent in a header");
+    }
+    let expiry = expiry.unwrap_or(after(now, ASSUMED_LIFE));
+    if expiry <= now {
+        return Err("its token has already expired by this machine's clock");
+    }
+    Ok(Token {
+        value,
+        expires_at: expiry.min(after(now, LONGEST_LIFE)),
+    })
+}
+
+/// A finished token that the variable `name` holds.
+pub(crate) fn given(cx: &Context, name: &str, value: &Secret) -> Result<Token> {
+    usable(value.clone(), None, cx.now()).map_err(|problem| {
+        Error::unusable(
+            format!("{name} is not usable: {problem}"),
+            format!("set {name} to the output of `gcloud auth print-access-token`, or unset it"),
+        )
+    })
+}
