@@ -1,0 +1,203 @@
+//! `--login gcloud`: asking the real gcloud, and caching under all that chooses its account.
+
+mod config;
+mod credential;
+mod output;
+
+use std::fmt;
+
+use kubecred_core::cache::{Fetched, Key, Reuse};
+use kubecred_core::{
+    Basis, Child, Context, Error, Identity, Inspection, Result, State, TerminalAccess, Token, host,
+};
+
+use self::config::Properties;
+pub(crate) use self::config::{Config, directory, usual_directory};
+pub(crate) use self::credential::Credential;
+use self::credential::TOKEN_VARIABLE;
+use self::output::Output;
+use crate::sign_in::{self, GcloudSignIn, Kind};
+use crate::{Account, Gke, PROVIDER, token};
+
+const PROGRAM: &str = if cfg!(windows) {
+    "gcloud.cmd"
+} else {
+    "gcloud"
+};
+/// gcloud renews its token in the last 5 minutes, but the cache asks for a new one sooner.
+const MIN_EXPIRY: &str = "--min-expiry=20m";
+
+pub(crate) struct Gcloud {
+    request: Gke,
+    config: Config,
+    credential: Option<Credential>,
+}
+
+impl Gcloud {
+    pub(crate) fn resolve(cx: &Context, request: Gke, config: Config) -> Result<Self> {
+        let credential = Credential::chosen(cx, &config, request.account.as_ref())?;
+        if let (Some(account), Some(credential)) = (&request.account, &credential)
+            && !credential.name().is_some_and(|name| account.is(name))
+        {
+            return Err(overridden(account, credential));
+        }
+        Ok(Self {
+            request,
+            config,
+            credential,
+        })
+    }
+
+    pub(crate) fn inspect(&self, cx: &Context) -> Inspection {
+        let sign_in = self.sign_in(cx);
+        let is_signed_out = self.credential.is_none() && self.is_signed_out(cx);
+        Inspection {
+            identity: (!is_signed_out).then(|| self.to_string()),
+            basis: sign_in.map_or(Basis::Unattended(State::Unknown), |sign_in| {
+                Basis::SignIn(Box::new(sign_in))
+            }),
+        }
+    }
+
+    /// `None` if gcloud is given a token or a file, and so uses no sign-in.
+    fn sign_in(&self, cx: &Context) -> Option<GcloudSignIn> {
+        let (account, state) = match &self.credential {
+            Some(Credential::Account(name)) => (Some(name.as_str()), State::Unknown),
+            Some(_) => return None,
+            None if self.is_signed_out(cx) => (None, State::SignInNeeded),
+            None => (None, State::Unknown),
+        };
+        Some(GcloudSignIn::of_account(cx, account, state))
+    }
+
+    /// Where no account is set. Under WSL, gcloud may be Windows', whose files are elsewhere.
+    fn is_signed_out(&self, cx: &Context) -> bool {
+        !self.config.is_on_google_cloud(cx) && cx.env.path("WSL_DISTRO_NAME").is_none()
+    }
+
+    /// The properties that gcloud should report, with the flags on top.
+    fn properties(&self) -> Properties {
+        let (request, own) = (&self.request, self.config.properties.clone());
+        let impersonation = request.impersonation.as_ref().map(ToString::to_string);
+        Properties {
+            account: (request.account.as_ref().map(Account::to_string)).or(own.account),
+            impersonate_service_account: impersonation.or(own.impersonate_service_account),
+            ..own
+        }
+    }
+
+    fn flags(&self) -> Vec<String> {
+        let Gke {
+            account,
+            impersonation,
+            project,
+            ..
+        } = &self.request;
+        let flags = [
+            account.as_ref().map(|it| format!("--account={it}")),
+            (impersonation.as_ref()).map(|it| format!("--impersonate-service-account={it}")),
+            project.as_ref().map(|it| format!("--project={it}")),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
+    fn key(&self, cx: &Context) -> Result<Key> {
+        let key = self.config.add_to(cx, Key::of(PROVIDER, "gcloud"))?;
+        let key = (self.flags().iter()).fold(key, |key, flag| key.with("flag", flag));
+        let key = (self.credential.iter()).fold(key, |key, it| it.add_to(key));
+        let key = if self.credential.as_ref().is_some_and(Credential::is_visible) {
+            key.describing(self)
+        } else {
+            let key = key.with("host", host::fingerprint());
+            key.describing(self).reuse(Reuse::OnlyIfAsked)
+        };
+        let account = self.credential.as_ref().and_then(Credential::name);
+        Ok(key.owned_by(Kind::Account.owner(account)))
+    }
+
+    fn run(&self, cx: &Context) -> Result<Output> {
+        let renewal = if cx.cache.refresh {
+            "--force-auth-refresh"
+        } else {
+            MIN_EXPIRY
+        };
+        let words = ["config", "config-helper", "--format=json", renewal];
+        let output = cx.run(&Child {
+            name: "gcloud",
+            program: PROGRAM.into(),
+            args: [words.map(str::to_owned).into(), self.flags()].concat(),
+            install_hint: "install the Google Cloud CLI and put it on PATH, or use --login adc",
+            terminal: TerminalAccess::Unused,
+        })?;
+        if !output.status.success() {
+            let name = self.credential.as_ref().and_then(Credential::name);
+            let sign_in =
+                (self.sign_in(cx)).filter(|_| !name.is_some_and(sign_in::is_a_service_account));
+            let error = output::failure(&output.stderr, sign_in.map(|it| it.login_hint()));
+            return Err(match &self.credential {
+                Some(Credential::TokenFile(token)) => error.masking(token),
+                _ => error,
+            });
+        }
+        output::parse(cx, output.stdout)
+    }
+
+    /// A wrapper script, or Windows' gcloud under WSL, can have settings that are not seen here.
+    /// Returns whether gcloud used the expected ones, and fails if it overrode a flag.
+    fn agrees_with(&self, used: &Properties) -> Result<bool> {
+        let expected = self.properties();
+        let has_the_account = used.account == expected.account
+            && used.access_token_file == expected.access_token_file
+            && used.credential_file_override == expected.credential_file_override;
+        if let Some(account) = self.request.account.as_ref().filter(|_| !has_the_account) {
+            return Err(overridden(account, &"another credential"));
+        }
+        Ok(*used == expected)
+    }
+}
+
+fn overridden(account: &Account, by: &dyn fmt::Display) -> Error {
+    Error::unusable(
+        format!("--account is {account}, but gcloud would use {by} in its place"),
+        "unset that variable or property, or leave --account out",
+    )
+}
+
+impl Identity for Gcloud {
+    fn token(&self, cx: &Context) -> Result<Token> {
+        if let Some(Credential::TokenVariable(token)) = &self.credential
+            && self.properties().impersonate_service_account.is_none()
+        {
+            return token::given(cx, TOKEN_VARIABLE, token);
+        }
+        let key = self.key(cx)?;
+        let token = cx.cached_token(&key, |cx| {
+            let Output { token, properties } = self.run(cx)?;
+            let agrees = properties.map_or(Ok(true), |used| self.agrees_with(&used))?;
+            let afterwards = Config::read(cx)
+                .and_then(|config| Self::resolve(cx, self.request.clone(), config)?.key(cx));
+            if agrees && afterwards.is_ok_and(|it| it.id() == key.id()) {
+                return Ok(Fetched::Store(token));
+            }
+            cx.note(format_args!(
+                "not caching: gcloud's files changed meanwhile, or do not show what it used"
+            ));
+            Ok(Fetched::DoNotStore(token))
+        })?;
+        Ok(token.with_safety_margin(cx.now()))
+    }
+}
+
+impl fmt::Display for Gcloud {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(chain) = self.properties().impersonate_service_account {
+            let target = chain.rsplit(',').next().unwrap_or_default().trim();
+            write!(f, "{target}, impersonated by ")?;
+        }
+        match &self.credential {
+            Some(Credential::Account(name)) => write!(f, "gcloud's account {name}"),
+            Some(credential) => write!(f, "gcloud, with {credential}"),
+            None => f.write_str("gcloud's account"),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What `gcloud config config-helper` prints, when it works and when it fails.
+
+use kubecred_core::{Context, Error, ErrorKind, Result, Secret, Timestamp, Token, text};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::config::Properties;
+use crate::token;
+
+const DEBUG_HINT: &str = "run `gcloud config config-helper` to see all that it prints";
+/// gcloud gives the kind of a failure only as text on stderr.
+const OUTAGE_SIGNS: [&str; 8] = [
+    "Max retries exceeded",
+    "ConnectionError",
+    "Connection aborted",
+    "TransportError",
+    "timed out",
+    "temporarily_unavailable",
+    "internal_failure",
+    "UNAVAILABLE",
+];
+const REFUSAL_SIGNS: [&str; 3] = [
+    "Failed to impersonate",
+    "PERMISSION_DENIED",
+    "problem refreshing",
+];
+
+#[derive(Deserialize)]
+struct Json {
+    credential: Credential,
+    #[serde(default)]
+    configuration: Value,
+}
+
+#[derive(Deserialize)]
+struct Credential {
+    access_token: Secret,
+    /// It is null for a token that gcloud was only given.
+    token_expiry: Option<Timestamp>,
+}
+
+pub(super) struct Output {
+    pub(super) token: Token,
+    /// Those that gcloud says it used. `None` if it does not say.
+    pub(super) properties: Option<Properties>,
+}
+
+pub(super) fn parse(cx: &Context, stdout: Vec<u8>) -> Result<Output> {
+    let unusable = |problem: &str| {
+        let message = format!("the output of gcloud is not usable: {problem}");
+        Error::unusable(message, DEBUG_HINT)
+    };
+    let json = text::decode(stdout).ok_or_else(|| unusable("it is not text"))?;
+    let Json {
+        credential,
+        configuration,
+    } = text::parse_json(json.as_bytes()).map_err(|problem| unusable(&problem))?;
+    let used = configuration.get("properties");
+    let property = |pointer| {
+        let value = used?.pointer(pointer)?.as_str()?;
+        (!value.is_empty()).then(|| value.to_owned())
+    };
+    if property("/auth/authorization_token_file").is_some() {
+        return Err(Error::unusable(
+            "gcloud has auth/authorization_token_file set, which kubecred cannot send",
+            "run `gcloud config unset auth/authorization_token_file`",
+        ));
+    }
+    Ok(Output {
+        token: token::usable(credential.access_token, credential.token_expiry, cx.now())
+            .map_err(unusable)?,
+        properties: used.map(|_| Properties {
+            access_token_file: property("/auth/access_token_file"),
+            credential_file_override: property("/auth/credential_file_override"),
+            account: property("/core/account"),
+            impersonate_service_account: property("/auth/impersonate_service_account"),
+        }),
+    })
+}
+
+/// `login_hint` is `None` if no person's sign-in would mend the credential.
+pub(super) fn failure(stderr: &str, login_hint: Option<String>) -> Error {
+    let mut lines = stderr.lines().map(str::trim).filter(|it| !it.is_empty());
+    let said = (lines.clone().find_map(|it| it.strip_prefix("ERROR: ")))
+        .map(|it| it.trim_start_matches("(gcloud.config.config-helper) "))
+        .or_else(|| lines.next_back());
+    let message = format!("gcloud failed: {}", said.unwrap_or("it gave no reason"));
+    let says = |signs: &[&str]| signs.iter().any(|sign| stderr.contains(sign));
+
+    match login_hint {
+        _ if says(&OUTAGE_SIGNS) => Error::unavailable(
+            message,
+            "check the network and the proxy settings, and try again",
+        ),
+        Some(hint) if says(&["gcloud auth login"]) => {
+            Error::new(ErrorKind::SignedOut, message, hint)
+        }
+        _ if says(&REFUSAL_SIGNS) => Error::refused(message, DEBUG_HINT),
+        _ => Error::unusable(message, DEBUG_HINT),
+    }
+}
