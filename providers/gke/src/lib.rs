@@ -2,6 +2,17 @@
 //!
 //! This crate is a part of the `kubecred` binary and has no stable interface of its own.
 
+mod adc;
+mod auto;
+mod gcloud;
+mod google;
 mod names;
+mod request;
+mod sign_in;
+mod token;
 
+pub use google::EMAIL_SCOPE;
 pub use names::{Account, Impersonation};
+pub use request::{Dialect, Gke, Mode};
+
+const PROVIDER: &str = "gke";
