@@ -143,7 +143,7 @@ fn refuse_another_tools_command(definition: &clap::Command, args: &[String]) -> 
     };
     match command_words(args) {
         [Some(word), Some(_)] if !is_ours(word) => Err(usage::not_our_command(word)),
-        [Some(word @ ("gcp" | "configure")), None] => Err(usage::not_our_command(word)),
+        [Some(word @ "configure"), None] => Err(usage::not_our_command(word)),
         _ => Ok(()),
     }
 }

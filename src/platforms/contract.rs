@@ -44,6 +44,12 @@ pub(crate) trait Platform: Sync {
         None
     }
 
+    /// For a tool whose stanzas have no command word: the stanza that does the same in kubecred, or
+    /// why there is none. `None` if `program` is not such a tool of this platform's.
+    fn translate_stanza(&self, _program: &str, _stanza: &Stanza) -> Option<Result<Plugin, String>> {
+        None
+    }
+
     /// Fails if something outside a stanza makes its tool do what kubecred would not. `cx` has the
     /// stanza's own variables. It is asked for every user, so it should read files through the memo.
     fn check_takeover(&self, _cx: &Context, _plugin: &Plugin) -> Result<()> {

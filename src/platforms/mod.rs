@@ -7,6 +7,7 @@ mod contract;
 mod eks;
 pub(crate) mod finding;
 pub(crate) mod flags;
+mod gke;
 mod plugin;
 pub(crate) mod pod;
 mod rancher;
@@ -31,6 +32,7 @@ pub(crate) use self::plugin::Plugin;
 pub(crate) static ALL: &[&dyn Platform] = &[
     &eks::EksPlatform,
     &aks::AksPlatform,
+    &gke::GkePlatform,
     &rancher::RancherPlatform,
 ];
 

@@ -20,8 +20,12 @@ pub(crate) struct PodFlags {
     #[arg(long, value_name = "ID")]
     pub(super) client_id: Option<String>,
 
-    /// Use the pods' own AWS role or Azure workload identity
-    #[arg(long, conflicts_with_all = ["role_arn", "login"])]
+    /// For GKE: the service account that Argo CD's pods impersonate
+    #[arg(long, value_name = "EMAIL", conflicts_with_all = ["role_arn", "login", "client_id"])]
+    pub(super) impersonate_service_account: Option<String>,
+
+    /// Use the pods' own AWS role, or Azure or Google workload identity
+    #[arg(long, conflicts_with_all = ["role_arn", "login", "impersonate_service_account"])]
     pub(super) pod_identity: bool,
 
     /// For Rancher: read the key from this file in the pods, and not from a variable

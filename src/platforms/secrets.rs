@@ -58,9 +58,16 @@ impl Sensitivity {
         let mut harmless = platforms()
             .flat_map(|it| it.harmless_variables)
             .chain(HARMLESS_EVERYWHERE);
-        let is_path = ["_CERTIFICATE", "_DIR", "_FILE", "_PATH"]
-            .iter()
-            .any(|end| name.ends_with(end));
+        let is_path = [
+            "_CERTIFICATE",
+            "_CREDENTIALS",
+            "_DIR",
+            "_FILE",
+            "_OVERRIDE",
+            "_PATH",
+        ]
+        .iter()
+        .any(|end| name.ends_with(end));
         if platforms().flat_map(|it| it.secret_variables).any(is_it) {
             Self::Secret
         } else if is_named_like_a_secret(&name) || !harmless.any(is_it) {

@@ -94,7 +94,8 @@ impl Takeover {
         let is_ours = program::OWN_NAMES.contains(&name.as_str());
         let unknown =
             || format!("it runs {name}, a wrapper or a plugin that kubecred does not stand in for");
-        let plugin = match Plugin::of(stanza) {
+        let translated = ALL.iter().find_map(|it| it.translate_stanza(&name, stanza));
+        let plugin = match translated.transpose()?.or_else(|| Plugin::of(stanza)) {
             None if is_ours => return Err("its arguments ask kubecred for no token".into()),
             plugin => plugin.ok_or_else(unknown)?,
         };

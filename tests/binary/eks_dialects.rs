@@ -84,7 +84,6 @@ fn unsupported_arguments_are_refused_by_name() {
         "--profile p sts get-caller-identity",
         "eks update-kubeconfig --name lab",
         "configure",
-        "gcp",
     ] {
         world.kubecred(line).run().fails(2, &["only mints tokens"]);
     }
