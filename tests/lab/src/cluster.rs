@@ -179,6 +179,8 @@ fn review_token(request: &Request) -> Response {
         Ok("admin".to_owned())
     } else if token.starts_with("k8s-aws") {
         aws::verify(token, aws::CLUSTER).map(|principal| principal.arn)
+    } else if token.starts_with("ya29.") {
+        crate::google::verify(token)
     } else {
         azure::verify(token)
     };

@@ -10,6 +10,7 @@ mod clock;
 pub mod cluster;
 #[cfg(unix)]
 pub mod consul;
+pub mod google;
 mod jwt;
 pub mod pki;
 pub mod programs;

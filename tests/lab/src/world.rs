@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::clock::{Clock, Offset};
 use crate::pki::LAB_CA;
-use crate::{Cmd, aws, azure, programs, rancher};
+use crate::{Cmd, aws, azure, google, programs, rancher};
 
 /// The discard port, where nothing listens. Any request that would leave loopback fails there.
 const CLOSED_PROXY: &str = "http://127.0.0.1:9";
@@ -22,6 +22,7 @@ pub struct World {
     pub aws_metadata: aws::Metadata,
     pub entra: azure::Entra,
     pub managed_identity: azure::ManagedIdentity,
+    pub google: google::Google,
     pub rancher: rancher::Rancher,
     kubecred: PathBuf,
     offset: Offset,
@@ -47,6 +48,7 @@ impl World {
             aws_metadata: aws::Metadata::start(),
             entra: azure::Entra::start(),
             managed_identity: azure::ManagedIdentity::start(),
+            google: google::Google::start(),
             rancher: rancher::Rancher::start(),
             kubecred: kubecred.into(),
             offset,
@@ -110,6 +112,7 @@ impl World {
                     &self.managed_identity.url,
                 ),
             ])
+            .envs(self.google.endpoint_variables())
             // Google's libraries and gcloud each read another of these.
             .envs(
                 ["GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"]
