@@ -44,7 +44,7 @@ impl Store for Spy {
     }
 }
 
-type Variables = Vec<(&'static str, String)>;
+pub(crate) type Variables = Vec<(&'static str, String)>;
 
 /// These differ between shells and clients, and must never change a key.
 const UNRELATED_VARIABLES: [&str; 7] = [
@@ -89,7 +89,9 @@ const WORDS: [&str; 3] = ["ab", "aba", "bab"];
 
 /// Checks that two keys are equal exactly when all `N` inputs are. `request` also gets a word of
 /// noise, which it puts wherever it must make no difference.
-fn check<const N: usize, P: Provider>(request: impl Fn(&World, [&str; N], &str) -> (P, Variables)) {
+pub(crate) fn check<const N: usize, P: Provider>(
+    request: impl Fn(&World, [&str; N], &str) -> (P, Variables),
+) {
     let world = world();
     let any = || prop::sample::select(&WORDS[..]);
     let inputs = (
