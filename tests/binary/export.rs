@@ -15,7 +15,7 @@ fn argos_exec(command: &Cmd) -> Value {
     serde_json::from_str::<Value>(secret["stringData"]["config"].as_str().unwrap()).unwrap()["execProviderConfig"].clone()
 }
 
-fn argos_args(command: &Cmd) -> String {
+pub(crate) fn argos_args(command: &Cmd) -> String {
     serde_json::from_value::<Vec<String>>(argos_exec(command)["args"].clone())
         .unwrap()
         .join(" ")
