@@ -5,7 +5,9 @@ pub(crate) mod json;
 pub(crate) mod location;
 pub(crate) mod output;
 pub(crate) mod pem;
+pub(crate) mod shape;
 pub(crate) mod shell;
+pub(crate) mod spelling;
 pub(crate) mod terraform;
 pub(crate) mod yaml;
 

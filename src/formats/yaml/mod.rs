@@ -1,5 +1,6 @@
 //! YAML, and so JSON too: reading it with positions, changing it in place, and writing it.
 
+mod go;
 mod patch;
 mod read;
 mod sharing;
@@ -7,6 +8,7 @@ mod splice;
 mod tree;
 mod write;
 
+pub(crate) use self::go::refused_by_go;
 pub(crate) use self::patch::patch;
 pub(crate) use self::read::{documents, parse};
 pub(crate) use self::splice::{Splice, apply};

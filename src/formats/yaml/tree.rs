@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 pub(crate) struct Node {
     /// In bytes, with its anchor and tag.
@@ -88,12 +88,6 @@ impl Node {
             Kind::Scalar { text, .. } => Some(text),
             _ => None,
         }
-    }
-
-    /// Whether a reader with types would refuse it where it wants text.
-    pub(crate) fn is_a_number_or_a_switch(&self) -> bool {
-        matches!(&self.resolved().kind, Kind::Scalar { text, is_plain: true, .. }
-            if text.parse::<Number>().is_ok() || text.parse::<bool>().is_ok())
     }
 
     pub(crate) fn items(&self) -> &[Rc<Self>] {
