@@ -35,12 +35,18 @@ impl Entry<User> {
                 "the user {} has both a token and a username, which kubectl refuses",
                 self.name
             );
-            return Err(Error::unusable(message, "remove one of them"));
+            let hint = "keep only the one that this cluster should get";
+            return Err(Error::unusable(message, hint));
         }
+        // kubectl does not look at a key that has no certificate.
+        let certificate = match self.certificate.load(cx)? {
+            None => None,
+            chain => client_certificate(chain, self.key.load(cx)?)?,
+        };
         Ok(Credential {
             token,
             basic,
-            certificate: client_certificate(self.certificate.load(cx)?, self.key.load(cx)?)?,
+            certificate,
             impersonation: self.impersonation.clone(),
         })
     }

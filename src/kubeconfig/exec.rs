@@ -1,12 +1,12 @@
 //! A user's `exec`: which plugin client-go runs, and how.
 
 use std::path::Path;
-use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Stanza, Unwrapped, beside, program};
-use crate::formats::json::{is_on, text_in};
+use super::{Stanza, Unwrapped, beside, program, schema};
+use crate::formats::json::{is_on, list_in, text_in};
+use crate::formats::shape::Shape;
 use crate::formats::yaml::Node;
 
 #[derive(Clone)]
@@ -50,7 +50,7 @@ impl Exec {
                 _ => InteractiveMode::Invalid(mode),
             }),
             provides_cluster_info: is_on(&json, "provideClusterInfo"),
-            is_well_typed: is_well_typed(node),
+            is_well_typed: is_well_typed(node, &json),
         })
     }
 
@@ -68,16 +68,12 @@ fn resolve(command: &str, file: &Path) -> String {
     path.display().to_string()
 }
 
-fn is_well_typed(exec: &Node) -> bool {
-    let [args, env] = ["args", "env"].map(|key| exec.get(key));
-    let is_a_list = |node: &&Rc<Node>| matches!(node.to_json(), Value::Array(_) | Value::Null);
-    let values = env
-        .into_iter()
-        .flat_map(|it| it.items())
-        .filter_map(|it| it.get("value"));
-    let mut texts = args.into_iter().flat_map(|it| it.items()).chain(values);
-    let is_named = |entry: &Rc<Node>| text_in(&entry.to_json(), "name").is_some();
-    env.into_iter().flat_map(|it| it.items()).all(is_named)
-        && [args, env].iter().flatten().all(is_a_list)
-        && !texts.any(|it| it.is_a_number_or_a_switch())
+fn is_well_typed(exec: &Node, json: &Value) -> bool {
+    let fits = |key, shape: &'static Shape| {
+        (exec.get(key)).is_none_or(|node| shape.mismatch(&**node).is_none())
+    };
+    let is_named = |variable| text_in(variable, "name").is_some();
+    fits("args", &schema::ARGS)
+        && fits("env", &schema::ENV)
+        && list_in(json, "env").iter().all(is_named)
 }

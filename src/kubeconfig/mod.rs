@@ -13,6 +13,7 @@ mod lock;
 mod pem;
 pub(crate) mod program;
 mod rewrite;
+mod schema;
 pub(crate) mod script;
 mod stanza;
 mod static_credential;
@@ -42,6 +43,7 @@ pub(crate) use self::user::{AuthProvider, Authentication, User};
 pub(crate) use self::wrapper::{Unwrapped, WrapperArg};
 use crate::formats::json::text_in;
 use crate::formats::location::{LineIndex, Location};
+use crate::formats::spelling;
 use crate::formats::yaml::Node;
 
 /// The files in the order in which they win. Some may not exist.
@@ -125,7 +127,11 @@ impl Kubeconfig {
         let name = name.or_else(|| current.find(|name| !name.is_empty()));
         let name = name.ok_or_else(|| Error::unusable("no context is the current one", hint))?;
         let context = self.contexts.get(name);
-        let missing = || Error::unusable(format!("there is no context {name:?}"), hint);
+        let missing = || {
+            let near = spelling::nearest(name, self.contexts.keys().map(String::as_str));
+            let hint = near.map_or(hint.to_owned(), |near| format!("did you mean {near:?}?"));
+            Error::unusable(format!("there is no context {name:?}"), hint)
+        };
         Ok(self.resolve(context.ok_or_else(missing)?))
     }
 

@@ -73,6 +73,7 @@ impl Id {
 /// The lines of a fix: commands or configuration, and prose only as a comment.
 pub(crate) type Fix = Vec<String>;
 
+#[derive(Clone)]
 pub(crate) struct Finding {
     pub(crate) id: Id,
     pub(crate) severity: Severity,

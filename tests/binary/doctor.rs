@@ -265,3 +265,43 @@ fn colour_is_only_for_terminals_and_escapes_in_input_are_removed() {
     assert!(screen(doctor.clone()).contains("\u{1b}[31m"));
     assert!(!screen(doctor.env("NO_COLOR", "1")).contains('\u{1b}'));
 }
+
+#[test]
+#[rustfmt::skip]
+fn what_kubectl_cannot_load_is_named_with_its_line_wherever_it_is() {
+    let world = world();
+    let server = Server::https(welcome);
+    use_server(&world, &server, token());
+    let doctor = world.kubecred("doctor").env("KUBECONFIG", ".kube/config:other");
+    for (text, words) in [
+        ("users:\n- name: it\n  user: {token: 12345}", "other: at line 3, users[0].user.token is a number"),
+        ("contexts:\n- name: no", "contexts[0].name is a boolean"),
+        ("clusters: {name: it}", "clusters is a mapping, and not a list"),
+        ("clusters: [{cluster: {insecure-skip-tls-verify: 'true'}}]", "without quotes"),
+        ("users: [{user: {client-key-data: marker-key}}]", "not base64"),
+        ("kind: Secret", "kind is not Config"),
+        ("kind: 'Config'\n\t\n", "a tab"),
+    ] {
+        world.write("other", text);
+        doctor.report().finds(&["error kubeconfig-invalid"]).says(&[words]);
+    }
+    assert_eq!(server.count(), 0);
+}
+
+#[test]
+fn a_near_miss_in_the_kubeconfig_is_named_beside_what_is_missing() {
+    let world = world();
+    let server = Server::https(|_| Response::json(401, json!({})));
+    let doctor = world.kubecred("doctor");
+    let mut config = kubeconfig(&server.url, &LAB_CA, Value::Null);
+    config["users"][0]["token"] = "marker-token".into();
+    world.write(".kube/config", config.to_string());
+    let findings = ["error anonymous", "warning setting-invalid"];
+    doctor.report().finds(&findings).says(&["user.token"]);
+
+    config["users"][0]["name"] = "Lab".into();
+    world.write(".kube/config", config.to_string());
+    doctor.report().says(&["write `user: Lab`"]);
+    let run = doctor.line("--context LAB").run();
+    run.fails(3, &["did you mean \"lab\"?"]);
+}

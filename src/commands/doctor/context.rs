@@ -20,9 +20,11 @@ use crate::platforms::refusal::Origin;
 use crate::platforms::takeover::Replaced;
 
 pub(super) fn check(cx: &Context, subject: &Subject, check: &mut Check) {
-    if let Err(error) = follow(cx, subject, check) {
+    let refusal = (subject.load_error.clone()).or_else(|| follow(cx, subject, check).err());
+    if let Some(error) = refusal {
         check.error(Id::KubeconfigInvalid, &error, [note(error.hint())]);
     }
+    check.add(subject.near_misses.iter().cloned());
     offer_convert(subject, check);
 }
 
@@ -65,12 +67,7 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
         "user",
         format_args!("{:?}, {defined} {}", user.name, user.file.display()),
     );
-    if let Some(key) = user.impersonation_without_a_user() {
-        return Err(Error::unusable(
-            format!("the user has `{key}` without `as`, which kubectl refuses"),
-            format!("name the user to act as in `as`, or remove `{key}`"),
-        ));
-    }
+    context.check_as_kubectl()?;
     let server = server_of(cx, context)?;
 
     let credential = if server.url.scheme() == "https" {
@@ -165,7 +162,7 @@ fn credential_of(cx: &Context, subject: &Subject, check: &mut Check) -> Result<O
     let plugin = user.exec.as_ref().map(|exec| PluginRun { subject, exec });
     if let Some(plugin) = &plugin {
         check_version(plugin, check);
-        check_stanza(plugin, check)?;
+        check_interactive_mode(plugin, check);
     }
     if let Some(login) = &context.cluster.server_login {
         return Ok(Some(login_in_the_address(context, login, written, check)));
@@ -266,7 +263,7 @@ fn check_auth_provider(subject: &Subject, check: &mut Check) -> Result<()> {
                 .offer(subject.convert_command())
                 .unwrap_or(other.to_owned()),
         ),
-        (_, None) => return Ok(()),
+        (_, None) => return provider.check_as_kubectl(),
     };
     Err(Error::unusable(
         format!("the user has {problem}, which kubectl refuses"),
@@ -296,14 +293,7 @@ fn check_version(PluginRun { subject, exec }: &PluginRun, check: &mut Check) {
     );
 }
 
-fn check_stanza(PluginRun { subject, exec }: &PluginRun, check: &mut Check) -> Result<()> {
-    if !exec.is_well_typed {
-        return Err(Error::unusable(
-            "kubectl cannot load the exec stanza: args and env must be lists, their values \
-             text, and each variable named",
-            "put quotes round numbers, true and false; write env as `- {name: NAME, value: VALUE}`",
-        ));
-    }
+fn check_interactive_mode(PluginRun { subject, exec }: &PluginRun, check: &mut Check) {
     let fix = [subject
         .context
         .user
@@ -322,5 +312,4 @@ fn check_stanza(PluginRun { subject, exec }: &PluginRun, check: &mut Check) -> R
             fix,
         ),
     }
-    Ok(())
 }

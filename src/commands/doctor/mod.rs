@@ -10,6 +10,7 @@ mod context;
 mod credential;
 mod every_context;
 mod gate;
+mod near_misses;
 mod plugin;
 mod refusal;
 mod report;

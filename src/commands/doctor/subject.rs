@@ -2,14 +2,19 @@
 
 use std::collections::HashMap;
 
-use kubecred_core::{Context, Result, is_root_in_anothers_place};
+use kubecred_core::{Context, Error, Result, is_root_in_anothers_place};
 
+use super::near_misses::NearMisses;
 use crate::formats::shell::command;
 use crate::kubeconfig::{self, Edit, Editor, KubeContext, Kubeconfig, Stanza, program};
+use crate::platforms::finding::Finding;
 use crate::platforms::takeover::{Replaced, Takeover};
 
 pub(super) struct Subject {
     pub(super) context: KubeContext,
+    /// Why kubectl would not load the files at all.
+    pub(super) load_error: Option<Error>,
+    pub(super) near_misses: Vec<Finding>,
     /// `None` if kubecred cannot serve the user.
     pub(super) takeover: Option<Takeover>,
     /// Whether `convert` could write a change to the user.
@@ -31,6 +36,8 @@ impl Subject {
         let edits: HashMap<_, _> = writable
             .map(|file| Ok((&file.path, Edit::of(file)?)))
             .collect::<Result<_>>()?;
+        let load_error = config.check_as_kubectl().err();
+        let mut near_misses = NearMisses::of(config)?;
         let mut imports = HashMap::new();
         let subject = |context: KubeContext| {
             let user = &context.user;
@@ -53,6 +60,8 @@ impl Subject {
                 })
             );
             Self {
+                load_error: load_error.clone(),
+                near_misses: near_misses.findings(&context),
                 is_editable: after.is_some()
                     && (is_allowed || user.is_wrapped())
                     && !(moves_a_token && is_root_in_anothers_place(&user.file))
