@@ -98,6 +98,12 @@ impl Cluster {
     }
 }
 
+/// Whether client-go and Argo CD take `url` as a proxy's.
+pub(crate) fn has_a_proxy_scheme(url: &str) -> bool {
+    let scheme = url.split_once("://").map(|it| it.0.to_ascii_lowercase());
+    matches!(scheme.as_deref(), Some("http" | "https" | "socks5"))
+}
+
 fn split_login(address: &str) -> (String, Option<Secret>) {
     let after_scheme = address.find("://").map_or(0, |at| at + "://".len());
     let (scheme, rest) = address.split_at(after_scheme);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use kubecred_core::{Error, Result};
 
-use super::{AuthProvider, File, KubeContext, Kubeconfig};
+use super::{AuthProvider, File, KubeContext, Kubeconfig, has_a_proxy_scheme};
 use crate::formats::shape::Shape::{self, Any, Boolean, Bytes, List, Map, Struct, Text};
 use crate::formats::shape::{Document, StrayKey, Typed};
 use crate::formats::yaml::{self, Node};
@@ -221,11 +221,7 @@ impl KubeContext {
                 return refuse("the exec stanza has a variable without a name", hint);
             }
         }
-        let has_a_scheme = |url: &str| {
-            let scheme = url.split_once("://").map(|it| it.0.to_ascii_lowercase());
-            matches!(scheme.as_deref(), Some("http" | "https" | "socks5"))
-        };
-        if (cluster.proxy_url.as_ref()).is_some_and(|url| !has_a_scheme(url.expose())) {
+        if (cluster.proxy_url.as_ref()).is_some_and(|url| !has_a_proxy_scheme(url.expose())) {
             let hint = "start it with http://, https:// or socks5://";
             return refuse(
                 "the cluster's proxy-url has an unknown scheme, or none",

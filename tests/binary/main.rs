@@ -26,6 +26,7 @@ mod convert_safety;
 mod crowds;
 mod docs;
 mod doctor;
+mod doctor_argocd;
 mod doctor_files;
 mod doctor_gate;
 mod doctor_plugins;

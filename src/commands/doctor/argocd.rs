@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use kubecred_core::text::parse_json;
 use kubecred_core::{Context, Error, Prompt, Result, Secret};
 use serde_json::{Value, json};
 
 use super::Setup;
 use super::api::Endpoint;
+use super::argocd_secret::{ClusterSecret, is_a_placeholder};
 use super::certificate::{self, Advice};
 use super::check::Check;
 use super::refusal;
@@ -17,12 +17,10 @@ use crate::formats::json::{decode_base64, is_on, text_in};
 use crate::formats::location::{LineIndex, Location};
 use crate::formats::shell::note;
 use crate::formats::yaml;
-use crate::kubeconfig::{Credential, Stanza, client_certificate};
+use crate::kubeconfig::{Credential, Stanza, client_certificate, has_a_proxy_scheme};
 use crate::platforms::finding::{Fix, Id, Severity};
 use crate::platforms::refusal::Origin;
 use crate::platforms::{self, Plugin};
-
-const TYPE_LABEL: &str = "/metadata/labels/argocd.argoproj.io~1secret-type";
 
 pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
     let text =
@@ -38,23 +36,22 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
                 "correct it",
             )
         })?;
-        let items = document.get("items").map_or(&[][..], |it| it.items());
-        let is_a_cluster = |it: &Value| match it.pointer(TYPE_LABEL) {
-            Some(label) => label == "cluster",
-            None => field(it, "server").is_some() && field(it, "config").is_some(),
-        };
-        for node in items.iter().chain([&document]) {
-            let secret = &node.to_json();
-            if !is_a_cluster(secret) {
-                continue;
-            }
-            let name = secret.pointer("/metadata/name").and_then(Value::as_str);
-            let mut check = Check::of("argocd", name.unwrap_or("(no name)"));
-            check.location = Some(Location::new(file, lines.line_at(node.span.start)));
+        let items = document
+            .get("items")
+            .map(|it| it.items())
+            .unwrap_or_default();
+        for secret in items
+            .iter()
+            .chain([&document])
+            .filter_map(|it| ClusterSecret::of(it))
+        {
+            let mut check = Check::of("argocd", secret.name().unwrap_or("(no name)"));
+            check.location = Some(Location::new(file, lines.line_at(secret.node.span.start)));
             check.step("file", file.display());
-            if let Err(error) = check_secret(&setup.context(Prompt::Never), secret, &mut check) {
+            if let Err(error) = check_secret(&setup.context(Prompt::Never), &secret, &mut check) {
                 check.error(Id::SettingInvalid, &error, [note(error.hint())]);
             }
+            check.add(secret.stray_keys());
             checks.push(check);
         }
     }
@@ -68,20 +65,14 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-fn field(secret: &Value, key: &str) -> Option<String> {
-    let under = |part| text_in(secret.get(part)?, key);
-    under("stringData")
-        .map(str::to_owned)
-        .or_else(|| decode_base64(under("data")?))
-}
-
 struct Cluster {
     config: Value,
     tls: Value,
 }
 
-fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
-    if secret.pointer(TYPE_LABEL).is_none() {
+fn check_secret(cx: &Context, secret: &ClusterSecret, check: &mut Check) -> Result<()> {
+    secret.check_types()?;
+    if secret.label() != Some("cluster") {
         let fix = [
             note("under metadata.labels:"),
             "argocd.argoproj.io/secret-type: cluster".to_owned(),
@@ -92,47 +83,41 @@ fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
             fix,
         );
     }
-    let server = field(secret, "server")
+    let server = (secret.field("server"))
         .ok_or_else(|| Error::unusable("the Secret has no server", "add the cluster's address"))?;
-    if server.trim().trim_end_matches('/') == "https://kubernetes.default.svc" {
+    if server.trim() != server {
+        return Err(Error::unusable(
+            "the Secret's server has a space or a line end round it, which Argo CD keeps",
+            "remove it; `echo` adds a line end before base64, and `printf` does not",
+        ));
+    }
+    let config = secret.config()?;
+    if server.trim_end_matches('/') == "https://kubernetes.default.svc" {
         check.step(
             "server",
             "Argo CD's own cluster, where its pods use their service account",
         );
         return Ok(());
     }
-    let config = field(secret, "config").unwrap_or("{}".to_owned());
-    let config: Value = parse_json(config.as_bytes()).map_err(|why| {
-        Error::unusable(
-            format!("the Secret's config is unusable: {why}"),
-            "correct it",
-        )
-    })?;
-    let tls = config.get("tlsClientConfig").cloned().unwrap_or_default();
-    let cluster = Cluster { config, tls };
-
-    let parts = [cluster.config.get("bearerToken"), cluster.tls.get("caData")];
-    if (parts
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
-        .chain([&*server]))
-    .any(|text| text.contains(['<', '{', '$']))
-    {
+    let cluster = config.map(|config| Cluster {
+        tls: config.get("tlsClientConfig").cloned().unwrap_or_default(),
+        config,
+    });
+    let Some(cluster) = cluster.filter(|it| !it.has_placeholders() && !is_a_placeholder(&server))
+    else {
         check.step(
             "credential",
             "the Secret has placeholders; check it once they are filled in",
         );
         return Ok(());
-    }
-    cluster.check_types()?;
+    };
     let credential = cluster.credential(cx, check)?;
     let server = Endpoint {
         server: &server,
         authority: cluster.pem("caData")?,
         is_insecure: is_on(&cluster.tls, "insecure"),
         server_name: text_in(&cluster.tls, "serverName"),
-        proxy: text_in(&cluster.config, "proxyUrl").map(Secret::from),
+        proxy: cluster.proxy()?,
     }
     .parse()?;
     if server.url.scheme() != "https" {
@@ -158,7 +143,7 @@ fn check_secret(cx: &Context, secret: &Value, check: &mut Check) -> Result<()> {
         judge_unsent(&credential, &address, &origin, check);
         return Ok(());
     };
-    let namespaces = field(secret, "namespaces").unwrap_or_default();
+    let namespaces = secret.field("namespaces").unwrap_or_default();
     let namespace = namespaces
         .split(',')
         .map(str::trim)
@@ -182,19 +167,23 @@ impl Cluster {
         (text_in(&self.tls, key).map(|data| decode_base64(data).ok_or_else(damaged))).transpose()
     }
 
-    fn check_types(&self) -> Result<()> {
-        let args = self
-            .config
-            .pointer("/execProviderConfig/args")
-            .and_then(Value::as_array);
-        let is_sound = self.tls.get("insecure").is_none_or(Value::is_boolean)
-            && args.into_iter().flatten().all(Value::is_string);
-        is_sound.then_some(()).ok_or_else(|| {
-            Error::unusable(
-                "Argo CD cannot read the Secret's config",
-                "insecure must be true or false without quotes, and each of args a string",
-            )
-        })
+    fn has_placeholders(&self) -> bool {
+        let keys = ["caData", "certData", "keyData"].map(|key| text_in(&self.tls, key));
+        let token = text_in(&self.config, "bearerToken");
+        keys.into_iter()
+            .chain([token])
+            .flatten()
+            .any(is_a_placeholder)
+    }
+
+    fn proxy(&self) -> Result<Option<Secret>> {
+        match text_in(&self.config, "proxyUrl") {
+            Some(url) if !has_a_proxy_scheme(url) => Err(Error::unusable(
+                "proxyUrl has an unknown scheme, or none, which Argo CD refuses",
+                "start it with http://, https:// or socks5://",
+            )),
+            url => Ok(url.map(Secret::from)),
+        }
     }
 
     /// `None` where only Argo CD could get it.
@@ -209,8 +198,14 @@ impl Cluster {
         let plugin = ["awsAuthConfig", "execProviderConfig"]
             .into_iter()
             .find(|key| part(key).is_some());
-        if let Some(exec) = part("execProviderConfig").filter(|_| part("awsAuthConfig").is_none()) {
-            check_exec(exec, check);
+        match (part("awsAuthConfig"), part("execProviderConfig")) {
+            (None, Some(exec)) => check_exec(exec, check),
+            (Some(_), Some(_)) => check.warn(
+                Id::ExecShadowed,
+                "Argo CD uses awsAuthConfig, and ignores the execProviderConfig beside it",
+                [note("keep the one that names the identity you mean")],
+            ),
+            (_, None) => {}
         }
         let name = part("awsAuthConfig").map(|aws| text_in(aws, "clusterName"));
         if name.is_some_and(|name| name.is_none_or(|name| name.starts_with("arn:"))) {
@@ -299,14 +294,6 @@ fn check_exec(exec: &Value, check: &mut Check) {
         check.error(
             Id::CommandMissing,
             "execProviderConfig names no command",
-            fix,
-        );
-    }
-    if exec.get("env").is_some_and(Value::is_array) {
-        let fix = [note(r#"write it as an object: "env": {"NAME": "value"}"#)];
-        check.error(
-            Id::SettingInvalid,
-            "execProviderConfig has env as a list, as a kubeconfig does",
             fix,
         );
     }
