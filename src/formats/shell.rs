@@ -9,6 +9,11 @@ pub(crate) fn note(text: impl Display) -> String {
     format!("# {text}")
 }
 
+/// A command that must not run when it is pasted: it has a blank to fill in, or is for someone else.
+pub(crate) fn example(command: impl Display) -> String {
+    format!("#   {command}")
+}
+
 pub(crate) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let words: Vec<_> = (words.into_iter())
         .map(|word| shell_word(word.as_ref()))

@@ -1,12 +1,43 @@
 //! The `kubectl config` commands that change an entry, for fixes that a person runs.
+//!
+//! A command that takes a credential out of a file comes after one that copies the file.
 
-use super::{Cluster, Entry, StaticCredential, User};
+use std::fs;
+
+use kubecred_core::text::shell_word;
+
+use super::{Cluster, Entry, KubeContext, StaticCredential, User};
 use crate::formats::exec_credential::ApiVersion;
-use crate::formats::shell::command;
+use crate::formats::shell::{command, example, note};
+
+/// `kubectl config unset` ends a user's name at the first of these between its dots.
+const USER_KEYS: [&str; 9] = [
+    "auth-provider",
+    "client-certificate",
+    "client-key",
+    "exec",
+    "extensions",
+    "password",
+    "token",
+    "tokenFile",
+    "username",
+];
 
 impl Entry<Cluster> {
     pub(crate) fn set_command(&self, flags: &[&str]) -> String {
         self.set("set-cluster", flags)
+    }
+
+    pub(crate) fn set_server_commands(&self, server: &str) -> Vec<String> {
+        let mut commands = Vec::new();
+        if self.server_login.is_some() {
+            commands.push(note(
+                "this takes the login out of the address; the copy keeps it:",
+            ));
+            commands.push(self.back_up());
+        }
+        commands.push(self.set_command(&[&format!("--server={server}")]));
+        commands
     }
 }
 
@@ -15,33 +46,76 @@ impl Entry<User> {
         self.set("set-credentials", flags)
     }
 
-    pub(crate) fn unset_command(&self, key: &str) -> String {
-        self.kubectl(&["unset", &format!("users.{}.{key}", self.name)])
-    }
-
     pub(crate) fn set_args_command(&self, args: &[impl AsRef<str>]) -> String {
         self.set("set-credentials", &exec_args(args))
     }
 
-    /// These remove each key that switches the plugin off, and the keys that go with it.
-    pub(crate) fn unset_static_commands(&self) -> Vec<String> {
+    pub(crate) fn set_plugin_command(&self, program: &str, args: &[impl AsRef<str>]) -> String {
+        let flags = [vec![format!("--exec-command={program}")], exec_args(args)];
+        self.set("set-credentials", &flags.concat())
+    }
+
+    /// The keys that switch the plugin off, and the keys that go with them.
+    pub(crate) fn static_keys(&self) -> Vec<&'static str> {
         (StaticCredential::ALL.iter())
             .flat_map(|credential| credential.keys.iter().chain(credential.companion_keys))
+            .copied()
             .filter(|key| self.has(key))
-            .map(|key| self.unset_command(key))
             .collect()
     }
 
-    /// These replace the user's credential with kubecred and `args`.
-    pub(crate) fn use_kubecred_commands(&self, args: &[&str]) -> Vec<String> {
+    /// These remove `keys`, so that the user's plugin is what signs in.
+    pub(crate) fn use_the_plugin_commands(&self, keys: &[&str]) -> Vec<String> {
+        let (name, file) = (&self.name, self.file.display());
+        let consequence = "the plugin then signs in, which may be another identity";
+        if name.is_empty() || name.split('.').any(|part| USER_KEYS.contains(&part)) {
+            let keys = keys.join(" and ");
+            return vec![note(format!(
+                "keep a copy of {file}, and remove {keys} from the user {name:?}; {consequence}"
+            ))];
+        }
+        let unset = |key| self.kubectl(&["unset", &format!("users.{name}.{key}")]);
+        let start = [
+            note(format!("{consequence}; the copy keeps what is removed:")),
+            self.back_up(),
+        ];
+        start.into_iter().chain(keys.iter().map(unset)).collect()
+    }
+}
+
+impl KubeContext {
+    /// The flags that select it. With several files, only `KUBECONFIG` names them all.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let is_one_file = self.file == self.user.file && self.file == self.cluster.file;
+        let file = is_one_file.then(|| format!("--kubeconfig={}", self.file.display()));
+        [format!("--context={}", self.name)]
+            .into_iter()
+            .chain(file)
+            .collect()
+    }
+
+    /// These give it a new user that runs `program`, and leave the old one as it is.
+    pub(crate) fn new_user_commands(
+        &self,
+        name: &str,
+        program: &str,
+        args: &[&str],
+    ) -> [String; 2] {
+        let in_its_file = |name: &str| Entry::<()> {
+            name: name.to_owned(),
+            file: self.file.clone(),
+            value: ().into(),
+        };
         let mut flags = vec![
-            "--exec-command=kubecred".to_owned(),
+            format!("--exec-command={program}"),
             format!("--exec-api-version={}", ApiVersion::V1Beta1.full_name()),
+            "--exec-provide-cluster-info".to_owned(),
         ];
         flags.extend(exec_args(args));
-        let mut commands = self.unset_static_commands();
-        commands.push(self.set("set-credentials", &flags));
-        commands
+        [
+            in_its_file(name).set("set-credentials", &flags),
+            in_its_file(&self.name).set("set-context", &[format!("--user={name}")]),
+        ]
     }
 }
 
@@ -59,7 +133,23 @@ impl<T> Entry<T> {
     /// It acts on the file that defines this entry.
     fn kubectl(&self, words: &[&str]) -> String {
         let file = format!("--kubeconfig={}", self.file.display());
-        command([&["kubectl", "config", &file], words].concat())
+        self.if_writable(command([&["kubectl", "config", &file], words].concat()))
+    }
+
+    /// The copy gets a new name each time, and only its owner can read it.
+    fn back_up(&self) -> String {
+        let file = self.file.display().to_string();
+        let template = shell_word(&format!("{file}.bak-XXXXXX"));
+        self.if_writable(format!("cp {} \"$(mktemp {template})\"", shell_word(&file)))
+    }
+
+    fn if_writable(&self, command: String) -> String {
+        // Opening a pipe could block.
+        if self.file.is_file() && fs::File::options().write(true).open(&self.file).is_ok() {
+            command
+        } else {
+            example(format!("{command}  # once the file can be written"))
+        }
     }
 }
 

@@ -21,7 +21,7 @@ mod undo;
 mod user;
 mod wrapper;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -70,6 +70,8 @@ pub(crate) struct Kubeconfig {
     pub(crate) users: BTreeMap<String, Entry<User>>,
     pub(crate) clusters: BTreeMap<String, Entry<Cluster>>,
     contexts: BTreeMap<String, Entry<ContextNames>>,
+    /// The users that contexts pair with more than one cluster.
+    shared_users: HashSet<String>,
 }
 
 /// A named user, cluster or context, and the file that defines it.
@@ -95,6 +97,8 @@ pub(crate) struct KubeContext {
     pub(crate) namespace: String,
     pub(crate) cluster: Entry<Cluster>,
     pub(crate) user: Entry<User>,
+    /// Whether a context for another cluster has the same user.
+    pub(crate) shares_its_user: bool,
 }
 
 impl Kubeconfig {
@@ -111,9 +115,12 @@ impl Kubeconfig {
                 "name one with --kubeconfig or KUBECONFIG",
             ));
         }
+        let users = merge(&files, "user", User::read)?;
+        let contexts = merge(&files, "context", |node, _| ContextNames::read(node))?;
         Ok(Self {
-            users: merge(&files, "user", User::read)?,
-            contexts: merge(&files, "context", |node, _| ContextNames::read(node))?,
+            users,
+            shared_users: shared_users(&contexts),
+            contexts,
             clusters: merge(&files, "cluster", Cluster::read)?,
             files,
         })
@@ -170,6 +177,7 @@ impl Kubeconfig {
             namespace: context.namespace.clone(),
             cluster: context.look_up(&self.clusters, &context.cluster),
             user: context.look_up(&self.users, &context.user),
+            shares_its_user: self.shared_users.contains(&context.user),
         }
     }
 }
@@ -190,6 +198,14 @@ fn merge<T>(
         }
     }
     Ok(merged)
+}
+
+fn shared_users(contexts: &BTreeMap<String, Entry<ContextNames>>) -> HashSet<String> {
+    let mut first_cluster = HashMap::new();
+    (contexts.values())
+        .filter(|it| *first_cluster.entry(&it.user).or_insert(&it.cluster) != &it.cluster)
+        .map(|it| it.user.clone())
+        .collect()
 }
 
 impl ContextNames {

@@ -3,12 +3,16 @@
 use super::finding::{Finding, Fix};
 use super::flags::{Flag, Flags};
 use super::secrets;
-use crate::formats::shell::note;
-use crate::kubeconfig::{Entry, Stanza, User};
+use crate::formats::shell::{example, note};
+use crate::kubeconfig::{Entry, KubeContext, Stanza, User};
 
 /// Where a credential is written down, which decides how it is replaced.
 pub(crate) enum Origin<'a> {
-    Kubeconfig(&'a Entry<User>),
+    Kubeconfig {
+        context: &'a KubeContext,
+        /// The command that runs this binary.
+        program: &'a str,
+    },
     /// An Argo CD cluster Secret. The function gives its config for running kubecred with these arguments.
     ArgoSecret(&'a dyn Fn(&[&str]) -> Fix),
 }
@@ -26,17 +30,34 @@ pub(crate) enum Diagnosis {
 impl Origin<'_> {
     pub(crate) fn add_a_credential(&self) -> Fix {
         match self {
-            Self::Kubeconfig(user) => vec![note(format!(
+            Self::Kubeconfig { context, .. } => vec![note(format!(
                 "get the kubeconfig again, or give the user {:?} an exec stanza, a token or a \
                  client certificate",
-                user.name
+                context.user.name
             ))],
             Self::ArgoSecret(_) => vec![
-                note("this prints a whole Secret for the current context:"),
-                "kubecred export argocd".to_owned(),
+                note("this prints a whole Secret, from a context of yours for that cluster:"),
+                example("kubecred export argocd --context NAME"),
             ],
         }
     }
+}
+
+/// As [`set_flag`], for a value that is right for this context's cluster and may be wrong for another.
+pub(super) fn set_flag_for_the_cluster(
+    context: &KubeContext,
+    flags: Flags,
+    name: &str,
+    value: &str,
+) -> Fix {
+    if !context.shares_its_user {
+        return set_flag(&context.user, flags, name, value);
+    }
+    vec![note(format!(
+        "other clusters have the user {:?} too, so give this context a copy of it under another \
+         name, and there set {name} to {value}",
+        context.user.name
+    ))]
 }
 
 /// The fix that gives the user's plugin these flags, with one of them set to `value`.
@@ -45,7 +66,7 @@ pub(super) fn set_flag(user: &Entry<User>, mut flags: Flags, name: &str, value: 
     let stanza = Stanza::new(flags.to_args());
     let args = secrets::masked_args(&stanza, |_| false);
     // The command has to repeat every argument.
-    if args == stanza.expose_args() {
+    if args == stanza.expose_args() && !user.is_wrapped() {
         return vec![user.set_args_command(&args)];
     }
     let (file, user) = (user.file.display(), &user.name);

@@ -366,7 +366,7 @@ fn a_reviewer_must_be_a_service_account() {
     let report = doctor.report();
     report
         .finds(&["error consul-reviewer", "warning consul-host"])
-        .says(&["# consul acl auth-method update"]);
+        .says(&["#   consul acl auth-method update"]);
     world.write("consul.json", "{\"Config\": {}}");
     doctor.run().fails(3, &["it has no Host"]);
 }

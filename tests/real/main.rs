@@ -15,6 +15,7 @@ mod with_az;
 mod with_converted_kubeconfigs;
 mod with_doctor;
 mod with_five_failures;
+mod with_fixes;
 mod with_generated_users;
 mod with_helm;
 mod with_k9s;

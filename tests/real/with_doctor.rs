@@ -174,6 +174,8 @@ fn anonymous_rejected_and_forbidden_are_told_apart() {
     let fix = doctor.report().finds(&["error forbidden"]).fix();
     // No controller runs here to fill the role `view` in.
     let fix = fix.replace("=view", "=system:aggregate-to-view");
+    // It is for an administrator, so it comes as a comment.
+    let fix = fix.replace("#   ", "");
     paste(&world, &fix)
         .envs(aws::user("alice").variables())
         .run()

@@ -5,6 +5,7 @@ use kubecred_core::Timestamp;
 
 use super::check::Check;
 use crate::formats::output;
+use crate::formats::shell::{example, note};
 use crate::platforms::bearer::Bearer;
 use crate::platforms::finding::{Id, Severity};
 
@@ -39,12 +40,14 @@ pub(super) fn compare(
              arrive, or before they are renewed",
             output::span(skew.num_seconds().abs())
         ),
-        [match std::env::consts::OS {
-            "windows" => "w32tm /resync",
-            "macos" => "sudo sntp -sS time.apple.com",
-            _ => "sudo timedatectl set-ntp true",
-        }
-        .to_owned()],
+        [
+            note("set the clock, with a command such as:"),
+            example(match std::env::consts::OS {
+                "windows" => "w32tm /resync",
+                "macos" => "sudo sntp -sS time.apple.com",
+                _ => "sudo timedatectl set-ntp true",
+            }),
+        ],
     );
     is_fatal
 }

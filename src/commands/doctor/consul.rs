@@ -13,8 +13,8 @@ use super::check::Check;
 use super::credential::{describe_token, time_left};
 use super::rights;
 use crate::formats::json::text_in;
-use crate::formats::shell::{command, note};
-use crate::kubeconfig::{Cluster, Credential, Entry, Kubeconfig};
+use crate::formats::shell::{command, example, note};
+use crate::kubeconfig::{Credential, KubeContext, Kubeconfig};
 use crate::platforms::bearer;
 use crate::platforms::finding::{Fix, Id, Severity};
 
@@ -26,13 +26,15 @@ const OWN_CLUSTER: [&str; 4] = [
 ];
 
 struct Method<'a> {
-    name: &'a str,
+    name: Option<&'a str>,
     host: &'a str,
     authority: &'a str,
     token: Secret,
+    /// The user's own contexts whose cluster has the method's CA, with any for `host` first.
+    contexts: Vec<KubeContext>,
 }
 
-/// `kubeconfigs` are only searched for the address that belongs with the method's CA.
+/// `kubeconfigs` are only searched for the cluster that belongs with the method's CA.
 pub(super) fn check(cx: &Context, file: &Path, kubeconfigs: &[PathBuf]) -> Result<Check> {
     let unusable = |why: String| {
         Error::unusable(
@@ -47,22 +49,25 @@ pub(super) fn check(cx: &Context, file: &Path, kubeconfigs: &[PathBuf]) -> Resul
     let json: Value = parse_json(text.as_bytes()).map_err(unusable)?;
     let config = json.get("Config").unwrap_or(&json);
     let field = |key| text_in(config, key).ok_or_else(|| unusable(format!("it has no {key}")));
+    let (host, authority) = (field("Host")?, field("CACert")?);
+    let mut contexts = contexts_trusting(cx, kubeconfigs, authority);
+    contexts.sort_by_key(|it| it.cluster.server.as_deref() != Some(host));
     let method = Method {
-        name: text_in(&json, "Name").map_or("NAME", str::trim),
-        host: field("Host")?,
-        authority: field("CACert")?,
+        name: text_in(&json, "Name").map(str::trim),
+        host,
+        authority,
         token: field("ServiceAccountJWT")?.trim().into(),
+        contexts,
     };
-    let mut check = Check::of("consul", method.name);
+    let mut check = Check::of("consul", method.name.unwrap_or("NAME"));
     check.step("file", file.display());
     let account = method.check_token(cx, &mut check);
-    let outcome =
-        method
-            .reach(cx, kubeconfigs, &mut check)
-            .and_then(|api| match api.zip(account) {
-                Some((api, account)) => method.check_reviewer(cx, api, &account, &mut check),
-                None => Ok(()),
-            });
+    let outcome = method
+        .reach(cx, &mut check)
+        .and_then(|api| match api.zip(account) {
+            Some((api, account)) => method.check_reviewer(cx, api, &account, &mut check),
+            None => Ok(()),
+        });
     if let Err(error) = outcome {
         certificate::no_answer(&error, Severity::Warning, &mut check);
     }
@@ -100,12 +105,7 @@ impl Method<'_> {
         Some((namespace.to_owned(), name.to_owned()))
     }
 
-    fn reach(
-        &self,
-        cx: &Context,
-        kubeconfigs: &[PathBuf],
-        check: &mut Check,
-    ) -> Result<Option<Api>> {
+    fn reach(&self, cx: &Context, check: &mut Check) -> Result<Option<Api>> {
         let at = |server| {
             let authority = Some(self.authority.to_owned());
             Endpoint {
@@ -123,7 +123,7 @@ impl Method<'_> {
             ));
         }
         let advice = Advice {
-            other_authority: self.point_at_its_cluster(cx, kubeconfigs),
+            other_authority: self.point_at_its_cluster(),
             if_unreachable: Severity::Warning,
         };
         let host = server.url.host_str().unwrap_or_default();
@@ -154,28 +154,29 @@ impl Method<'_> {
         Ok(api)
     }
 
-    fn point_at_its_cluster(&self, cx: &Context, kubeconfigs: &[PathBuf]) -> Fix {
-        let wanted = http::certificates_in(self.authority);
-        let config = Kubeconfig::load(cx, kubeconfigs).ok();
-        let known = config.iter().flat_map(|config| {
-            let has_the_authority = |cluster: &&Entry<Cluster>| {
-                let authority = cluster.authority.load(cx).ok().flatten();
-                authority.is_some_and(|pem| {
-                    http::certificates_in(&pem)
-                        .iter()
-                        .any(|it| wanted.contains(it))
-                })
-            };
-            config
-                .clusters
-                .values()
-                .filter(has_the_authority)
-                .filter_map(|cluster| cluster.server.as_deref())
-        });
+    /// Pasted, it must not act on the current context, which may be any cluster.
+    fn in_the_client_cluster(&self, words: &[&str]) -> String {
+        let kubectl = |flags: Vec<String>| {
+            command(
+                ["kubectl"]
+                    .iter()
+                    .chain(words)
+                    .map(ToString::to_string)
+                    .chain(flags),
+            )
+        };
+        match self.contexts.first() {
+            Some(context) => kubectl(context.flags()),
+            None => example(kubectl(vec!["--context=CLIENT-CLUSTER".to_owned()])),
+        }
+    }
+
+    fn point_at_its_cluster(&self) -> Fix {
+        let known = (self.contexts.iter()).filter_map(|it| it.cluster.server.as_deref());
         let known = known.filter(|address| *address != self.host).min();
         let address = known.unwrap_or("https://ADDRESS-OF-THE-CLIENT-CLUSTER");
         let (name, host) = (
-            format!("-name={}", self.name),
+            format!("-name={}", self.name.unwrap_or("NAME")),
             format!("-kubernetes-host={address}"),
         );
         let update = command(["consul", "acl", "auth-method", "update", &name, &host]);
@@ -185,10 +186,10 @@ impl Method<'_> {
                 "With Helm, set externalServers.k8sAuthMethodHost={address}; or:"
             )),
             // Pasted with a made-up address, it would break a method that may work.
-            if known.is_some() {
+            if known.is_some() && self.name.is_some() {
                 update
             } else {
-                note(update)
+                example(update)
             },
         ]
     }
@@ -240,8 +241,7 @@ impl Method<'_> {
                 format!("--clusterrole={role}"),
                 format!("--serviceaccount={namespace}:{name}"),
             );
-            command([
-                "kubectl",
+            self.in_the_client_cluster(&[
                 "create",
                 "clusterrolebinding",
                 &format!("consul-{name}-{suffix}"),
@@ -249,12 +249,16 @@ impl Method<'_> {
                 &account,
             ])
         };
+        let as_an_administrator = note("as an administrator of the client cluster:");
         if !review.is_success() {
             let message = format!("the reviewer cannot review a token: {}", review.said);
             check.error(
                 Id::ConsulReviewer,
                 message,
-                [bind("reviews", "system:auth-delegator")],
+                [
+                    as_an_administrator.clone(),
+                    bind("reviews", "system:auth-delegator"),
+                ],
             );
         }
         if !read.is_success() || !reads_all {
@@ -269,8 +273,8 @@ impl Method<'_> {
                 Id::ConsulReviewer,
                 format!("the reviewer cannot read service accounts{place}"),
                 [
-                    command([
-                        "kubectl",
+                    as_an_administrator,
+                    self.in_the_client_cluster(&[
                         "create",
                         "clusterrole",
                         &role,
@@ -283,6 +287,21 @@ impl Method<'_> {
         }
         Ok(())
     }
+}
+
+fn contexts_trusting(cx: &Context, kubeconfigs: &[PathBuf], authority: &str) -> Vec<KubeContext> {
+    let wanted = http::certificates_in(authority);
+    let config = Kubeconfig::load(cx, kubeconfigs);
+    let mut contexts = config.map(|it| it.contexts()).unwrap_or_default();
+    contexts.retain(|context| {
+        let pem = context.cluster.authority.load(cx).ok().flatten();
+        pem.is_some_and(|pem| {
+            http::certificates_in(&pem)
+                .iter()
+                .any(|it| wanted.contains(it))
+        })
+    });
+    contexts
 }
 
 fn pods_own_server(cx: &Context) -> Result<Option<String>> {
@@ -302,6 +321,6 @@ fn new_reviewer() -> Fix {
             "in the client cluster, make a reviewer with a lasting token, and use the token in \
              its Secret:",
         ),
-        "kubecred export consul | kubectl apply -f -".to_owned(),
+        example("kubecred export consul --context NAME | kubectl --context NAME apply -f -"),
     ]
 }

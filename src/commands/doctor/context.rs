@@ -12,7 +12,7 @@ use super::plugin::PluginRun;
 use super::refusal;
 use super::subject::Subject;
 use crate::formats::exec_credential::{ApiVersion, version_problem};
-use crate::formats::shell::note;
+use crate::formats::shell::{example, note};
 use crate::kubeconfig::Authentication;
 use crate::kubeconfig::{Credential, InteractiveMode, KubeContext};
 use crate::platforms::finding::{Id, Severity};
@@ -68,6 +68,15 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
         format_args!("{:?}, {defined} {}", user.name, user.file.display()),
     );
     context.check_as_kubectl()?;
+    if let Some(server) = cluster.server.as_ref().filter(|it| !it.contains("://")) {
+        check.error(
+            Id::KubeconfigInvalid,
+            "the server's address has no https://, so kubectl would use neither TLS nor a \
+             credential",
+            cluster.set_server_commands(&format!("https://{server}")),
+        );
+        return Ok(());
+    }
     let server = server_of(cx, context)?;
 
     let credential = if server.url.scheme() == "https" {
@@ -79,13 +88,10 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
         );
         // `kubectl proxy` adds the credential itself.
         if !http::is_loopback(&server.url) {
-            let secure = format!(
-                "--server={}",
-                server.url.as_str().replacen("http:", "https:", 1)
-            );
+            let secure = server.url.as_str().replacen("http:", "https:", 1);
             let message =
                 "the server's address is not https://, so the client drops the credential";
-            check.error(Id::Anonymous, message, [cluster.set_command(&[&secure])]);
+            check.error(Id::Anonymous, message, cluster.set_server_commands(&secure));
             return Ok(());
         }
         Some(Credential::default())
@@ -100,7 +106,7 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
                 "get the kubeconfig again; or, with the CA of the cluster at this address in \
                  ca.pem:",
             ),
-            cluster.set_command(&["--certificate-authority=ca.pem", "--embed-certs"]),
+            example(cluster.set_command(&["--certificate-authority=ca.pem", "--embed-certs"])),
         ],
         if_unreachable: Severity::Error,
     };
@@ -114,7 +120,10 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
         cx,
         &api.with(credential),
         &context.namespace,
-        &Origin::Kubeconfig(user),
+        &Origin::Kubeconfig {
+            context,
+            program: &subject.program,
+        },
         check,
     ) {
         Ok(true) => check.soften(Id::predicts_a_refusal),
@@ -136,14 +145,6 @@ fn server_of(cx: &Context, context: &KubeContext) -> Result<Unverified> {
             "get the kubeconfig again, or add the file that defines the cluster to KUBECONFIG",
         )
     })?;
-    if !server.contains("://") {
-        let fix = cluster.set_command(&[&format!("--server=https://{server}")]);
-        return Err(Error::unusable(
-            "the server's address has no https://, so kubectl would use neither TLS nor a \
-             credential",
-            format!("run {fix}"),
-        ));
-    }
     Endpoint {
         server,
         authority: cluster.authority.load(cx)?,
@@ -157,7 +158,9 @@ fn server_of(cx: &Context, context: &KubeContext) -> Result<Unverified> {
 /// `None` if there is one that doctor could not get.
 fn credential_of(cx: &Context, subject: &Subject, check: &mut Check) -> Result<Option<Credential>> {
     let (context, user) = (&subject.context, &subject.context.user);
-    check_auth_provider(subject, check)?;
+    if !check_auth_provider(subject, check)? {
+        return Ok(None);
+    }
     let written = user.static_credential(cx)?;
     let plugin = user.exec.as_ref().map(|exec| PluginRun { subject, exec });
     if let Some(plugin) = &plugin {
@@ -209,7 +212,7 @@ fn credential_of(cx: &Context, subject: &Subject, check: &mut Check) -> Result<O
                     "the user has {kinds} beside exec, so clients send that and never run \
                      {command}"
                 ),
-                user.unset_static_commands(),
+                user.use_the_plugin_commands(&user.static_keys()),
             );
         }
     }
@@ -229,13 +232,17 @@ fn login_in_the_address(
     );
     if context.user.exec.is_some() || written.token.is_some() {
         let server = context.cluster.server.as_deref().unwrap_or_default();
+        let consequence =
+            note("the user's own credential is then sent, which may be another identity");
         check.error(
             Id::ExecShadowed,
             "the server's address has a user name in it, so clients send that, and neither run a \
              plugin nor send a token",
-            [context
-                .cluster
-                .set_command(&[&format!("--server={server}")])],
+            [
+                vec![consequence],
+                context.cluster.set_server_commands(server),
+            ]
+            .concat(),
         );
     }
     let decoded = percent_decode_str(login.expose()).decode_utf8_lossy();
@@ -247,28 +254,32 @@ fn login_in_the_address(
     }
 }
 
-fn check_auth_provider(subject: &Subject, check: &mut Check) -> Result<()> {
+/// Returns whether kubectl would go on.
+fn check_auth_provider(subject: &Subject, check: &mut Check) -> Result<bool> {
     let user = &subject.context.user;
     let Some(provider) = &user.auth_provider else {
-        return Ok(());
+        return Ok(true);
     };
-    let (problem, hint) = match (user.authentication(), provider.successor_command()) {
+    let (problem, fix) = match (user.authentication(), provider.successor_command()) {
         (Authentication::Conflict, _) => (
             "both exec and auth-provider".to_owned(),
-            user.unset_command("auth-provider"),
+            user.use_the_plugin_commands(&["auth-provider"]),
         ),
         (_, Some(other)) => (
             format!("the removed {} auth-provider", provider.name),
-            check
-                .offer(subject.convert_command())
-                .unwrap_or(other.to_owned()),
+            match check.offer(subject.convert_command()) {
+                Some(convert) => vec![
+                    note("this keeps its settings; you then sign in again:"),
+                    convert,
+                ],
+                None => vec![note(format!("get the kubeconfig again, with `{other}`"))],
+            },
         ),
-        (_, None) => return provider.check_as_kubectl(),
+        (_, None) => return provider.check_as_kubectl().map(|()| true),
     };
-    Err(Error::unusable(
-        format!("the user has {problem}, which kubectl refuses"),
-        format!("run {hint}"),
-    ))
+    let message = format!("the user has {problem}, which kubectl refuses");
+    check.error(Id::KubeconfigInvalid, message, fix);
+    Ok(false)
 }
 
 fn check_version(PluginRun { subject, exec }: &PluginRun, check: &mut Check) {

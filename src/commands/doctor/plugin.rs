@@ -125,12 +125,12 @@ impl PluginRun<'_> {
                 format!("did not finish: {}", self.mask_in(&error.to_string())),
                 vec![
                     note("if it waits for a sign-in, run this once in a terminal:"),
-                    command([
-                        "kubectl",
-                        &format!("--context={}", self.subject.context.name),
-                        "auth",
-                        "whoami",
-                    ]),
+                    command(
+                        ["kubectl", "auth", "whoami"]
+                            .map(str::to_owned)
+                            .into_iter()
+                            .chain(self.subject.context.flags()),
+                    ),
                 ],
             ),
         };

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::api::Api;
 use super::check::Check;
 use crate::formats::json::list_in;
-use crate::formats::shell::{command, note};
+use crate::formats::shell::{command, example, note};
 use crate::platforms::finding::Id;
 
 const VERSION: &str = "authorization.k8s.io/v1";
@@ -56,8 +56,8 @@ pub(super) fn check(
                      namespace {namespace}"
                 ),
                 [
-                    note("use a namespace where you have rights, or have an administrator run:"),
-                    command([
+                    note("use a namespace where you have rights, or have an administrator of this cluster run:"),
+                    example(command([
                         "kubectl",
                         "create",
                         "rolebinding",
@@ -65,7 +65,7 @@ pub(super) fn check(
                         "--clusterrole=view",
                         &user,
                         &place,
-                    ]),
+                    ])),
                 ],
             );
         }

@@ -12,6 +12,8 @@ use crate::platforms::takeover::{Replaced, Takeover};
 
 pub(super) struct Subject {
     pub(super) context: KubeContext,
+    /// The command that runs this binary.
+    pub(super) program: String,
     /// Why kubectl would not load the files at all.
     pub(super) load_error: Option<Error>,
     pub(super) near_misses: Vec<Finding>,
@@ -60,6 +62,7 @@ impl Subject {
                 })
             );
             Self {
+                program: own_command.clone(),
                 load_error: load_error.clone(),
                 near_misses: near_misses.findings(&context),
                 is_editable: after.is_some()
@@ -88,22 +91,8 @@ impl Subject {
         is_possible.then(|| self.command(Some(format!("--login={mode}"))))
     }
 
-    /// With several files, only `KUBECONFIG` names them all.
     fn command(&self, flag: Option<String>) -> String {
-        let KubeContext {
-            name,
-            file,
-            user,
-            cluster,
-            ..
-        } = &self.context;
-        let is_one_file = *file == user.file && *file == cluster.file;
-        let file = is_one_file.then(|| format!("--kubeconfig={}", file.display()));
-        let words = [
-            program::own_name().to_owned(),
-            "convert".to_owned(),
-            format!("--context={name}"),
-        ];
-        command(words.into_iter().chain(file).chain(flag))
+        let words = [self.program.clone(), "convert".to_owned()];
+        command(words.into_iter().chain(self.context.flags()).chain(flag))
     }
 }

@@ -5,11 +5,11 @@ use std::fmt;
 use kubecred_aks::AKS_SERVER;
 use kubecred_core::{Secret, Timestamp};
 
-use crate::formats::shell::{command, note};
+use crate::formats::shell::note;
 use crate::platforms::Plugin;
 use crate::platforms::bearer::{Bearer, Claims};
 use crate::platforms::finding::{Finding, Fix, Id};
-use crate::platforms::refusal::{Diagnosis, Origin, set_flag};
+use crate::platforms::refusal::{Diagnosis, Origin, set_flag_for_the_cluster};
 
 pub(super) struct EntraToken(Claims);
 
@@ -49,21 +49,19 @@ impl Bearer for EntraToken {
 
 fn ask_for_the_aks_audience(origin: &Origin) -> Fix {
     let advice = note(format!(
-        "use a token for {AKS_SERVER}, best from a plugin that renews it"
+        "use a token for {AKS_SERVER}, best from a plugin that renews it, such as `kubecred aks`"
     ));
-    let Origin::Kubeconfig(user) = origin else {
+    let Origin::Kubeconfig { context, .. } = origin else {
         return [vec![advice], origin.add_a_credential()].concat();
     };
-    let Some(exec) = &user.exec else {
-        return vec![command(["kubecred", "aks", "--token-only"])];
-    };
-    let Some(plugin) = Plugin::of(&exec.stanza).filter(super::takes_flags) else {
+    let plugin = (context.user.exec.as_ref()).and_then(|exec| Plugin::of(&exec.stanza));
+    let Some(plugin) = plugin.filter(super::takes_flags) else {
         return vec![advice];
     };
     let mut flags = plugin.flags();
     // It puts `spn:` before the audience.
     flags.retain(|flag| flag.name != "--legacy");
-    set_flag(user, flags, "--server-id", AKS_SERVER)
+    set_flag_for_the_cluster(context, flags, "--server-id", AKS_SERVER)
 }
 
 impl fmt::Display for EntraToken {

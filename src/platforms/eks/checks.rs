@@ -4,17 +4,17 @@ use kubecred_core::{Context, Env};
 use kubecred_eks::Cluster;
 
 use super::{authenticator, native};
-use crate::formats::shell::command;
+use crate::formats::shell::note;
 use crate::kubeconfig::KubeContext;
 use crate::platforms::Plugin;
 use crate::platforms::finding::{Finding, Id, Severity};
-use crate::platforms::refusal::set_flag;
+use crate::platforms::refusal::set_flag_for_the_cluster;
 
 const KEY_ID: &str = "AWS_ACCESS_KEY_ID";
 const KEY_VARIABLES: [&str; 3] = [KEY_ID, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
 /// Unlike `--profile` and `--sso-session`, `AWS_PROFILE` gives way to keys in the environment.
-pub(super) fn profile(cx: &Context, plugin: &Plugin) -> Option<Finding> {
+pub(super) fn profile(cx: &Context, plugin: &Plugin, context: &KubeContext) -> Option<Finding> {
     let stanza = &plugin.stanza;
     let (profile, key_id) = (
         stanza.expose_variable("AWS_PROFILE")?,
@@ -38,7 +38,14 @@ pub(super) fn profile(cx: &Context, plugin: &Plugin) -> Option<Finding> {
             "the stanza sets AWS_PROFILE={profile}, but the exported key {key_id} comes first and \
              signs in its place"
         ),
-        [command(["unset"].into_iter().chain(KEY_VARIABLES))],
+        [
+            note(format!(
+                "this hides the exported key from the plugin, which then signs as {profile}:"
+            )),
+            context
+                .user
+                .set_command(&[&format!("--exec-env={KEY_ID}=")]),
+        ],
     ))
 }
 
@@ -59,7 +66,7 @@ pub(super) fn cluster_name(plugin: &Plugin, context: &KubeContext) -> Option<Fin
         Finding::error(
             Id::EksClusterName,
             format!("the token is signed for the cluster {signed}, but this one is named {real}"),
-            set_flag(&context.user, flags, flag, &real),
+            set_flag_for_the_cluster(context, flags, flag, &real),
         )
     })
 }

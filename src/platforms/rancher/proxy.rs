@@ -1,6 +1,7 @@
 //! Rancher's proxy, which knows only Rancher's own keys.
 
 use kubecred_core::http::header::HeaderMap;
+use kubecred_core::sha256_hex;
 use kubecred_rancher::Address;
 
 use super::proxy_address;
@@ -97,10 +98,28 @@ fn make_a_key(address: &str, then: &str) -> String {
 fn use_a_key(address: &str, origin: &Origin) -> Fix {
     let server = rancher_of(address);
     match origin {
-        Origin::Kubeconfig(user) => {
-            let login = command(["kubecred", "rancher", "login", "--server", &server]);
-            let edits = user.use_kubecred_commands(&["rancher", "--server", &server]);
-            [vec![make_a_key(address, "then:"), login], edits].concat()
+        Origin::Kubeconfig { context, .. } if !context.user.impersonation.is_empty() => {
+            let then = "and give it to a copy of this user that keeps its `as` settings";
+            vec![make_a_key(address, then)]
+        }
+        // The old credential may still be good for another cluster, and a stored key for others.
+        Origin::Kubeconfig { context, program } => {
+            let word = context
+                .name
+                .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            let name = format!("{word:.30}-{:.6}", sha256_hex(address.as_bytes()));
+            let name = name.trim_start_matches('-');
+            let args = ["rancher", "--server", address, "--key", name];
+            let login = [(*program).to_owned(), "login".to_owned()];
+            let mut fix = vec![
+                make_a_key(address, "for the last command"),
+                note(
+                    "the context gets a new user, who signs in as that key's owner; the old user stays",
+                ),
+            ];
+            fix.extend(context.new_user_commands(name, program, &args));
+            fix.push(command(login.into_iter().chain(context.flags())));
+            fix
         }
         Origin::ArgoSecret(config_for) => {
             let variable = variable_for(&server);
@@ -109,8 +128,9 @@ fn use_a_key(address: &str, origin: &Origin) -> Fix {
                     "Turn on JWT Authentication for this cluster in Rancher (2.9 and later). Or give the application",
                 ),
                 note(format!(
-                    "controller and the server kubecred, a Rancher key in {variable}, and this under stringData:"
+                    "controller and the server kubecred, a Rancher key in {variable}, and this under stringData."
                 )),
+                note("Argo CD then acts as that key's owner. Keep a copy of the old Secret."),
             ];
             [
                 notes,
@@ -123,8 +143,10 @@ fn use_a_key(address: &str, origin: &Origin) -> Fix {
 
 fn renew_the_key(address: &str, origin: &Origin) -> Fix {
     let then = match origin {
-        Origin::Kubeconfig(user) if user.token.is_some() => return use_a_key(address, origin),
-        Origin::Kubeconfig(_) => {
+        Origin::Kubeconfig { context, .. } if context.user.token.is_some() => {
+            return use_a_key(address, origin);
+        }
+        Origin::Kubeconfig { .. } => {
             "and put it where the refused one came from; `kubecred login` replaces a stored one"
         }
         Origin::ArgoSecret(_) => "and put it in bearerToken",
