@@ -88,10 +88,17 @@ impl Sts<'_> {
                     .await
             },
             |_, code, said| {
-                masking(
+                let error = masking(
                     keys,
                     refusal(&format!("to assume {}", role.arn), code, &said),
-                )
+                );
+                if code == "AccessDenied" && is_the_caller(&role.arn, &said) {
+                    return error.with_hint(
+                        "the caller has this role already, so drop the --role-arn (or --role, or \
+                         the profile's role_arn) that asks for it again",
+                    );
+                }
+                error
             },
         )?;
         self.session(output.credentials)
@@ -213,6 +220,18 @@ fn ask_mfa_code(cx: &Context, role: &Role, serial: &str, region: &Region) -> Res
         kubecred_core::ErrorKind::NeedsPerson,
         "no MFA code of six digits was given",
         "run the command again, and type the code that the device shows",
+    ))
+}
+
+/// Whether a refusal names a session of the role `arn` as the caller. A session's ARN has the
+/// role's name without its path.
+fn is_the_caller(arn: &str, said: &str) -> bool {
+    let ["arn", partition, _, _, account, resource] = *arn.split(':').collect::<Vec<_>>() else {
+        return false;
+    };
+    let name = resource.rsplit('/').next().unwrap_or_default();
+    said.contains(&format!(
+        "arn:{partition}:sts::{account}:assumed-role/{name}/"
     ))
 }
 
