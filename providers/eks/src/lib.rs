@@ -16,7 +16,7 @@ mod source;
 mod sts;
 mod words;
 
-pub use config::refuse_aliases;
+pub use config::{output_format, refuse_aliases};
 pub use region::Region;
 pub use request::{Cluster, Dialect, Eks, Role, SessionName, SsoRole};
 pub use sign_in::{Login, LoginTarget, StartUrl, stored_sign_ins};

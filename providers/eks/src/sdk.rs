@@ -230,11 +230,9 @@ fn configured_url(
             .named_section("services", name)?
             .ok_or_else(|| {
                 let problem = format!("services names {name:?}, which does not exist");
-                profile.invalid(
-                    "services",
-                    &problem,
-                    &format!("add a [services {name}] section"),
-                )
+                let hint = config.near_miss("services", name);
+                let hint = hint.unwrap_or_else(|| format!("add a [services {name}] section"));
+                profile.invalid("services", &problem, &hint)
             })?
             .get_nested(api.id, "endpoint_url"),
         None => None,

@@ -47,7 +47,7 @@ impl<'a> Resolver<'a> {
                 } else {
                     let found = self.cli_profile_source(&source, false)?;
                     found
-                        .ok_or_else(|| no_credentials_in_source(profile, &source))?
+                        .ok_or_else(|| no_credentials_in_source(self.config, profile, &source))?
                         .into()
                 }
             }

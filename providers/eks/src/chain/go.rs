@@ -69,7 +69,7 @@ impl<'a> Resolver<'a> {
         let chain = if is_set("source_profile") {
             let source = self.source_profile(profile, visited)?;
             let chain = self.go_profile_chain(&source, visited)?;
-            Some(chain.ok_or_else(|| no_credentials_in_source(profile, &source))?)
+            Some(chain.ok_or_else(|| no_credentials_in_source(self.config, profile, &source))?)
         } else if let Some(keys) = keys()? {
             Some(keys.into())
         } else if let Some(file) = profile.get("web_identity_token_file")? {

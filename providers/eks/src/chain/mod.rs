@@ -378,13 +378,16 @@ impl<'a> Resolver<'a> {
         } else {
             "the environment, "
         };
+        let misspelt = self.config.misspelt_header("profile", &self.selected.name);
         let nothing_found = self.config.not_found(
             format!(
                 "no AWS credentials in {environment}the profile {:?}, a container or an instance",
                 self.selected.name
             ),
-            "set AWS_PROFILE or --profile, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or \
-             see `kubecred eks login --help`",
+            misspelt.as_deref().unwrap_or(
+                "set AWS_PROFILE or --profile, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
+                 or see `kubecred eks login --help`",
+            ),
         );
         let instance = Instance::resolve(self.cx, self.selected, Some(nothing_found.clone()))?;
         instance
@@ -411,13 +414,14 @@ fn half_of_a_key(profile: &Profile, section: &Section, present: &str) -> Error {
     )
 }
 
-fn no_credentials_in_source(profile: &Profile, source: &Profile) -> Error {
+fn no_credentials_in_source(config: &Config, profile: &Profile, source: &Profile) -> Error {
     profile.invalid(
         "source_profile",
         &format!(
             "source_profile names {:?}, which has no credentials",
             source.name
         ),
-        "give that profile keys, SSO settings or a credential_process",
+        (config.misspelt_header("profile", &source.name).as_deref())
+            .unwrap_or("give that profile keys, SSO settings or a credential_process"),
     )
 }

@@ -130,6 +130,12 @@ impl IniFile {
             .map_err(|error| self.error_on(error.line, error.problem, hint))
     }
 
+    /// Like `line 3 of PATH`, for a slice of its text.
+    pub(super) fn place_of(&self, part: &str) -> Option<String> {
+        let line = ini::line_of(&self.text, part)?;
+        Some(format!("line {line} of {}", self.path.display()))
+    }
+
     fn error_at(&self, part: &str, problem: &str, hint: &str) -> Error {
         match ini::line_of(&self.text, part) {
             Some(line) => self.error_on(line, problem, hint),

@@ -2,6 +2,7 @@
 
 mod append;
 mod files;
+mod near_miss;
 mod profile;
 
 use std::borrow::Cow;
@@ -106,14 +107,14 @@ impl<'a> Config<'a> {
     /// A profile that `named_by` names, and that must therefore exist.
     pub(crate) fn required_profile(&self, name: &str, named_by: &str) -> Result<Profile<'a>> {
         self.profile(name)?.ok_or_else(|| {
-            let hint = match self.near_matches(name).as_slice() {
-                [] => format!(
+            let (config, credentials) = (&self.files.config.path, &self.files.credentials.path);
+            let hint = self.near_miss("profile", name).unwrap_or_else(|| {
+                format!(
                     "add it to {} or {}",
-                    self.files.config.path.display(),
-                    self.files.credentials.path.display()
-                ),
-                near => format!("did you mean {}?", near.join(" or ")),
-            };
+                    config.display(),
+                    credentials.display()
+                )
+            });
             let message =
                 format!("{named_by} names the AWS profile {name:?}, which does not exist");
             self.not_found(message, hint)
@@ -225,20 +226,20 @@ impl<'a> Config<'a> {
             header => Ok(header.and_then(|header| ini.section(header))),
         }
     }
+}
 
-    fn near_matches(&self, wanted: &str) -> Vec<String> {
-        let wanted = wanted.to_lowercase();
-        let mut near: Vec<_> = (self.profile_names())
-            .map(|name| (strsim::jaro_winkler(&wanted, &name.to_lowercase()), name))
-            .filter(|(likeness, name)| *likeness > 0.8 || name.to_lowercase().contains(&wanted))
-            .collect();
-        near.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-        near.dedup();
-        near.iter()
-            .take(3)
-            .map(|(_, name)| format!("{name:?}"))
-            .collect()
+/// The format that the AWS CLI prints in without `--output`, and the setting that says so.
+pub fn output_format(cx: &Context, profile: Option<&str>) -> Option<(String, String)> {
+    const VARIABLE: &str = "AWS_DEFAULT_OUTPUT";
+    if let Some(format) = cx.env.get(VARIABLE).ok()? {
+        return Some((format.to_owned(), VARIABLE.to_owned()));
     }
+    let found = Config::read(cx, Dialect::AwsCli, |config| {
+        let profile = config.selected_profile(cx.env, profile)?;
+        let setting = format!("output in the AWS profile {:?}", profile.name);
+        Ok(profile.get("output")?.map(|it| (it.to_owned(), setting)))
+    });
+    found.ok()?
 }
 
 fn profile_name(header: &str) -> Option<Cow<'_, str>> {

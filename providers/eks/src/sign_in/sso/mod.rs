@@ -75,7 +75,7 @@ impl Portal {
     ) -> Result<Self> {
         let settings = config.sso_session(name)?.ok_or_else(|| {
             let message = format!("--sso-session names {name:?}, which is not in the AWS config");
-            Error::unusable(message, how_to_add(name))
+            Error::unusable(message, how_to_add(config, name))
         })?;
         Self::from_settings(cx, config, selected, Some(name), &settings)
     }
@@ -184,19 +184,20 @@ fn sha1(name: &str) -> String {
     hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()))
 }
 
-fn how_to_add(session: &str) -> String {
-    let session = kubecred_core::text::shell_word(session);
-    format!(
+fn how_to_add(config: &Config, name: &str) -> String {
+    let session = kubecred_core::text::shell_word(name);
+    let add = format!(
         "add it with `kubecred eks login --sso-session {session} --start-url URL --sso-region \
          REGION`"
-    )
+    );
+    config.near_miss("sso-session", name).unwrap_or(add)
 }
 
 /// The profile with the settings of its `[sso-session]`, which must agree with its own.
 fn with_session<'a>(config: &Config<'a>, profile: &Profile<'a>, name: &str) -> Result<Profile<'a>> {
     let session = config.named_section("sso-session", name)?.ok_or_else(|| {
         let problem = format!("sso_session names {name:?}, which does not exist");
-        profile.invalid("sso_session", &problem, &how_to_add(name))
+        profile.invalid("sso_session", &problem, &how_to_add(config, name))
     })?;
     let disagrees = |key: &&str| {
         profile
