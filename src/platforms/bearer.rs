@@ -56,6 +56,11 @@ impl Claims {
         text_in(&self.json, key)
     }
 
+    /// Whether there is a value at this JSON pointer.
+    pub(super) fn has(&self, pointer: &str) -> bool {
+        self.json.pointer(pointer).is_some()
+    }
+
     /// The first of `keys` that it has, for showing.
     pub(super) fn first(&self, keys: &[&str]) -> &str {
         keys.iter()

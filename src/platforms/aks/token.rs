@@ -20,6 +20,12 @@ impl EntraToken {
         let inner = outer.get("at").and_then(|inner| Claims::of(&inner.into()));
         Some(Self(inner.unwrap_or(outer))).filter(|it| it.0.get("tid").is_some())
     }
+
+    /// Only a person's token has scopes, or a sign-in name.
+    fn lacks_a_principals_groups(&self) -> bool {
+        let is_a_persons = ["scp", "upn"].iter().any(|it| self.0.get(it).is_some());
+        self.0.has("/_claim_names/groups") && (self.0.get("idtyp") == Some("app") || !is_a_persons)
+    }
 }
 
 impl Bearer for EntraToken {
@@ -29,6 +35,15 @@ impl Bearer for EntraToken {
 
     fn explain_refusal(&self, origin: &Origin) -> Option<Diagnosis> {
         let (audience, tenant) = (self.0.audience(), self.0.first(&["tid"]));
+        if audience.eq_ignore_ascii_case(AKS_SERVER) && self.lacks_a_principals_groups() {
+            return Some(Diagnosis::Likely {
+                why: "its principal is in too many groups: past 200, Entra leaves them out of the \
+                      token, and AKS can look them up only for a person"
+                    .to_owned(),
+                fix: "take the principal out of groups until it is in at most 200, nested ones \
+                      included; a token that is cached has the old groups until it expires",
+            });
+        }
         if audience.eq_ignore_ascii_case(AKS_SERVER) {
             return Some(Diagnosis::Likely {
                 why: format!("it is from the tenant {tenant}, which may not be the cluster's"),
