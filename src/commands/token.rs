@@ -18,6 +18,7 @@ use crate::storage::{last_failure, places};
 pub(crate) fn run(env: &Env, args: &[String], call: &TokenCall) -> Result<()> {
     print_token(env, args, call)
         .map_err(|error| call.explain(name_the_login(env, args, error)))
+        .map_err(|error| call.offer_an_alternative(env, error))
         .inspect_err(|error| record(env, &call.options, args, error))
 }
 

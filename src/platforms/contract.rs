@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kubecred_core::http::header::HeaderMap;
-use kubecred_core::{Context, Env, Error, Provider, Result, Secret, SignIn};
+use kubecred_core::{Context, Env, Error, ErrorKind, Provider, Result, Secret, SignIn};
 use serde_json::Value;
 
 use super::Plugin;
@@ -155,6 +155,11 @@ pub(crate) trait Proxy {
 pub(crate) trait Request: Provider {
     /// The same sign-in, or the one that the flags ask for, as a pod can do it.
     fn for_a_pod(&self, cx: &Context, pod: &Pod) -> Result<PodStanza>;
+
+    /// For a request that wants a person: a way to sign in that the variables allow without one.
+    fn unattended_alternative(&self, _env: &Env) -> Option<String> {
+        None
+    }
 }
 
 pub(crate) type Parse = fn(&Env, &[String]) -> Result<Invocation>;
@@ -201,6 +206,19 @@ impl TokenCall {
             return error;
         };
         let hint = format!("{prefix}; {}", error.hint());
+        error.with_hint(hint)
+    }
+
+    /// Adds to the hint of a person's sign-in that could not start, or was refused.
+    pub(crate) fn offer_an_alternative(&self, env: &Env, error: Error) -> Error {
+        let applies = error.kind().needs_a_sign_in() || error.kind() == ErrorKind::Refused;
+        let Some(other) = applies
+            .then(|| self.request.unattended_alternative(env))
+            .flatten()
+        else {
+            return error;
+        };
+        let hint = format!("{}; or {other}", error.hint());
         error.with_hint(hint)
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn is_the_default(flag: &Flag) -> bool {
 }
 
 /// `None` is the native command's `auto`, or a mode that does not exist.
-fn mode_of(plugin: &Plugin) -> Option<Mode> {
+pub(super) fn mode_of(plugin: &Plugin) -> Option<Mode> {
     let flags = plugin.flags();
     let (flag, variable) = (
         flags.value_of("--login"),

@@ -6,6 +6,7 @@ mod kubelogin;
 mod login_change;
 mod logout;
 mod native;
+mod other_login;
 mod overrides;
 mod pod;
 mod sign_ins;
@@ -24,7 +25,7 @@ use super::takeover::Takeover;
 use super::{LoginChange, Parse, Platform, Plugin, TokenCommand};
 use crate::formats::shell::note;
 use crate::formats::terraform::Module;
-use crate::kubeconfig::{Authentication, Cluster, Stanza, User};
+use crate::kubeconfig::{Authentication, Cluster, User};
 
 pub(super) struct AksPlatform;
 
@@ -151,17 +152,8 @@ impl Platform for AksPlatform {
         })
     }
 
-    /// A pipeline often has an `az` login where its stanza wants a secret or a person.
     fn other_login(&self, cx: &Context, plugin: &Plugin) -> Option<(&'static str, String)> {
-        let mode = Mode::AzureCli.name();
-        if !takes_flags(plugin) || plugin.flags().value_of("--login") == Some(mode) {
-            return None;
-        }
-        let with_az = Plugin::of(&Stanza::new(["aks", "--login", mode]))?;
-        let env = &plugin.stanza.environment(cx.env);
-        let request = with_az.call(env).ok()?.request;
-        let inspection = request.inspect(&Context { env, ..cx.clone() }).ok()?;
-        Some((mode, inspection.identity?))
+        other_login::find(cx, plugin)
     }
 
     fn replace_data_source(&self, _: &Module, kind: &str, _: &str) -> Option<Vec<Value>> {

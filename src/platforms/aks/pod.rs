@@ -1,8 +1,9 @@
 //! How Argo CD's pods sign in to AKS.
 
 use kubecred_aks::{AKS_CLIENT, Aks, Cloud, Format, Mode, NativeAks};
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::{Context, Env, Error, Result};
 
+use super::other_login;
 use crate::formats::output;
 use crate::kubeconfig::Stanza;
 use crate::platforms::Request;
@@ -15,11 +16,19 @@ impl Request for NativeAks {
         let mode = self.mode.unwrap_or(Mode::AzureCli);
         self.request(&Context::new(&env), mode)?.for_a_pod(cx, pod)
     }
+
+    fn unattended_alternative(&self, env: &Env) -> Option<String> {
+        other_login::in_place_of_a_person(env, self.mode?)
+    }
 }
 
 impl Request for Aks {
     fn for_a_pod(&self, _: &Context, pod: &Pod) -> Result<PodStanza> {
         stanza(self.clone(), pod.flags).map(PodStanza::from)
+    }
+
+    fn unattended_alternative(&self, env: &Env) -> Option<String> {
+        other_login::in_place_of_a_person(env, self.mode)
     }
 }
 

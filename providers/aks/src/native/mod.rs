@@ -46,6 +46,17 @@ impl NativeAks {
         Ok((user.login(cx, method)?, tenant))
     }
 
+    /// The workload's mode that `--login auto` would choose from the variables, and the reason.
+    pub fn workload_mode(cx: &Context) -> Option<(Mode, &'static str)> {
+        let request = Self {
+            mode: None,
+            cloud: None,
+            flags: Settings::default(),
+        };
+        let chosen = request.choose(cx, &|| true).ok();
+        chosen.filter(|(mode, _)| !mode.is_for_a_person())
+    }
+
     fn checked_request(&self, cx: &Context, has_a_person: &dyn Fn() -> bool) -> Result<Aks> {
         let mode = self.mode.map_or_else(
             || {
