@@ -24,6 +24,7 @@ pub(crate) enum Id {
     Convertible,
     EksClusterName,
     EksProfileShadowed,
+    EntryHidden,
     ExecShadowed,
     Forbidden,
     KubeconfigInvalid,

@@ -9,8 +9,8 @@ use super::api::{Endpoint, Unverified};
 use super::certificate::{self, Advice};
 use super::check::Check;
 use super::plugin::PluginRun;
-use super::refusal;
 use super::subject::Subject;
+use super::{hidden, refusal};
 use crate::formats::exec_credential::{ApiVersion, version_problem};
 use crate::formats::shell::{example, note};
 use crate::kubeconfig::Authentication;
@@ -20,11 +20,19 @@ use crate::platforms::refusal::Origin;
 use crate::platforms::takeover::Replaced;
 
 pub(super) fn check(cx: &Context, subject: &Subject, check: &mut Check) {
-    let refusal = (subject.load_error.clone()).or_else(|| follow(cx, subject, check).err());
-    if let Some(error) = refusal {
-        check.error(Id::KubeconfigInvalid, &error, [note(error.hint())]);
+    let invalid =
+        |error: &Error| Finding::error(Id::KubeconfigInvalid, error, [note(error.hint())]);
+    if let Some(error) = &subject.load_error {
+        check.add([invalid(error)]);
+        return;
+    }
+    if let Err(error) = follow(cx, subject, check) {
+        check.add([invalid(&error)]);
     }
     check.add(subject.near_misses.iter().cloned());
+    for entry in &subject.hidden {
+        hidden::report(entry, check);
+    }
     offer_convert(subject, check);
 }
 

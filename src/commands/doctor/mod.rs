@@ -11,6 +11,7 @@ mod context;
 mod credential;
 mod every_context;
 mod gate;
+mod hidden;
 mod near_misses;
 mod plugin;
 mod refusal;

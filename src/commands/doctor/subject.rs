@@ -6,7 +6,7 @@ use kubecred_core::{Context, Error, Result, is_root_in_anothers_place};
 
 use super::near_misses::NearMisses;
 use crate::formats::shell::command;
-use crate::kubeconfig::{self, Edit, Editor, KubeContext, Kubeconfig, Stanza, program};
+use crate::kubeconfig::{self, Edit, Editor, Hidden, KubeContext, Kubeconfig, Stanza, program};
 use crate::platforms::finding::Finding;
 use crate::platforms::takeover::{Replaced, Takeover};
 
@@ -16,6 +16,7 @@ pub(super) struct Subject {
     pub(super) program: String,
     /// Why kubectl would not load the files at all.
     pub(super) load_error: Option<Error>,
+    pub(super) hidden: Vec<Hidden>,
     pub(super) near_misses: Vec<Finding>,
     /// `None` if kubecred cannot serve the user.
     pub(super) takeover: Option<Takeover>,
@@ -39,6 +40,7 @@ impl Subject {
             .map(|file| Ok((&file.path, Edit::of(file)?)))
             .collect::<Result<_>>()?;
         let load_error = config.check_as_kubectl().err();
+        let mut hidden = config.hidden()?;
         let mut near_misses = NearMisses::of(config)?;
         let mut imports = HashMap::new();
         let subject = |context: KubeContext| {
@@ -64,6 +66,7 @@ impl Subject {
             Self {
                 program: own_command.clone(),
                 load_error: load_error.clone(),
+                hidden: hidden.remove(&context.name).unwrap_or_default(),
                 near_misses: near_misses.findings(&context),
                 is_editable: after.is_some()
                     && (is_allowed || user.is_wrapped())

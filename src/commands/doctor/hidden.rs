@@ -1,0 +1,63 @@
+//! A context that gets another file's user or cluster, because the two have the same name.
+
+use super::check::Check;
+use crate::formats::shell::{command, note};
+use crate::kubeconfig::{EntryKind, Hidden};
+use crate::platforms::finding::{Id, Severity};
+
+/// Takes the place of the findings that the wrong entry explains, whose fixes would change it.
+pub(super) fn report(hidden: &Hidden, check: &mut Check) {
+    let (kind, name) = (hidden.kind.name(), &hidden.name);
+    let (file, by) = (hidden.file.display(), hidden.by.display());
+    let message = format!(
+        "the {kind} {name:?} in {file} is hidden by another of that name in {by}, which comes \
+         first in KUBECONFIG"
+    );
+    if !hidden.is_a_collision && !check.has_error() {
+        return check.step("merge", message);
+    }
+    let findings = &mut check.findings;
+    let is_explained = |id| hidden.is_a_collision && explains(hidden.kind, id);
+    let explained: Vec<_> = findings.extract_if(.., |it| is_explained(it.id)).collect();
+    let is_an_error = explained.iter().any(|it| it.severity == Severity::Error);
+    for finding in explained {
+        check.step("result", finding.message);
+    }
+    let mut fix = vec![note(format!(
+        "in {file}, give the {kind} another name, wherever that file names it"
+    ))];
+    if hidden.works_alone {
+        fix.extend([
+            note("until then, this uses that file alone, with its own users and its current context:"),
+            command(["export", &format!("KUBECONFIG={file}")]),
+        ]);
+    }
+    check.find(
+        Severity::error_if(is_an_error),
+        Id::EntryHidden,
+        message,
+        fix,
+    );
+}
+
+fn explains(kind: EntryKind, id: Id) -> bool {
+    let is_about_the_server = matches!(
+        id,
+        Id::CaMismatch | Id::CertificateInvalid | Id::ServerUnreachable | Id::TlsUnverified
+    );
+    let is_about_the_plugin = matches!(
+        id,
+        Id::ApiVersion
+            | Id::CommandMissing
+            | Id::ExecShadowed
+            | Id::PluginBlocked
+            | Id::PluginFailed
+    );
+    match kind {
+        _ if matches!(id, Id::ClockSkew | Id::EntryHidden) => false,
+        // The context that is checked is whole. It is the other one that cannot be chosen.
+        EntryKind::Context => false,
+        EntryKind::Cluster => !is_about_the_plugin,
+        EntryKind::User => !is_about_the_server,
+    }
+}
