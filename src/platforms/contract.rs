@@ -112,6 +112,16 @@ pub(crate) trait Platform: Sync {
         None
     }
 
+    /// Why a stanza ran, and printed something that a client cannot read.
+    fn explain_output(
+        &self,
+        _cx: &Context,
+        _plugin: &Plugin,
+        _context: &KubeContext,
+    ) -> Option<Finding> {
+        None
+    }
+
     /// The finding for a stanza that exited because its identity service refused it.
     fn refusal_id(&self, _plugin: &Plugin) -> Id {
         Id::PluginFailed

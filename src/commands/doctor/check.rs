@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use kubecred_core::Timestamp;
 use kubecred_core::text::{one_line, printable};
 use serde::Serialize;
 
@@ -22,6 +23,8 @@ pub(super) struct Check {
     pub(super) subject: String,
     /// Who the server says that the request came from.
     pub(super) user: Option<String>,
+    /// When the credential that was checked expires.
+    pub(super) expires_at: Option<Timestamp>,
     pub(super) steps: Vec<Step>,
     #[serde(skip)]
     pub(super) findings: Vec<Finding>,
@@ -41,6 +44,7 @@ impl Check {
             kind,
             subject: one_line(subject),
             user: None,
+            expires_at: None,
             steps: Vec::new(),
             findings: Vec::new(),
             location: None,

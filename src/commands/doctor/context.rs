@@ -15,7 +15,7 @@ use crate::formats::exec_credential::{ApiVersion, version_problem};
 use crate::formats::shell::{example, note};
 use crate::kubeconfig::Authentication;
 use crate::kubeconfig::{Credential, InteractiveMode, KubeContext};
-use crate::platforms::finding::{Id, Severity};
+use crate::platforms::finding::{Finding, Id, Severity};
 use crate::platforms::refusal::Origin;
 use crate::platforms::takeover::Replaced;
 

@@ -19,6 +19,12 @@ impl Credential {
 
     /// Adds a step for what each part says.
     pub(super) fn describe(&self, cx: &Context, check: &mut Check) {
+        let ends = [
+            self.certificate_info().and_then(|it| it.expires_at),
+            self.bearer().and_then(|it| it.expires_at()),
+        ];
+        // A plugin may name an earlier time, at which it only wants to be run again.
+        check.expires_at = ends.into_iter().flatten().min().or(check.expires_at);
         if let Some(CertificateInfo {
             subject,
             issuer,

@@ -3,21 +3,21 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use kubecred_core::text::one_line;
-use kubecred_core::{Child, ChildOutput, Context, Env, ErrorKind, Prompt, Secret, TerminalAccess};
+use chrono::DateTime;
+use kubecred_core::{Child, Context, Env, Prompt, Secret, TerminalAccess, Timestamp};
 use serde_json::{Map, json};
 
 use super::check::Check;
+use super::plugin_failure::Failure;
 use super::subject::Subject;
 use crate::formats::exec_credential::version_problem;
 use crate::formats::json::text_in;
-use crate::formats::shell::{command, note};
+use crate::formats::shell::note;
 use crate::formats::yaml;
 use crate::kubeconfig::{self, Credential, Exec, InteractiveMode, client_certificate, program};
 use crate::platforms::Plugin;
-use crate::platforms::finding::{Fix, Id};
+use crate::platforms::finding::Id;
 use crate::platforms::secrets;
-use crate::platforms::takeover::{Replaced, Takeover};
 use crate::storage::last_failure;
 
 pub(super) struct PluginRun<'a> {
@@ -31,7 +31,7 @@ impl PluginRun<'_> {
     }
 
     /// `None` if kubecred does not take the arguments, or cannot tell what a wrapper adds to them.
-    fn plugin(&self) -> Option<&Plugin> {
+    pub(super) fn plugin(&self) -> Option<&Plugin> {
         let takeover = self.subject.takeover.as_ref();
         Some(
             &takeover
@@ -95,47 +95,20 @@ impl PluginRun<'_> {
             started.elapsed().as_millis()
         );
 
-        let refused = ErrorKind::Refused.exit_code().into();
-        let id = match (&outcome, &self.subject.takeover) {
-            (
-                Ok(output),
-                Some(Takeover {
-                    plugin,
-                    replaces: Replaced::Nothing,
-                }),
-            ) if output.status.code() == Some(refused) => plugin.platform.refusal_id(plugin),
-            _ => Id::PluginFailed,
-        };
-        let (problem, fix) = match outcome {
+        let failure = match outcome {
             Ok(output) if output.status.success() => match self.read(&output.stdout) {
-                Ok(credential) => {
+                Ok((credential, expires_at)) => {
                     check.step("plugin", ran);
+                    check.expires_at = expires_at;
                     return Some(credential);
                 }
-                Err(problem) => (
-                    self.mask_in(&problem),
-                    vec![note(
-                        "see that it prints one ExecCredential, in the stanza's apiVersion, and \
-                         nothing else",
-                    )],
-                ),
+                Err(problem) => Failure::BadOutput(problem),
             },
-            Ok(output) => self.failure(cx, &output, check),
-            Err(error) => (
-                format!("did not finish: {}", self.mask_in(&error.to_string())),
-                vec![
-                    note("if it waits for a sign-in, run this once in a terminal:"),
-                    command(
-                        ["kubectl", "auth", "whoami"]
-                            .map(str::to_owned)
-                            .into_iter()
-                            .chain(self.subject.context.flags()),
-                    ),
-                ],
-            ),
+            Ok(output) => Failure::Exited(output),
+            Err(error) => Failure::Unfinished(error),
         };
         check.step("plugin", format_args!("{ran}, and gave no credential"));
-        check.error(id, format!("{} {problem}", self.command()), fix);
+        self.explain(cx, &failure, check);
         None
     }
 
@@ -149,26 +122,7 @@ impl PluginRun<'_> {
         let found = program::look_up(cx.env, command);
         if found.is_none() {
             check.step("plugin", "not found");
-            let place = if program::is_bare(command) {
-                "on PATH"
-            } else {
-                "an executable file"
-            };
-            let hint = match self.exec.install_hint.as_deref() {
-                Some(hint) if secrets::is_plain_prose(hint) => hint,
-                Some(_) => "install it as the stanza's installHint says",
-                None => "install it, or give its full path as the stanza's command",
-            };
-            let convert = self.plugin().and(self.subject.convert_command());
-            let fix = match check.offer(convert) {
-                Some(convert) => vec![note("this points the stanza at this kubecred:"), convert],
-                None => vec![note(one_line(hint))],
-            };
-            check.error(
-                Id::CommandMissing,
-                format!("the plugin {:?} is not {place}", program::shown(command)),
-                fix,
-            );
+            self.explain_missing(cx.env, check);
         }
         found
     }
@@ -195,7 +149,7 @@ impl PluginRun<'_> {
     }
 
     /// The error quotes nothing, since the output may hold a token.
-    fn read(&self, stdout: &[u8]) -> Result<Credential, String> {
+    fn read(&self, stdout: &[u8]) -> Result<(Credential, Option<Timestamp>), String> {
         let reply = str::from_utf8(stdout)
             .ok()
             .and_then(|text| yaml::parse(text).ok());
@@ -213,11 +167,9 @@ impl PluginRun<'_> {
                 "answered in {got}, but the stanza asks for {wanted}"
             ));
         }
-        if text_in(status, "expirationTimestamp")
-            .is_some_and(|it| chrono::DateTime::parse_from_rfc3339(it).is_err())
-        {
-            return Err("printed an expirationTimestamp that is not in RFC 3339".to_owned());
-        }
+        let expires_at = (text_in(status, "expirationTimestamp").map(DateTime::parse_from_rfc3339))
+            .transpose()
+            .map_err(|_| "printed an expirationTimestamp that is not in RFC 3339")?;
         let text = |key| text_in(status, key).map(str::to_owned);
         let credential = Credential {
             token: text("token").map(Secret::from),
@@ -228,44 +180,10 @@ impl PluginRun<'_> {
         if credential.is_empty() {
             return Err("printed neither a token nor a certificate".to_owned());
         }
-        Ok(credential)
+        Ok((credential, expires_at.map(|it| it.to_utc())))
     }
 
-    fn failure(&self, cx: &Context, output: &ChildOutput, check: &mut Check) -> (String, Fix) {
-        const LAST_LINES: usize = 6;
-        let stderr = self.mask_in(&output.stderr);
-        let (said, hint) = match stderr.rsplit_once("\nhint: ") {
-            Some((said, hint)) => (said, hint.trim()),
-            None => (stderr.as_str(), "mend what it says, and run doctor again"),
-        };
-        let lines: Vec<_> = said
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .collect();
-        // A usage text often follows the error, and a stack trace comes before it.
-        let first_error = lines
-            .iter()
-            .position(|line| line.to_lowercase().starts_with("error"));
-        let from = first_error.unwrap_or(lines.len().saturating_sub(LAST_LINES));
-        let said: Vec<_> = lines.into_iter().skip(from).take(LAST_LINES).collect();
-        let said = if said.is_empty() {
-            "it said nothing".to_owned()
-        } else {
-            said.join(" ")
-        };
-
-        let mut fix = vec![note(hint)];
-        if let Some(plugin) = self.plugin()
-            && let Some((mode, identity)) = plugin.platform.other_login(cx, plugin)
-            && let Some(convert) = check.offer(self.subject.convert_command_for(mode))
-        {
-            fix.extend([note(format!("or sign in as {identity}:")), convert]);
-        }
-        (format!("failed ({}): {said}", output.status), fix)
-    }
-
-    fn mask_in(&self, text: &str) -> String {
+    pub(super) fn mask_in(&self, text: &str) -> String {
         secrets::mask_in_output(&self.exec.unwrapped(), text)
     }
 }

@@ -3,12 +3,12 @@
 use kubecred_core::{Context, Env};
 use kubecred_eks::Cluster;
 
-use super::{authenticator, native};
+use super::{authenticator, aws_cli, native};
 use crate::formats::shell::note;
 use crate::kubeconfig::KubeContext;
 use crate::platforms::Plugin;
 use crate::platforms::finding::{Finding, Id, Severity};
-use crate::platforms::refusal::set_flag_for_the_cluster;
+use crate::platforms::refusal::{set_flag, set_flag_for_the_cluster};
 
 const KEY_ID: &str = "AWS_ACCESS_KEY_ID";
 const KEY_VARIABLES: [&str; 3] = [KEY_ID, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
@@ -69,6 +69,30 @@ pub(super) fn cluster_name(plugin: &Plugin, context: &KubeContext) -> Option<Fin
             set_flag_for_the_cluster(context, flags, flag, &real),
         )
     })
+}
+
+/// The AWS CLI prints a credential in the format that its user prefers for everything else.
+pub(super) fn output(cx: &Context, plugin: &Plugin, context: &KubeContext) -> Option<Finding> {
+    let mut flags = Some(plugin.flags()).filter(|_| *plugin.command == aws_cli::COMMAND)?;
+    let env = &plugin.stanza.environment(cx.env);
+    let configured =
+        || kubecred_eks::output_format(&Context { env, ..cx.clone() }, flags.value_of("--profile"));
+    let cause = if flags.get("--query").is_some() {
+        "--query makes the AWS CLI print only a part of the credential".to_owned()
+    } else {
+        let given = flags
+            .value_of("--output")
+            .map(|it| (it.to_owned(), "--output".to_owned()));
+        let (format, setting) = given.or_else(configured)?;
+        let format = ["text", "table", "yaml-stream", "off"]
+            .into_iter()
+            .find(|it| *it == format)?;
+        format!("{setting} is {format}, so the AWS CLI does not print the credential as JSON")
+    };
+    let mut fix = Vec::from_iter(flags.get("--query").map(|_| note("drop --query, and:")));
+    flags.retain(|flag| flag.name != "--query");
+    fix.extend(set_flag(&context.user, flags, "--output", "json"));
+    Some(Finding::error(Id::PluginFailed, cause, fix))
 }
 
 /// The cluster's name in an ARN, or in eksctl's `USER@NAME.REGION.eksctl.io`.

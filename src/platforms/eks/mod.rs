@@ -119,6 +119,15 @@ impl Platform for EksPlatform {
         findings.into_iter().flatten().collect()
     }
 
+    fn explain_output(
+        &self,
+        cx: &Context,
+        plugin: &Plugin,
+        context: &KubeContext,
+    ) -> Option<Finding> {
+        checks::output(cx, plugin, context)
+    }
+
     fn replace_data_source(&self, module: &Module, kind: &str, name: &str) -> Option<Vec<Value>> {
         let data = module.find("data", &format!("{kind}.{name}"));
         data_source::args_for(
