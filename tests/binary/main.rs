@@ -27,6 +27,7 @@ mod crowds;
 mod docs;
 mod doctor;
 mod doctor_argocd;
+mod doctor_causes;
 mod doctor_files;
 mod doctor_gate;
 mod doctor_plugins;

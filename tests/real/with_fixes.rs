@@ -213,3 +213,78 @@ fn rights_for_consuls_reviewer_are_given_in_its_cluster_and_not_in_the_current_o
     paste(&world, &doctor.report().fix()).run().ok();
     kubecred_lab::wait_until("the bindings are in force", || doctor.run().code == Some(0));
 }
+
+fn use_the_aws_cli(world: &World, flags: &str) {
+    let mut user =
+        exec_user(format!("--region eu-west-1 eks get-token --cluster-name lab {flags}").trim());
+    user["exec"]["command"] = json!(programs::find("aws"));
+    write_kubeconfig(world, &Cluster::shared().url, user);
+}
+
+#[test]
+#[ignore = "needs the AWS CLI, kubectl and an API server"]
+fn the_aws_clis_output_format_is_named_and_either_fix_cures_it() {
+    let profile = format!("[default]\noutput = text\n{}", aws::user("alice").ini());
+    for (flags, cause, cure) in [
+        ("", "output in the AWS profile", "kubectl"),
+        ("", "is text", "kubecred convert"),
+        ("--output table", "--output is table", "kubectl"),
+    ] {
+        let world = world();
+        world.write(".aws/config", &profile);
+        use_the_aws_cli(&world, flags);
+        let report = world.kubecred("doctor").report();
+        let fix = report.finds(&["error plugin-failed"]).says(&[cause]).fix();
+        let line = fix.lines().find(|line| line.starts_with(cure));
+        paste(&world, line.unwrap()).run().ok();
+        let kubectl = whoami(&world).without("AWS_ENDPOINT_URL_STS");
+        assert_eq!(kubectl.run().ok(), aws::user("alice").arn);
+    }
+}
+
+#[test]
+#[ignore = "needs the AWS CLI and an API server"]
+fn convert_is_no_fix_where_kubecred_fails_too_but_its_error_is_shown() {
+    let world = world();
+    world.write(
+        ".aws/config",
+        format!("[dev]\n{}", aws::user("alice").ini()),
+    );
+    use_the_aws_cli(&world, "--profile dev");
+    let report = world.kubecred("doctor").report();
+    let fix = report
+        .finds(&["error plugin-failed", "info convertible"])
+        .fix();
+    assert!(
+        fix.contains("write [profile dev]") && !fix.contains("convert"),
+        "{fix}"
+    );
+}
+
+#[test]
+#[ignore = "needs kubectl and an API server"]
+fn a_command_that_expects_a_shell_works_after_the_fix() {
+    for (command, args) in [
+        ("aws-vault exec ops -- kubecred", EKS),
+        ("AWS_REGION=eu-west-1 kubecred eks", "--cluster-name lab"),
+        ("~/bin/plugin", EKS),
+        ("unmarked", EKS),
+    ] {
+        let world = world();
+        world.script("aws-vault", "shift 3; exec \"$@\"");
+        world.script("plugin", "exec kubecred \"$@\"");
+        let unmarked = world.script("unmarked", "exec kubecred \"$@\"");
+        world.command("chmod").arg("-x").arg(unmarked).run().ok();
+        let mut user = exec_user(args);
+        user["exec"]["command"] = command.into();
+        write_kubeconfig(&world, &Cluster::shared().url, user);
+        let fix = world
+            .kubecred("doctor")
+            .report()
+            .finds(&["error command-missing"])
+            .fix();
+        paste(&world, &fix).run().ok();
+        let kubectl = whoami(&world).envs(aws::user("alice").variables());
+        assert_eq!(kubectl.run().ok(), aws::user("alice").arn, "{fix}");
+    }
+}
