@@ -217,7 +217,7 @@ impl KubeContext {
             }
             // The types have been checked with the file.
             if !exec.is_well_typed {
-                let hint = "write each as `- {name: NAME, value: VALUE}`";
+                let hint = "write each variable as `- {name: NAME, value: VALUE}`";
                 return refuse("the exec stanza has a variable without a name", hint);
             }
         }

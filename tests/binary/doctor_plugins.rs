@@ -1,7 +1,7 @@
 //! How doctor runs plugins: one that is broken, one that asks, and many at once.
 
 use kubecred_lab::server::{Fault, Server};
-use kubecred_lab::{World, wait_until};
+use kubecred_lab::{World, azure, wait_until};
 use serde_json::{Value, json};
 
 use crate::doctor::{plugin, token, use_server, welcome};
@@ -117,11 +117,11 @@ fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
     assert_eq!(
         rows,
         [
-            "a-dead error - server-unreachable",
-            "b-asks error - plugin-failed",
-            "c-asks error - plugin-failed",
-            "d-meets ok ada",
-            "e-meets ok ada",
+            "a-dead error - - server-unreachable",
+            "b-asks error - - plugin-failed",
+            "c-asks error - - plugin-failed",
+            "d-meets ok ada -",
+            "e-meets ok ada -",
             "",
             "3 errors, no warnings"
         ],
@@ -220,4 +220,56 @@ fn a_stanzas_variable_beats_the_shells_as_it_does_for_kubectl() {
     let shell = [("WHO", "shell"), ("KUBERNETES_EXEC_INFO", "stale")];
     world.kubecred("doctor").envs(shell).report().finds(&[]);
     assert!(world.read("seen").starts_with("last {"));
+}
+
+#[test]
+fn all_says_a_shared_cause_once_and_shows_the_time_left() {
+    let world = world();
+    let alive = Server::https(welcome);
+    let [down, down_too] = [(); 2].map(|()| Server::https(welcome));
+    world.script("expired", "echo the session has expired >&2; exit 1");
+    let jwt = |seconds| json!({"token": azure::access_token(azure::APP, azure::TENANT, azure::AKS_SERVER, seconds)});
+    let names: Vec<_> = (10..35).map(|number| format!("fleet-{number}")).collect();
+    let mut contexts: Vec<_> = (names.iter())
+        .map(|name| (&**name, &alive, plugin("expired", &[])))
+        .collect();
+    contexts.extend([
+        ("down", &down, jwt(-60)),
+        ("down-too", &down_too, token()),
+        ("lone", &alive, plugin("absent", &[])),
+        ("sound", &alive, jwt(2 * 3600 + 330)),
+    ]);
+    use_contexts(&world, &contexts);
+    // These two are reached through the lab's proxy, which is down.
+    let config = [&down, &down_too]
+        .iter()
+        .fold(world.read(".kube/config"), |config, it| {
+            config.replace(&it.url, &format!("https://cluster-{}.test", it.port))
+        });
+    world.write(".kube/config", config);
+
+    let doctor = world.kubecred("doctor --all");
+    let run = doctor.run();
+    for once in [
+        "the session has expired",
+        "error[server-unreachable]",
+        "context lone",
+    ] {
+        assert_eq!(
+            run.stdout.matches(once).count(),
+            1,
+            "{once}: {}",
+            run.stdout
+        );
+    }
+    run.says(&[
+        "contexts fleet-10, fleet-11,",
+        "fleet-29, and 5 more\n",
+        "contexts down, down-too\n",
+        "28 errors",
+    ]);
+    let row = |name| run.stdout.lines().find(|it| it.starts_with(name)).unwrap();
+    assert!(row("sound").contains("2h 5m") && row("down ").contains("expired"));
+    // Scripts still get each context's own finding.
+    assert_eq!(doctor.report().0["findings"].as_array().unwrap().len(), 28);
 }

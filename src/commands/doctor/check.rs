@@ -10,14 +10,14 @@ use super::report::Printer;
 use crate::formats::location::Location;
 use crate::platforms::finding::{Finding, Id, Severity};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(super) struct Step {
     pub(super) name: &'static str,
     pub(super) detail: String,
 }
 
 /// All text is made safe for a terminal on its way in.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(super) struct Check {
     pub(super) kind: &'static str,
     pub(super) subject: String,
@@ -28,6 +28,9 @@ pub(super) struct Check {
     pub(super) steps: Vec<Step>,
     #[serde(skip)]
     pub(super) findings: Vec<Finding>,
+    /// The server's host and port.
+    #[serde(skip)]
+    pub(super) host: Option<String>,
     /// Where the subject starts.
     #[serde(skip)]
     pub(super) location: Option<Location>,
@@ -47,6 +50,7 @@ impl Check {
             expires_at: None,
             steps: Vec::new(),
             findings: Vec::new(),
+            host: None,
             location: None,
             offers_convert: false,
             live_printer: None,

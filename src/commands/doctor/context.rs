@@ -86,6 +86,7 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
         return Ok(());
     }
     let server = server_of(cx, context)?;
+    check.host = Some(server.url.authority().to_owned());
 
     let credential = if server.url.scheme() == "https" {
         credential_of(cx, subject, check)?

@@ -14,6 +14,7 @@ mod gate;
 mod hidden;
 mod missing_command;
 mod near_misses;
+mod overview;
 mod plugin;
 mod plugin_failure;
 mod refusal;

@@ -9,7 +9,7 @@ use kubecred_core::{Clock, Env, Result, SystemClock};
 use serde::Serialize;
 
 use super::check::{Check, Step};
-use super::sarif;
+use super::{overview, sarif};
 use crate::formats::output::{self, name_of};
 use crate::platforms::finding::{Finding, Id, Severity};
 use crate::storage::last_failure::LastFailure;
@@ -99,16 +99,11 @@ impl Printer {
                 last_failure,
             });
         }
-        let in_full = (checks.iter()).filter(|check| {
-            !as_a_table
-                || check
-                    .findings
-                    .iter()
-                    .any(|it| it.severity != Severity::Info)
-        });
+        let sections = as_a_table.then(|| overview::sections(checks));
+        let in_full = sections.as_deref().unwrap_or(checks).iter();
         let mut parts: Vec<_> = in_full.map(|check| self.check(check)).collect();
         parts.extend(last_failure.map(|failure| self.last_failure(failure)));
-        parts.extend(as_a_table.then(|| table(checks)));
+        parts.extend(as_a_table.then(|| overview::table(checks, self.clock.now())));
         parts.push(tally(checks, silenced));
         output::print(&parts.join("\n"))
     }
@@ -176,24 +171,6 @@ fn worst_first(check: &Check) -> Vec<&Finding> {
     let mut findings: Vec<_> = check.findings.iter().collect();
     findings.sort_by_key(|finding| finding.severity);
     findings
-}
-
-fn table(checks: &[Check]) -> String {
-    let rows = checks.iter().map(|check| {
-        let findings = worst_first(check);
-        let worst = findings.first().map(|finding| finding.severity);
-        let ids: Vec<_> = findings.iter().map(|finding| name_of(finding.id)).collect();
-        [
-            check.subject.clone(),
-            worst
-                .filter(|it| *it != Severity::Info)
-                .map_or("ok".to_owned(), name_of),
-            check.user.clone().unwrap_or("-".to_owned()),
-            ids.join(", "),
-        ]
-    });
-    let heading = ["CONTEXT", "RESULT", "USER", "FINDINGS"].map(str::to_owned);
-    output::table([heading].into_iter().chain(rows))
 }
 
 fn tally(checks: &[Check], silenced: usize) -> String {
