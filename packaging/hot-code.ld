@@ -26,7 +26,6 @@ SECTIONS {
       .text*._RINvMNt*4core6optionINt*6OptionNtNt*5alloc6string6StringE6map_orINtNt*6result6ResultNtNt*12kubecred_aks5cloud5CloudNtNt*13kubecred_core5error5ErrorENCNvMNtNtNt*
       .text*._RINvMNt*4core6optionINt*6OptionNtNt*5alloc6string6StringE8and_thentNCNvMNtNtNt*8kubecred9platforms3aks9kubeloginNt*4Args12into_requests5_0E*
       .text*._RINvMNt*4core6optionINt*6OptionRNtNt*3std4path4PathE3mapNt*7PathBufNvY*INtNt*7convert4Into*E4intoE*8kubecred*
-      .text*._RINvMNt*4core6optionINt*6OptionReE6filterNCNvMs_Nt*12kubecred_aks6nativeNt*9NativeAks6chooses0_0E*
       .text*._RINvMNt*4core6resultINt*6ResultNtNt*16kubecred_rancher5store4KeysNtNt*5alloc6string6StringE7map_errNtNt*13kubecred_core5error5ErrorNCINvMNtNt*5files6storedNtNt*
       .text*._RINvMNt*6chrono6offsetINt*11LocalResultNtNt*5fixed11FixedOffsetE8and_thenINtNt*8datetime8DateTime*ENCNvY*Nt*8TimeZone19from_local_datetime0E*
       .text*._RINvMNtNt*12clap_builder4util8flat_mapINt*7FlatMapNtNt*2id2IdNtNtNtNt*6parser7matches11matched_arg10MatchedArgE12remove_entryeE*
@@ -88,7 +87,7 @@ SECTIONS {
       .text*._RINvMs1_NtNt*13kubecred_core5cache3keyNt*10KeyBuilder10describingRNtNt*12kubecred_aks9azure_cli8AzureCliE*
       .text*._RINvMs1_NtNt*13kubecred_core5cache3keyNt*10KeyBuilder4withNtNt*5alloc6string6StringE*12kubecred_aks*
       .text*._RINvMs1_NtNt*13kubecred_core5cache3keyNt*10KeyBuilder4withNtNt*5alloc6string6StringE*16kubecred_rancher*
-      .text*._RINvMs1_NtNt*13kubecred_core5cache3keyNt*10KeyBuilder4withRNtNt*5alloc6string6StringE*12kubecred_aks*
+      .text*._RINvMs1_NtNt*13kubecred_core5cache3keyNt*10KeyBuilder4withRNtNt*5alloc6string6StringE*
       .text*._RINvMs1_NtNt*13kubecred_core5cache3keyNt*10KeyBuilder4withRShE*14kubecred_oauth*
       .text*._RINvMs1_NtNt*13kubecred_core5cache3keyNt*10KeyBuilder4withReE*
       .text*._RINvMs2_Nt*10serde_json2deNt*12ParserNumber5visitNtNvXs14_NtNt*10serde_core2de5implsmNt*11Deserialize11deserialize16PrimitiveVisitorE*13kubecred_core*
@@ -97,6 +96,7 @@ SECTIONS {
       .text*._RINvMs3_Nt*10serde_json2deINt*12DeserializerNtNt*4read9SliceReadE18deserialize_numberNtNvXs14_NtNt*10serde_core2de5implsmNt*11Deserialize11deserialize16Primiti*
       .text*._RINvMs3_Nt*10serde_json2deINt*12DeserializerNtNt*4read9SliceReadE21deserialize_raw_valueNtNvXs7_Nt*3rawRNt*8RawValueNtNt*10serde_core2de11Deserialize11deserial*
       .text*._RINvMs3_Nt*5alloc3stre7replaceReE*10serde_json*
+      .text*._RINvMs3_Nt*5alloc3stre7replaceReE*12kubecred_eks*
       .text*._RINvMs4_Nt*12clap_builder7mkeymapNt*7MKeyMap3getjE*
       .text*._RINvMs_NtNt*12clap_builder7builder3argNt*3Arg10value_hintNtNt*10value_hint9ValueHintE*8kubecred*
       .text*._RINvMs_NtNt*12clap_builder7builder3argNt*3Arg11value_namesNtNt*3str3StrA*j1_E*
@@ -140,19 +140,19 @@ SECTIONS {
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionINtNtNt*5alloc3vec9into_iter8IntoIterNtNtNt*12clap_builder4util9any_value8AnyValueEEE*8kubecred*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*12kubecred_aks7request11CertificateEE*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*12kubecred_eks7request4RoleEE*8kubecred*
+      .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*12kubecred_eks7request7ClusterEE*8kubecred*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*12kubecred_eks7request7SsoRoleEE*8kubecred*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*13kubecred_core7context17ClusterConnectionEE*8kubecred*
-      .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*16kubecred_rancher3api7ClusterEE*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*16kubecred_rancher7address7AddressEE*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNt*16kubecred_rancher8cli_user8CliUsersEE*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNtNt*12clap_builder6parser6parser10PendingArgEE*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNtNt*12clap_builder7builder12value_parser11ValueParserEE*8kubecred*
-      .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNtNt*13kubecred_core5cache3key5OwnerEE*12kubecred_aks*
+      .text*._RINvNt*4core3ptr13drop_in_placeINtNt*6option6OptionNtNtNt*13kubecred_core5cache3key5OwnerEE*8kubecred*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNtNt*12clap_builder4util8flat_map7FlatMapNtNt*2id2IdNtNtNtNt*6parser7matches11matched_arg10MatchedArgEE*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNtNtNt*4iter8adapters7flatten7FlattenINtNtNt*5alloc3vec9into_iter8IntoIterINt*3VecNtNtNt*12clap_builder4util9any_value8AnyVal*
       .text*._RINvNt*4core3ptr13drop_in_placeINtNtNtNt*4iter8adapters7flatten7FlattenINtNtNt*5alloc3vec9into_iter8IntoIterINtNt*6option6OptionNtNtNt*12clap_builder7builder10*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*10serde_json5value5ValueE*
-      .text*._RINvNt*4core3ptr13drop_in_placeNtNt*10serde_json5value5ValueE*13kubecred_core*
+      .text*._RINvNt*4core3ptr13drop_in_placeNtNt*10serde_json5value5ValueE*8kubecred*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_aks11application11ApplicationE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_aks11application16CredentialSourceE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_aks16managed_identity15ManagedIdentityE*
@@ -163,10 +163,11 @@ SECTIONS {
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_aks7request8SettingsE*8kubecred*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_aks9azure_cli8AzureCliE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks4keys4KeysE*
-      .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks5chain5ChainE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks6config6ConfigE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks6source11LocalSourceE*
+      .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks6source6SourceE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks7request3EksE*8kubecred*
+      .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks7request4RoleE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*12kubecred_eks8identity11AwsIdentityE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*13kubecred_core4http7ServiceE*12kubecred_aks*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNt*13kubecred_core4http7ServiceE*12kubecred_eks*
@@ -191,6 +192,7 @@ SECTIONS {
       .text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*12clap_builder7builder7command7CommandE*8kubecred*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*12kubecred_aks16managed_identity8endpoint8EndpointE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*12kubecred_aks9azure_cli7profile7AccountE*
+      .text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*12kubecred_eks6config5files5FilesE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*12kubecred_eks6config7profile7ProfileE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*13kubecred_core4http3tls5TrustE*
       .text*._RINvNt*4core3ptr13drop_in_placeNtNtNt*13kubecred_core5cache3key3KeyE*12kubecred_aks*
@@ -293,6 +295,7 @@ SECTIONS {
       .text*._RNCINvMs0_NtNt*3std4sync4onceNt*4Once15call_once_forceNCINvMNt*9once_lockINt*8OnceLockNtNt*5alloc6string6StringE10initializeNCINv*11get_or_initNCNvXs6_NtNtNt*8*
       .text*._RNCINvMs0_NtNt*3std4sync4onceNt*4Once9call_onceNCNvNt*2rt7cleanup0E0*
       .text*._RNCINvNt*12kubecred_eks8identity15check_partitionINtNtNtNt*4core4iter8adapters5chain5ChainINtNt*6option8IntoIterRNtNt*7request4RoleEINtNtNt*5slice4iter4Iter*EE*
+      .text*._RNCNvMNt*12kubecred_eks5chainNt*5Chain10of_request0*
       .text*._RNCNvMNt*12kubecred_eks6configNt*6Config7profiles0_0*
       .text*._RNCNvMNt*12kubecred_eks8identityNt*11AwsIdentity10sign_token0*
       .text*._RNCNvMNt*12kubecred_eks8identityNt*11AwsIdentity7resolve0*
@@ -306,9 +309,9 @@ SECTIONS {
       .text*._RNCNvMNtNtNt*8kubecred9platforms3aks9kubeloginNt*4Args12into_request0*
       .text*._RNCNvMNtNtNt*8kubecred9platforms3aks9kubeloginNt*4Args12into_requests_0*
       .text*._RNCNvMs0_NtNt*12kubecred_aks9azure_cli7profileNt*7Profile4read0*
-      .text*._RNCNvMs_Nt*12kubecred_aks6nativeNt*9NativeAks7request0*
+      .text*._RNCNvMs_Nt*12kubecred_aks6nativeNt*9NativeAks6chooses_0*
       .text*._RNCNvNt*12kubecred_eks6region10configured0*
-      .text*._RNCNvNtNt*4core3str7pattern13simd_containss0_0*9aws_sigv4*
+      .text*._RNCNvNtNt*4core3str7pattern13simd_containss0_0*8kubecred*
       .text*._RNCNvNtNtNt*3std3sys3env4unix6getenv0*
       .text*._RNSINvNtNtNt*12clap_builder6parser7matches11arg_matches20unwrap_downcast_intoNtNt*5alloc6string6StringE5reify*8kubecred*
       .text*._RNv*15form_urlencoded17decode_utf8_lossy*
@@ -463,6 +466,7 @@ SECTIONS {
       .text*._RNvMs0_NtNt*4http6header3mapINt*9HeaderMapNtNtNtNt*22aws_smithy_runtime_api4http7headers12header_value11HeaderValueE8try_grow*
       .text*._RNvMs0_NtNt*4http6header3mapNt*9HeaderMap10value_iter*9aws_sigv4*
       .text*._RNvMs0_NtNt*4http6header3mapNt*9HeaderMap15try_reserve_one*22aws_smithy_runtime_api*
+      .text*._RNvMs0_NtNt*8kubecred7formats15exec_credentialNt*8ExecInfo4read*
       .text*._RNvMs0_NtNt*8kubecred9platforms11token_flagsNt*10TokenFlags7resolve*
       .text*._RNvMs0_NtNtNtNt*3std3sys4sync4once5futexNt*4Once4call*
       .text*._RNvMs16_Nt*3std4pathNt*4Path11to_path_buf*
@@ -526,11 +530,11 @@ SECTIONS {
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*3vec3VecNtNtNt*3std3ffi6os_str8OsStringEE8grow_one*12clap_builder*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*4core6option6OptionNtNtNtNt*8kubecred7formats4yaml6splice6SpliceEE8grow_one*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*4core6option6OptionTNtNtNt*10serde_core7private7content7Content*EEE8grow_one*13kubecred_core*
+      .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*4core6result6ResultTNt*4glob11PathWrapperjENt*9GlobErrorEE8grow_one*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*4sync3ArcDNtNtNt*20typespec_client_core4http8policies6PolicyEL_EE8grow_one*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*4sync3ArcNtNt*6rustls8compress21CompressionCacheEntryEE8grow_one*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*8hcl_edit4repr9DecoratedNtNt*14hcl_primitives5ident5IdentEE8grow_one*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNt*9addr2line8function15InlinedFunctionINtNtNt*5gimli4read12endian_slice11EndianSliceNtNt*9endianity12LittleEndianEEE8gro*
-      .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNtNt*12clap_builder4util5graph5ChildNtNt*2id2IdEE8grow_one*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNtNt*22aws_smithy_runtime_api6client18runtime_components7TrackedNt*21SharedConfigValidatorEE8grow_one*18aws_smithy_runtim*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecINtNtNt*5gimli4read4unit14AttributeValueINtNt*12endian_slice11EndianSliceNtNt*9endianity12LittleEndianEjEE8grow_one*3std*
       .text*._RNvMs3_Nt*5alloc7raw_vecINt*6RawVecNt*4roff4LineE8grow_one*11clap_mangen*
@@ -581,6 +585,7 @@ SECTIONS {
       .text*._RNvMs_Nt*12kubecred_aks6nativeNt*9NativeAks15checked_request*
       .text*._RNvMs_Nt*12kubecred_aks6nativeNt*9NativeAks20refuse_another_cloud*
       .text*._RNvMs_Nt*12kubecred_aks6nativeNt*9NativeAks7request*
+      .text*._RNvMs_Nt*12kubecred_aks6nativeNt*9NativeAks8settings*
       .text*._RNvMs_Nt*12kubecred_aks9azure_cliNt*8AzureCli3key*
       .text*._RNvMs_Nt*12kubecred_aks9azure_cliNt*8AzureCli4args*
       .text*._RNvMs_Nt*12kubecred_eks4keysNt*11Credentials17check_not_expired*
@@ -604,6 +609,7 @@ SECTIONS {
       .text*._RNvMs_NtNt*12clap_builder6parser6parserNt*6Parser5react*
       .text*._RNvMs_NtNt*12clap_builder6parser9validatorNt*9Conflicts16gather_conflicts*
       .text*._RNvMs_NtNt*12clap_builder7builder14possible_valueNt*13PossibleValue7matches*
+      .text*._RNvMs_NtNt*12kubecred_eks6config5filesNt*7IniFile14encoding_error*
       .text*._RNvMs_NtNt*12kubecred_eks6config5filesNt*7IniFile4read*
       .text*._RNvMs_NtNt*12kubecred_eks6config5filesNt*7IniFile5parse*
       .text*._RNvMs_NtNt*12kubecred_eks6config5filesNt*7IniFile6locate*
@@ -616,7 +622,7 @@ SECTIONS {
       .text*._RNvMs_NtNtNt*3std2io8buffered9bufwriterINt*9BufWriterNtNt*5stdio9StdoutRawE9flush_buf*
       .text*._RNvMsa_Nt*4core3fmtNt*9Formatter12pad_integral*
       .text*._RNvMsa_Nt*4core3fmtNt*9Formatter3pad*
-      .text*._RNvMsf_NtNt*4core3str4iterINt*13SplitInternalcE9next_back*4http*
+      .text*._RNvMsf_NtNt*4core3str4iterINt*13SplitInternalcE9next_back*8kubecred*
       .text*._RNvMsf_NtNtNt*4core3fmt3num3impy4__fmt*
       .text*._RNvMsi_NtNtNt*3std3sys2fs4unixNt*4File4read*
       .text*._RNvMsi_NtNtNt*3std3sys2fs4unixNt*4File6open_c*
@@ -649,7 +655,7 @@ SECTIONS {
       .text*._RNvNt*3url6parser12default_port*
       .text*._RNvNt*4core3fmt5write*
       .text*._RNvNt*4sha26sha25611compress256*
-      .text*._RNvNt*5alloc5boxed14box_new_uninit.5196*
+      .text*._RNvNt*5alloc5boxed14box_new_uninit.5238*
       .text*._RNvNt*5bytes5bytes11shared_drop*
       .text*._RNvNt*5bytes5bytes11static_drop*
       .text*._RNvNt*5bytes5bytes12shared_clone*
@@ -672,6 +678,7 @@ SECTIONS {
       .text*._RNvNtNt*12kubecred_aks6native9variables15check_agreement*
       .text*._RNvNtNt*12kubecred_aks6native9variables9tenant_in*
       .text*._RNvNtNt*12kubecred_aks9azure_cli7profile9directory*
+      .text*._RNvNtNt*12kubecred_eks6config5files14refuse_aliases*
       .text*._RNvNtNt*13kubecred_core4http5route9parse_url*
       .text*._RNvNtNt*13kubecred_core4time5clock5after*
       .text*._RNvNtNt*13kubecred_core5cache9rejection14seems_rejected*
@@ -711,7 +718,7 @@ SECTIONS {
       .text*._RNvNtNtNt*3std3sys2fs4unix9try_statx*
       .text*._RNvNtNtNt*3std3sys6random5linux19hashmap_random_keys*
       .text*._RNvNtNtNt*4core9core_arch3x865xsave7__xgetbv*
-      .text*._RNvNtNtNt*4core9core_arch3x865xsave7__xgetbv.7543*
+      .text*._RNvNtNtNt*4core9core_arch3x865xsave7__xgetbv.7591*
       .text*._RNvNtNtNt*8kubecred7storage5cache4disk15read_if_present*
       .text*._RNvNtNtNt*8kubecred9platforms3aks9kubelogin9translate*
       .text*._RNvNtNtNt*8kubecred9platforms3aks9overrides20overriding_variables*
@@ -857,11 +864,11 @@ SECTIONS {
       .text*._RNvXsE_Nt*5bytes5bytesNt*5BytesINtNt*4core7convert4FromINtNt*5alloc3vec3VechEE4from*
       .text*._RNvXsI_NtNt*12clap_builder7builder12value_parserNt*18BoolishValueParserNt*16TypedValueParser9parse_ref*
       .text*._RNvXsR_Nt*4core6optionINt*6OptionReENtNt*3fmt5Debug3fmt*9aws_sigv4*
-      .text*._RNvXsX_NtNt*4core3str4iterINt*5SplitcENtNtNtNt*4iter6traits8iterator8Iterator4next*9aws_sigv4*
-      .text*._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write10write_char.40*
+      .text*._RNvXsX_NtNt*4core3str4iterINt*5SplitcENtNtNtNt*4iter6traits8iterator8Iterator4next*8kubecred*
+      .text*._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write10write_char.50*
       .text*._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str*
-      .text*._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str.39*
-      .text*._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str.4896*
+      .text*._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str.49*
+      .text*._RNvXsZ_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Write9write_str.4938*
       .text*._RNvXs_Nt*10serde_json5valueNt*5ValueNtNt*4core3fmt7Display3fmt*
       .text*._RNvXs_Nt*12kubecred_aks16managed_identityNt*15ManagedIdentityNtNt*13kubecred_core8provider8Identity5token*
       .text*._RNvXs_Nt*12kubecred_aks5namesNt*8ServerIdNtNt*4core7default7Default7default*
@@ -947,11 +954,11 @@ SECTIONS {
       .text*._RNvXso_Nt*5alloc3vecINt*3VecTNtNtNt*3std3ffi6os_str8OsString*EENtNtNt*4core3ops4drop4Drop4drop*13kubecred_core*
       .text*._RNvXso_NtNt*12clap_builder7builder12value_parserINt*15EnumValueParserNtNtNtNt*8kubecred9platforms3eks7aws_cli6OutputENt*16TypedValueParser9parse_ref*
       .text*._RNvXsq_Nt*5alloc6stringNt*6StringNtNt*4core3fmt7Display3fmt*
-      .text*._RNvXsq_Nt*5alloc6stringNt*6StringNtNt*4core3fmt7Display3fmt.4894*
-      .text*._RNvXsr_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Debug3fmt.4893*
+      .text*._RNvXsq_Nt*5alloc6stringNt*6StringNtNt*4core3fmt7Display3fmt.4936*
+      .text*._RNvXsr_Nt*5alloc6stringNt*6StringNtNt*4core3fmt5Debug3fmt.4935*
       .text*._RNvXsr_NtNt*12clap_builder7builder12value_parserNt*20PossibleValuesParserNt*16TypedValueParser9parse_ref*
-      .text*._RNvXst_NtNt*4core3str7patternReNt*7Pattern15is_contained_in.4916*
-      .text*._RNvXsv_NtNt*4core3str7patternNt*11StrSearcherNt*8Searcher10next_match.4889*
+      .text*._RNvXst_NtNt*4core3str7patternReNt*7Pattern15is_contained_in.4958*
+      .text*._RNvXsv_NtNt*4core3str7patternNt*11StrSearcherNt*8Searcher10next_match.4931*
       .text*._RNvXsy_NtNtNt*5alloc11collections5btree3mapINt*8IntoIterNtNt*6string6StringNtNt*10serde_json5value5ValueENtNtNt*4core3ops4drop4Drop4drop*
       .text*._RNvYINtNtNt*4core3str7pattern18MultiCharEqPatternNvMNtNt*4char7methodsc13is_whitespaceENt*7Pattern15is_contained_in*12kubecred_eks*
       .text*._RNvYNCNvNtNtNt*8kubecred9platforms3aks6native7COMMAND0INtNtNt*4core3ops8function6FnOnceTRNtNtNt*13kubecred_core6system3env3EnvRSNtNt*5alloc6string6StringEE9cal*
