@@ -34,6 +34,8 @@ pub struct Context<'a> {
     pub rerun_command: &'a dyn Fn() -> Vec<String>,
     /// Whether what [`Self::pause`] waits for is no longer needed.
     pub stop_waiting: &'a dyn Fn() -> bool,
+    /// Shows what a long job is doing, how many of its items are done, and how many it has.
+    pub progress: &'a dyn Fn(&str, usize, usize),
     /// Where the lines of `--verbose` go.
     pub log: Option<&'a dyn Fn(fmt::Arguments<'_>)>,
 }
@@ -67,6 +69,7 @@ impl<'a> Context<'a> {
             program: "kubecred",
             rerun_command: &Vec::new,
             stop_waiting: &|| false,
+            progress: &|_, _, _| (),
             log: None,
         }
     }
@@ -75,6 +78,14 @@ impl<'a> Context<'a> {
     pub fn within(&self, limit: Duration) -> Self {
         Self {
             deadline: self.deadline.at_most(limit),
+            ..self.clone()
+        }
+    }
+
+    /// This context for the next step of a long job, which gets the default timeout anew.
+    pub fn next_step(&self) -> Self {
+        Self {
+            deadline: self.deadline.restarted(),
             ..self.clone()
         }
     }

@@ -3,12 +3,15 @@
 //! Nothing here is built until a provider fetches, which keeps it off the fast path.
 
 mod connection;
+mod kept;
+mod pool;
 mod route;
 mod tls;
 mod transport;
 mod verifier;
 
 pub use ::http::{Method, StatusCode, header};
+pub use pool::{Host, Pool};
 pub use route::{Reach, is_loopback, parse_url};
 pub use tls::{ClientCertificate, Trust, certificates_in};
 pub use transport::Transport;
@@ -117,7 +120,7 @@ impl Context<'_> {
     }
 
     /// Runs an SDK call, which is to make its requests through the transport.
-    /// An async runtime starts only here, and for the callback of a browser sign-in.
+    /// An async runtime starts only here, for a [`Pool`], and for the callback of a browser sign-in.
     pub fn with_transport<T>(
         &self,
         service: &Service,
@@ -125,13 +128,17 @@ impl Context<'_> {
     ) -> Result<T> {
         self.note(format_args!("asking {}", service.name));
         let transport = Transport::new(self, service)?;
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(|error| Error::internal(format!("cannot start a runtime: {error}")))?;
-        let outcome = runtime.block_on(call(transport));
-        // Dropping the runtime would wait for a DNS lookup that hangs.
-        runtime.shutdown_background();
-        outcome
+        block_on(call(transport))
     }
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| Error::internal(format!("cannot start a runtime: {error}")))?;
+    let outcome = runtime.block_on(work);
+    // Dropping the runtime would wait for a DNS lookup that hangs.
+    runtime.shutdown_background();
+    outcome
 }

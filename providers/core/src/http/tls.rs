@@ -14,7 +14,7 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use super::verifier::{Rule, Verifier};
 use crate::{Context, Error, Result, Secret};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trust {
     /// The authorities in `SSL_CERT_FILE`, or else the system's.
     Default,

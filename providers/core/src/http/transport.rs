@@ -14,9 +14,10 @@ use rustls::ClientConfig;
 use url::{Position, Url};
 
 use super::connection::{self, BoxError, Proxy, Stream, Tls};
+use super::kept::{KeptConnections, Sender};
 use super::{PeerCertificate, Reach, Request, Response, Service, route, tls};
 use crate::time::deadline::timed_out;
-use crate::{Context, Error, Result};
+use crate::{Context, Deadline, Error, Result};
 
 const REPLY_LIMIT: usize = 8 << 20;
 const AGENT: &str = concat!("kubecred/", env!("CARGO_PKG_VERSION"));
@@ -28,6 +29,8 @@ pub struct Transport {
     proxy: Option<route::Proxy>,
     started: Instant,
     timeout: Duration,
+    /// `None` gives each request a connection of its own.
+    kept: Option<Arc<KeptConnections>>,
 }
 
 impl Transport {
@@ -40,7 +43,26 @@ impl Transport {
             proxy: route::Proxy::of(cx.env, service)?,
             started: Instant::now(),
             timeout: cx.deadline.remaining(),
+            kept: None,
         })
+    }
+
+    /// Only for requests that are safe to repeat: a server may close a kept connection just as one
+    /// is sent.
+    pub(super) fn keeping_connections(self) -> Self {
+        Self {
+            kept: Some(Arc::default()),
+            ..self
+        }
+    }
+
+    /// The same connections, with another deadline.
+    pub(super) fn until(&self, deadline: &Deadline) -> Self {
+        Self {
+            started: Instant::now(),
+            timeout: deadline.remaining(),
+            ..self.clone()
+        }
     }
 
     /// Sends a request and reads the whole reply.
@@ -49,21 +71,44 @@ impl Transport {
     /// followed, and 408, 429 and 5xx, which are transient. The caller judges the rest.
     pub async fn send(&self, request: Request) -> Result<Response> {
         let url = Url::parse(&request.uri().to_string()).map_err(|_| self.bad_address())?;
+        let response = self.with_timeout(&url, async {
+            let mut sender = self.sender_for(&url).await?;
+            let reply = exchange(&mut sender, &url, request).await;
+            let reply = reply.map_err(|error| self.explain(&url, &*error))?;
+            if let Some(kept) = &self.kept {
+                kept.put(&url, sender);
+            }
+            Ok(reply)
+        });
+        let response = response.await?;
+        check_status(&self.service, &self.peer(&url), &response).map_err(Error::answered)?;
+        Ok(response)
+    }
+
+    async fn sender_for(&self, url: &Url) -> Result<Sender> {
+        while let Some(mut sender) = self.kept.as_ref().and_then(|kept| kept.take(url)) {
+            if sender.ready().await.is_ok() {
+                return Ok(sender);
+            }
+        }
+        // Plain HTTP should not pay for loading roots.
+        let config = (url.scheme() == "https").then(|| self.tls_config(url));
+        let stream = self.connect(url, config.transpose()?).await?;
+        let handshake = hyper::client::conn::http1::handshake(stream).await;
+        let (sender, connection) = handshake.map_err(|error| self.explain(url, &error))?;
+        tokio::spawn(connection);
+        Ok(sender)
+    }
+
+    fn tls_config(&self, url: &Url) -> Result<ClientConfig> {
         let service = &self.service;
         let host = service.server_name.as_deref().or(url.host_str());
         let client = service.client_certificate.as_ref();
-        // Plain HTTP should not pay for loading roots.
-        let config = (url.scheme() == "https")
-            .then(|| tls::config(&service.trust, host.unwrap_or_default(), client))
-            .transpose()?;
-        let response = self.with_timeout(&url, async {
-            let stream = self.connect(&url, config).await?;
-            let reply = exchange(stream, &url, request).await;
-            reply.map_err(|error| self.explain(&url, &*error))
-        });
-        let response = response.await?;
-        check_status(service, &self.peer(&url), &response).map_err(Error::answered)?;
-        Ok(response)
+        let build = || tls::config(&service.trust, host.unwrap_or_default(), client);
+        match &self.kept {
+            Some(kept) => kept.tls_config(url, build),
+            None => build(),
+        }
     }
 
     pub(super) async fn peer_certificate(&self, url: &Url) -> Result<PeerCertificate> {
@@ -155,11 +200,7 @@ impl fmt::Debug for Transport {
     }
 }
 
-async fn exchange(
-    stream: Box<dyn Stream>,
-    url: &Url,
-    request: Request,
-) -> Result<Response, BoxError> {
+async fn exchange(sender: &mut Sender, url: &Url, request: Request) -> Result<Response, BoxError> {
     let (mut head, body) = request.into_parts();
     head.uri = url[Position::BeforePath..Position::AfterQuery].parse()?;
     for (name, value) in [
@@ -174,8 +215,6 @@ async fn exchange(
     if [Method::POST, Method::PUT].contains(&head.method) {
         head.headers.insert(CONTENT_LENGTH, body.len().into());
     }
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
-    tokio::spawn(connection);
     let request = http::Request::from_parts(head, Full::new(Bytes::from(body)));
     let (head, body) = sender.send_request(request).await?.into_parts();
     let body = Limited::new(body, REPLY_LIMIT).collect().await?;

@@ -37,6 +37,15 @@ impl Deadline {
             .saturating_sub(self.started.elapsed())
     }
 
+    /// For the next step of a long job: 30 seconds from now, unless the user set one timeout for
+    /// everything.
+    pub(crate) fn restarted(&self) -> Self {
+        match self.extension {
+            Some(_) => Self::new(None),
+            None => self.clone(),
+        }
+    }
+
     /// This deadline, or `limit` from now if that is sooner.
     pub(crate) fn at_most(&self, limit: Duration) -> Self {
         let surplus = self.remaining().saturating_sub(limit);

@@ -32,7 +32,7 @@ impl Retry {
     }
 
     /// The pause before the next attempt, or `None` if the window has closed.
-    fn pause(self, failures: u32, failing_for: Duration) -> Option<Duration> {
+    pub(crate) fn pause(self, failures: u32, failing_for: Duration) -> Option<Duration> {
         let left = self.window.checked_sub(failing_for)?;
         Some(backoff(failures).min(left).max(self.after))
     }
