@@ -9,6 +9,7 @@ mod browser;
 pub mod cache;
 mod child;
 mod context;
+pub mod discovery;
 mod error;
 mod files;
 mod formats;

@@ -84,6 +84,15 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// Like `a, b, c and 12 more`, with no more than `shown` of the items.
+pub fn some_of(items: &[impl AsRef<str>], shown: usize) -> String {
+    let first: Vec<_> = items.iter().take(shown).map(AsRef::as_ref).collect();
+    match items.len() - first.len() {
+        0 => first.join(", "),
+        rest => format!("{} and {rest} more", first.join(", ")),
+    }
+}
+
 /// Quotes a word of a command that a hint asks the user to paste into a shell.
 ///
 /// The shlex and shell-words crates both quote every `--flag=value`, and shell-words leaves
