@@ -3,16 +3,15 @@
 use std::fmt;
 use std::rc::Rc;
 
-use chrono::TimeDelta;
+use aws_sdk_sso::operation::get_role_credentials::GetRoleCredentialsOutput;
+use aws_sdk_sso::operation::get_role_credentials::builders::GetRoleCredentialsFluentBuilder;
+use aws_types::SdkConfig;
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::{Context, Error, ErrorKind, Expiring, Result, Timestamp};
+use kubecred_core::{Context, Error, Expiring, Result, Timestamp};
 
 use super::{LocalSource, Refreshed};
 use crate::keys::{Keys, format_time};
-use crate::sign_in::{Portal, SsoToken, for_refresh};
-
-/// Short, because a refresh moves every session to a new cache key.
-const REFRESH_WINDOW: TimeDelta = TimeDelta::minutes(5);
+use crate::sign_in::{Portal, SsoToken};
 
 /// A role that a portal gives.
 #[derive(Clone)]
@@ -53,21 +52,11 @@ impl Sso {
     }
 
     pub(super) fn refreshed(&self, cx: &Context) -> Result<Option<Refreshed>> {
-        let (portal, old, now) = (&self.role.portal, &self.token, cx.now());
-        let expires_soon = old.expires_at.signed_duration_since(now) < REFRESH_WINDOW;
-        if self.was_refreshed || !expires_soon || portal.refresh_grant(old, now).is_none() {
+        let old = &self.token;
+        let refreshed = (!self.was_refreshed).then(|| self.role.portal.refresh_if_due(cx, old));
+        let Some((token, is_same_person)) = refreshed.transpose()?.flatten() else {
             return Ok(None);
-        }
-        let (token, is_same_person) =
-            match portal.refresh_file(&for_refresh(cx, old.expires_at), old) {
-                Ok(refreshed) => refreshed,
-                // A refresh can be refused while the token still works, so let the portal decide.
-                Err(error) if old.expires_at > cx.now() => {
-                    cx.note(format_args!("keeping the SSO token, because {error}"));
-                    return Ok(None);
-                }
-                Err(error) => return Err(error),
-            };
+        };
         let changed = token.access_token.expose() != old.access_token.expose()
             || token.expires_at != old.expires_at;
         Ok(changed.then(|| Refreshed {
@@ -81,37 +70,41 @@ impl Sso {
     }
 
     pub(super) fn role_session(&self, cx: &Context) -> Result<Expiring<Keys>> {
-        let (portal, access_token) = (&self.role.portal, &self.token.access_token);
-        if self.token.expires_at <= cx.now() {
-            let end = format_time(self.token.expires_at);
-            let message = format!("the AWS SSO sign-in ended at {end}");
-            return Err(portal.ended(ErrorKind::NeedsPerson, message));
-        }
+        let (portal, token) = (&self.role.portal, &self.token);
+        portal.check_not_expired(token, cx.now())?;
         let output = portal.endpoint.call(
             cx,
             &portal.region,
-            async |config| {
-                aws_sdk_sso::Client::new(&config)
-                    .get_role_credentials()
-                    .account_id(&self.role.account)
-                    .role_name(&self.role.name)
-                    .access_token(access_token.expose())
-                    .send()
-                    .await
-            },
-            |_, code, said| match code {
-                "UnauthorizedException" => {
-                    let message = "the AWS SSO sign-in has ended or was revoked";
-                    portal.ended(ErrorKind::SignedOut, message)
-                }
-                _ => Error::refused(
-                    format!("AWS SSO refused {self}: {said}"),
-                    "check the account and the role (sso_account_id and sso_role_name, or their \
-                     flags), and that the role is assigned to you",
-                )
-                .masking(access_token),
-            },
+            async |config| self.role.request(&config, token).send().await,
+            |_, code, said| self.role.refusal(token, code, &said),
         )?;
+        self.role.session_in(output)
+    }
+}
+
+impl PortalRole {
+    pub(crate) fn request(
+        &self,
+        config: &SdkConfig,
+        token: &SsoToken,
+    ) -> GetRoleCredentialsFluentBuilder {
+        aws_sdk_sso::Client::new(config)
+            .get_role_credentials()
+            .account_id(&self.account)
+            .role_name(&self.name)
+            .access_token(token.access_token.expose())
+    }
+
+    pub(crate) fn refusal(&self, token: &SsoToken, code: &str, said: &str) -> Error {
+        let refusal = Error::refused(
+            format!("AWS SSO refused {self}: {said}"),
+            "check the account and the role (sso_account_id and sso_role_name, or their flags), \
+             and that the role is assigned to you",
+        );
+        self.portal.unless_ended(token, code, refusal)
+    }
+
+    pub(crate) fn session_in(&self, output: GetRoleCredentialsOutput) -> Result<Expiring<Keys>> {
         let session = output.role_credentials.and_then(|c| {
             Some(Expiring {
                 value: Keys::temporary(
@@ -123,7 +116,7 @@ impl Sso {
                     .filter(|_| c.expiration > 0)?,
             })
         });
-        session.ok_or_else(|| portal.endpoint.incomplete_reply())
+        session.ok_or_else(|| self.portal.endpoint.incomplete_reply())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
+use chrono::TimeDelta;
 use kubecred_core::{Context, Error, ErrorKind, Result, Secret, State, Timestamp, after};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -10,6 +11,9 @@ use serde_json::{Map, Value};
 use super::{Name, Portal};
 use crate::keys::{format_time, parse_time};
 use crate::sign_in::token_file;
+
+/// Short, because a refresh moves every session to a new cache key.
+const REFRESH_WINDOW: TimeDelta = TimeDelta::minutes(5);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,8 +36,26 @@ impl Portal {
         self.file.parse(text)
     }
 
-    pub(crate) fn ended(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
+    fn ended(&self, kind: ErrorKind, message: impl Into<String>) -> Error {
         self.file.ended(kind, message)
+    }
+
+    pub(crate) fn check_not_expired(&self, token: &SsoToken, now: Timestamp) -> Result<()> {
+        if token.expires_at > now {
+            return Ok(());
+        }
+        let end = format_time(token.expires_at);
+        let message = format!("the AWS SSO sign-in ended at {end}");
+        Err(self.ended(ErrorKind::NeedsPerson, message))
+    }
+
+    /// `refusal`, unless the portal's error `code` says that the whole sign-in has ended.
+    pub(crate) fn unless_ended(&self, token: &SsoToken, code: &str, refusal: Error) -> Error {
+        if code == "UnauthorizedException" {
+            let message = "the AWS SSO sign-in has ended or was revoked";
+            return self.ended(ErrorKind::SignedOut, message);
+        }
+        refusal.masking(&token.access_token)
     }
 
     /// The portal does not say when a session ends, so with a refresh token that is unknown.
@@ -48,11 +70,7 @@ impl Portal {
     }
 
     /// `None` if the token cannot be refreshed.
-    pub(crate) fn refresh_grant<'t>(
-        &self,
-        token: &'t SsoToken,
-        now: Timestamp,
-    ) -> Option<RefreshGrant<'t>> {
+    fn refresh_grant<'t>(&self, token: &'t SsoToken, now: Timestamp) -> Option<RefreshGrant<'t>> {
         if matches!(self.name, Name::StartUrl) {
             return None;
         }
@@ -64,9 +82,28 @@ impl Portal {
         ))
     }
 
-    /// The token that follows `old`, and whether this call refreshed it. If another process has
-    /// replaced `old`, the new one may be another person's.
-    pub(crate) fn refresh_file(&self, cx: &Context, old: &SsoToken) -> Result<(SsoToken, bool)> {
+    /// If `old` is about to expire: the token that follows it, and whether this call refreshed it.
+    /// If another process has replaced `old`, the new one may be another person's.
+    pub(crate) fn refresh_if_due(
+        &self,
+        cx: &Context,
+        old: &SsoToken,
+    ) -> Result<Option<(SsoToken, bool)>> {
+        let expires_soon = old.expires_at.signed_duration_since(cx.now()) < REFRESH_WINDOW;
+        if !expires_soon || self.refresh_grant(old, cx.now()).is_none() {
+            return Ok(None);
+        }
+        match self.refresh_file(&token_file::for_refresh(cx, old.expires_at), old) {
+            // A refresh can be refused while the token still works, so let the portal decide.
+            Err(error) if old.expires_at > cx.now() => {
+                cx.note(format_args!("keeping the SSO token, because {error}"));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    fn refresh_file(&self, cx: &Context, old: &SsoToken) -> Result<(SsoToken, bool)> {
         let mut file = self.file.open::<SsoToken>(cx)?;
         let untouched = file.contents.access_token.expose() == old.access_token.expose();
         let grant = self.refresh_grant(&file.contents, cx.now());
