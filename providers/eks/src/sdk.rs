@@ -4,7 +4,7 @@ use std::error::Error as StdError;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::task::{self, Poll, Waker};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use aws_sdk_sts::config::{IdentityCache, StalledStreamProtectionConfig};
 use aws_smithy_runtime_api::client::behavior_version::BehaviorVersion;
@@ -21,13 +21,15 @@ use aws_smithy_types::timeout::TimeoutConfig;
 use aws_types::SdkConfig;
 use aws_types::sdk_config::TimeSource;
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::http::{Reach, Service, Transport, Trust, Url, is_loopback, parse_url};
+use kubecred_core::http::{
+    Host, Pool, Reach, Service, Transport, Trust, Url, is_loopback, parse_url,
+};
 use kubecred_core::{Context, Error, Result};
 
 use crate::config::{Config, Profile, expand_path};
 use crate::region::{Region, Variant};
 
-/// One of the AWS services that give out credentials.
+/// One of the AWS services that kubecred calls.
 #[derive(Clone, Copy)]
 pub(crate) struct Api {
     pub(crate) name: &'static str,
@@ -42,6 +44,7 @@ pub(crate) struct Endpoint {
     pub(crate) variant: Variant,
     url: Option<Url>,
     max_attempts: Option<u32>,
+    pace: Duration,
 }
 
 impl Endpoint {
@@ -72,6 +75,7 @@ impl Endpoint {
             },
             url: configured_url(cx, config, profile, api)?,
             max_attempts: profile.attempts(env, "AWS_MAX_ATTEMPTS", "max_attempts")?,
+            pace: Duration::ZERO,
         })
     }
 
@@ -98,6 +102,44 @@ impl Endpoint {
                 outcome.map_err(|error| self.explain(&error, &refused))
             })
         })
+    }
+
+    /// For a service that allows only so many requests a second.
+    pub(crate) fn paced(self, per_second: u32) -> Self {
+        Self {
+            pace: Duration::from_secs(1) / per_second,
+            ..self
+        }
+    }
+
+    /// For a call that can be done without.
+    pub(crate) fn with_one_retry(self) -> Self {
+        Self {
+            max_attempts: Some(2),
+            ..self
+        }
+    }
+
+    /// [`Self::call`], side by side with others.
+    pub(crate) async fn call_in<T, E: ProvideErrorMetadata + StdError + 'static>(
+        &self,
+        pool: &Pool<'_>,
+        region: &Region,
+        call: impl AsyncFn(SdkConfig) -> Result<T, SdkError<E, HttpResponse>>,
+        refused: impl Fn(&E, &str, String) -> Error,
+    ) -> Result<T> {
+        let attempt = async |transport| {
+            // An SDK's future is large, and most calls are only waiting for their turn.
+            let outcome = Box::pin(call(self.sdk_config(pool.cx, region, transport))).await;
+            outcome.map_err(|error| self.explain(&error, &refused))
+        };
+        let host = Host {
+            service: &self.service,
+            place: region.as_str(),
+            pace: self.pace,
+            attempts: self.max_attempts.unwrap_or(u32::MAX),
+        };
+        pool.call(host, attempt).await
     }
 
     /// The address of one of the service's pages for a browser, which the SDK has no call for.

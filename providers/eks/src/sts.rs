@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use aws_sdk_sts::operation::get_caller_identity::GetCallerIdentityOutput;
 use aws_sdk_sts::types::Credentials;
 use aws_types::SdkConfig;
 use kubecred_core::cache::KeyBuilder;
@@ -140,18 +141,27 @@ impl Sts<'_> {
     }
 
     fn own_session_name(&self, cx: &Context, keys: &Keys) -> Result<Option<String>> {
-        let output = self.endpoint.call(
-            cx,
-            self.region,
-            async |config| client(&config, keys).get_caller_identity().send().await,
-            |_, code, said| masking(keys, refusal("to name the caller", code, &said)),
-        )?;
-        let user_id =
-            (output.user_id).ok_or_else(|| self.endpoint.service.bad_reply("it has no UserId"))?;
+        let user_id = (self.caller(cx, keys)?.user_id)
+            .ok_or_else(|| self.endpoint.service.bad_reply("it has no UserId"))?;
         Ok(match *user_id.split(':').collect::<Vec<_>>() {
             [_, name] => Some(name.to_owned()),
             _ => None,
         })
+    }
+
+    /// The id of the account that `keys` belong to. This needs no permission.
+    pub(crate) fn account_of(&self, cx: &Context, keys: &Keys) -> Result<String> {
+        let account = self.caller(cx, keys)?.account;
+        account.ok_or_else(|| self.endpoint.service.bad_reply("it has no Account"))
+    }
+
+    fn caller(&self, cx: &Context, keys: &Keys) -> Result<GetCallerIdentityOutput> {
+        self.endpoint.call(
+            cx,
+            self.region,
+            async |config| client(&config, keys).get_caller_identity().send().await,
+            |_, code, said| masking(keys, refusal("to name the caller", code, &said)),
+        )
     }
 
     fn session(&self, credentials: Option<Credentials>) -> Result<Expiring<Keys>> {
@@ -236,7 +246,7 @@ fn is_the_caller(arn: &str, said: &str) -> bool {
 }
 
 /// A signature error quotes the request, session token included.
-fn masking(keys: &Keys, error: Error) -> Error {
+pub(crate) fn masking(keys: &Keys, error: Error) -> Error {
     let secrets = [Some(&keys.secret), keys.session_token.as_ref()];
     secrets.into_iter().flatten().fold(error, Error::masking)
 }
