@@ -9,6 +9,7 @@ use kubecred_core::{
 
 use crate::chain::Chain;
 use crate::config::Config;
+use crate::keys::Keys;
 use crate::sdk::Endpoint;
 use crate::sessions::{Sessions, describe, needs_mfa};
 use crate::sign_in::Mfa;
@@ -101,6 +102,19 @@ impl AwsIdentity {
             ));
             presign::token(&credentials, cluster, region, self.sts.variant, cx.now())
         })
+    }
+
+    /// The keys that would sign a token, and the id of their account.
+    pub(crate) fn keys_and_account(&self, cx: &Context) -> Result<(Keys, String)> {
+        self.with_source(cx, LoginMethod::Auto, |sessions, source| {
+            let keys = sessions.credentials(cx, source, &self.chain.roles)?.keys;
+            let account = sessions.sts.account_of(cx, &keys)?;
+            Ok((keys, account))
+        })
+    }
+
+    pub(crate) fn has_the_signer_of(&self, other: &Self) -> bool {
+        self.chain.signer() == other.chain.signer()
     }
 
     /// The cache key for the finished token of an external source, for `--cache-for`.

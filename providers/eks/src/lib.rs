@@ -4,6 +4,7 @@
 
 mod chain;
 mod config;
+mod discovery;
 mod identity;
 mod keys;
 mod presign;
@@ -17,6 +18,8 @@ mod sts;
 mod words;
 
 pub use config::{output_format, refuse_aliases};
+pub use config::refuse_aliases;
+pub use discovery::{Access, Search, Signer};
 pub use region::Region;
 pub use request::{Cluster, Dialect, Eks, Role, SessionName, SsoRole};
 pub use sign_in::{Login, LoginTarget, StartUrl, stored_sign_ins};

@@ -50,7 +50,7 @@ impl Chain {
     }
 
     /// Equal for two chains that sign as the same identity.
-    fn signer(&self) -> KeyId {
+    pub(crate) fn signer(&self) -> KeyId {
         let key = Key::of(PROVIDER, "signer").with("source", self.source.to_string());
         let key = match &self.source {
             Source::Local(source) => key.with("role", format!("{:?}", source.role())),
