@@ -84,7 +84,7 @@ struct Args {
     #[arg(long, value_name = "ID", conflicts_with = "client_id")]
     identity_resource_id: Option<String>,
 
-    /// For devicecode and interactive: the account to sign in as
+    /// For devicecode and interactive: the account to sign in as; for azurecli: the one that az must be using
     #[arg(long, value_name = "ACCOUNT")]
     login_hint: Option<String>,
 

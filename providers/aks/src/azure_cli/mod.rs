@@ -7,8 +7,8 @@ use std::fmt;
 use chrono::{Local, NaiveDateTime, TimeZone};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
-    Basis, Child, Context, Error, Identity, Inspection, Result, Secret, State, TerminalAccess,
-    Timestamp, Token, host, text,
+    Basis, Child, Context, Error, ErrorKind, Identity, Inspection, Result, Secret, State,
+    TerminalAccess, Timestamp, Token, host, text,
 };
 use kubecred_oauth::Number;
 use serde::Deserialize;
@@ -18,7 +18,7 @@ use crate::entra::{bearer_token, timestamp};
 use crate::names::is_guid;
 use crate::request::Inspect;
 use crate::tool::{Tool, ToolSignIn};
-use crate::{PROVIDER, ServerId, Tenant, managed_identity};
+use crate::{PROVIDER, ServerId, Settings, Tenant, managed_identity};
 
 const AZ: Tool = Tool {
     name: "az",
@@ -198,6 +198,26 @@ impl Inspect for AzureCli {
             })),
         })
     }
+}
+
+/// Fails if `az` would answer as another account than `wanted`. It has no flag to choose one.
+pub(crate) fn check_account(cx: &Context, settings: &Settings, wanted: &str) -> Result<()> {
+    let message = match Profile::read(cx, settings.subscription.as_deref()) {
+        Some(it) if it.account.user.name.eq_ignore_ascii_case(wanted) => return Ok(()),
+        Some(it) => format!(
+            "az is signed in as {}, but --login-hint asks for {wanted}",
+            it.account.user.name
+        ),
+        None if Profile::is_in_doubt(cx) || cx.env.path("WSL_DISTRO_NAME").is_some() => {
+            format!("az's files do not show whether it is signed in as {wanted}")
+        }
+        // `az` itself will say that nobody is signed in.
+        None => return Ok(()),
+    };
+    let hint = format!(
+        "run `az login` as {wanted}, or choose a subscription of theirs with `az account set`"
+    );
+    Err(Error::new(ErrorKind::NeedsPerson, message, hint))
 }
 
 /// When daylight saving ends, one hour occurs twice. The earlier time is the safe expiry.

@@ -6,7 +6,7 @@ use kubecred_core::{Context, Env, Error, Identity, Inspection, LoginMethod, Prov
 
 use self::variables::{Variables, tenant_in};
 use crate::application::Issuer;
-use crate::azure_cli::Profile;
+use crate::azure_cli::{self, Profile};
 use crate::person::Flow;
 use crate::{AKS_CLIENT, Aks, Cloud, Mode, Settings, Tenant, managed_identity};
 
@@ -57,7 +57,11 @@ impl NativeAks {
         chosen.filter(|(mode, _)| !mode.is_for_a_person())
     }
 
-    fn checked_request(&self, cx: &Context, has_a_person: &dyn Fn() -> bool) -> Result<Aks> {
+    pub(crate) fn checked_request(
+        &self,
+        cx: &Context,
+        has_a_person: &dyn Fn() -> bool,
+    ) -> Result<Aks> {
         let mode = self.mode.map_or_else(
             || {
                 let (mode, why) = self.choose(cx, has_a_person)?;
@@ -69,6 +73,9 @@ impl NativeAks {
         self.refuse_unused_flags(mode)?;
         let request = self.request(cx, mode)?;
         self.refuse_another_cloud(cx, &request)?;
+        if let (Mode::AzureCli, Some(account)) = (mode, &self.flags.login_hint) {
+            azure_cli::check_account(cx, &request.settings, account)?;
+        }
         Ok(request)
     }
 
@@ -94,7 +101,7 @@ impl NativeAks {
             ("--federated-token-file", credentials.federated_token_file.is_some() && mode != WorkloadIdentity),
             ("--azure-pipelines-service-connection-id", credentials.service_connection.is_some() && mode != Mode::AzurePipelines),
             ("--username", self.flags.username.is_some() && mode != Password),
-            ("--login-hint", self.flags.login_hint.is_some() && !matches!(mode, DeviceCode | Interactive)),
+            ("--login-hint", self.flags.login_hint.is_some() && !matches!(mode, AzureCli | DeviceCode | Interactive)),
         ];
         match unused.into_iter().find(|(_, is_unused)| *is_unused) {
             None => Ok(()),
