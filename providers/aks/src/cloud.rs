@@ -24,14 +24,24 @@ impl Cloud {
         }
     }
 
-    /// Whether `host` is this cloud's Resource Manager.
+    /// The host of its Resource Manager, if kubecred knows it.
+    pub(crate) fn resource_manager(self) -> Option<&'static str> {
+        match self {
+            Self::Public => Some("management.azure.com"),
+            Self::UsGovernment => Some("management.usgovcloudapi.net"),
+            Self::China => Some("management.chinacloudapi.cn"),
+            Self::Bleu => None,
+        }
+    }
+
     pub(crate) fn is_managed_at(self, host: &str) -> bool {
-        host.eq_ignore_ascii_case(match self {
-            Self::Public => "management.azure.com",
-            Self::UsGovernment => "management.usgovcloudapi.net",
-            Self::China => "management.chinacloudapi.cn",
-            Self::Bleu => return false,
-        })
+        (self.resource_manager()).is_some_and(|it| it.eq_ignore_ascii_case(host))
+    }
+
+    /// The cloud whose sign-in host `authority` is.
+    pub(crate) fn signing_in_at(authority: &Url) -> Option<Self> {
+        let all = [Self::Public, Self::UsGovernment, Self::China, Self::Bleu];
+        (all.into_iter()).find(|cloud| cloud.authority(None).is_ok_and(|it| it == *authority))
     }
 
     /// The cloud's sign-in host, unless `custom` replaces it.

@@ -7,6 +7,7 @@ mod application;
 mod azd;
 mod azure_cli;
 mod cloud;
+mod discovery;
 mod entra;
 mod managed_identity;
 mod names;
@@ -18,6 +19,7 @@ mod target;
 mod tool;
 
 pub use cloud::Cloud;
+pub use discovery::{Access, Search};
 pub use names::{AKS_CLIENT, AKS_SERVER, ServerId, Tenant};
 pub use native::NativeAks;
 pub use person::{Account, Forgotten, Logout, accounts};

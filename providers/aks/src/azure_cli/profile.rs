@@ -10,6 +10,8 @@ use kubecred_core::{Context, text};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::Cloud;
+
 /// The account that `az` would use.
 pub(crate) struct Profile {
     files: Rc<Files>,
@@ -131,6 +133,21 @@ impl Profile {
             !cx.read_text_if_present("az's file", &path)
                 .is_ok_and(|json| json.is_none_or(is_signed_out))
         })
+    }
+
+    /// The address of Resource Manager in the cloud that `az` is set to.
+    pub(crate) fn resource_manager(&self) -> Option<String> {
+        let Files {
+            cloud,
+            custom_clouds,
+            ..
+        } = &*self.files;
+        let section = Ini::parse(custom_clouds, Syntax::Python)
+            .ok()?
+            .section(cloud);
+        let custom = section.and_then(|it| it.get("endpoint_resource_manager"));
+        let known = || cloud.parse::<Cloud>().ok()?.resource_manager();
+        (custom.map(str::to_owned)).or_else(|| Some(format!("https://{}", known()?)))
     }
 
     pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
