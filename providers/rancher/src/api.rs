@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::{self, Method, Reach, Response, Service, StatusCode, Trust, Url};
-use kubecred_core::{Context, Error, Result, Secret, Timestamp, after, text};
+use kubecred_core::{Cause, Context, Error, Result, Secret, Timestamp, after, text};
 use serde_json::{Value, json};
 
 use crate::address::has_the_form_of_an_id;
@@ -41,17 +41,36 @@ pub(crate) struct Cluster {
     /// Its display name.
     pub(crate) name: Option<String>,
     /// An Authorized Cluster Endpoint.
-    pub(crate) has_an_endpoint: bool,
+    pub(crate) endpoint: Option<Endpoint>,
+}
+
+pub(crate) enum Endpoint {
+    /// Behind a load balancer. Its CA is in PEM, and is missing if a public one signs.
+    Named { fqdn: String, ca: Option<String> },
+    /// On each control-plane node. Its CA is in base64.
+    OnNodes { ca: Option<String> },
 }
 
 impl Cluster {
     fn of(json: &Value) -> Option<Self> {
-        let text = |key| Some(json.get(key)?.as_str()?.to_owned());
+        let text = |pointer| {
+            let text = json.pointer(pointer)?.as_str()?;
+            (!text.is_empty()).then(|| text.to_owned())
+        };
+        let endpoint = || match text("/localClusterAuthEndpoint/fqdn") {
+            Some(fqdn) => Endpoint::Named {
+                fqdn,
+                ca: text("/localClusterAuthEndpoint/caCerts"),
+            },
+            None => Endpoint::OnNodes {
+                ca: text("/caCert"),
+            },
+        };
+        let is_enabled = json.pointer("/localClusterAuthEndpoint/enabled") == Some(&true.into());
         Some(Self {
-            id: text("id")?,
-            name: text("name"),
-            has_an_endpoint: (json.pointer("/localClusterAuthEndpoint/enabled"))
-                .is_some_and(|it| it == true),
+            id: text("/id")?,
+            name: text("/name"),
+            endpoint: is_enabled.then(endpoint),
         })
     }
 }
@@ -182,7 +201,7 @@ impl Api {
             return Ok(cluster);
         }
         // A server ignores a filter that it does not know.
-        let mut named = (self.clusters(cx, key, Some(wanted))?.into_iter())
+        let mut named = (self.clusters(cx, key, Some(wanted))?.0.into_iter())
             .filter(|it| it.name.as_deref() == Some(wanted));
         let problem = match (named.next(), named.next()) {
             (Some(cluster), None) => return Ok(cluster),
@@ -196,29 +215,57 @@ impl Api {
         ))
     }
 
-    /// The clusters that the user of `key` can see, from every page of the list.
+    /// The clusters that the user of `key` can see, and whether the list was read to its end.
     pub(crate) fn clusters(
         &self,
         cx: &Context,
         key: &ApiKey,
         name: Option<&str>,
-    ) -> Result<Vec<Cluster>> {
+    ) -> Result<(Vec<Cluster>, bool)> {
         let mut url = self.server.url(&["v3", "clusters"])?;
         if let Some(name) = name {
             url.query_pairs_mut().append_pair("name", name);
         }
-        let (mut clusters, mut ids) = (Vec::new(), HashSet::new());
+        let (items, is_whole) = self.collection(cx, key, url)?;
+        Ok((items.iter().filter_map(Cluster::of).collect(), is_whole))
+    }
+
+    /// The members of a collection from all its pages, and whether its end was reached.
+    pub(crate) fn collection(
+        &self,
+        cx: &Context,
+        key: &ApiKey,
+        mut url: Url,
+    ) -> Result<(Vec<Value>, bool)> {
+        let (mut members, mut ids) = (Vec::new(), HashSet::new());
         loop {
-            let page = self.json(&self.get(cx, &url, Some(key))?)?;
-            let known = clusters.len();
+            let reply = self.get(cx, &url, Some(key))?;
+            if reply.status() == StatusCode::UNAUTHORIZED {
+                let message = format!(
+                    "{} refused to give the key {} a list",
+                    self.server, key.name
+                );
+                let hint = format!(
+                    "the key is dead, or scoped to one cluster; {}",
+                    self.server.new_key_hint()
+                );
+                return Err(Error::refused(message, hint).with_cause(Cause::DeadKey));
+            }
+            let page = self.json(&reply)?;
+            if !page.get("data").is_some_and(Value::is_array) {
+                return Err(self.service.bad_reply("it is not a list"));
+            }
+            let known = members.len();
             // After a marker that it does not know, a server starts again at the top.
-            let listed = items(&page).filter_map(Cluster::of);
-            clusters.extend(listed.filter(|it| ids.insert(it.id.clone())));
-            let next = page.pointer("/pagination/next").and_then(Value::as_str);
-            match next.and_then(|it| Url::parse(it).ok()) {
+            let is_new = |it: &&Value| ids.insert(it.get("id").map(Value::to_string));
+            members.extend(items(&page).filter(is_new).cloned());
+            let Some(next) = page.pointer("/pagination/next").and_then(Value::as_str) else {
+                return Ok((members, true));
+            };
+            match Url::parse(next) {
                 // Only its query is used, so that the key goes to no other address.
-                Some(next) if clusters.len() > known => url.set_query(next.query()),
-                _ => return Ok(clusters),
+                Ok(next) if members.len() > known => url.set_query(next.query()),
+                _ => return Ok((members, false)),
             }
         }
     }

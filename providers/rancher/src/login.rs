@@ -243,7 +243,7 @@ fn shareable(cx: &Context, api: &Api, new: &StoredKey) -> Result<Vec<String>> {
     // Without the list, the other stanzas each need a sign-in. That is no reason to lose this one.
     let clusters = api.clusters(&cx.within(Duration::from_secs(10)), &new.api_key()?, None);
     let clusters = clusters.inspect_err(|error| cx.note(format_args!("{error}")));
-    Ok(cli_user::shareable(cx, new, clusters.unwrap_or_default()))
+    Ok(cli_user::shareable(cx, new, clusters.unwrap_or_default().0))
 }
 
 fn check(cx: &Context, api: &Api, cluster: Option<&str>, key: &ApiKey) -> Result<TokenInfo> {

@@ -14,6 +14,8 @@ use crate::static_key::StaticKey;
 use crate::unattended::PasswordIdentity;
 use crate::{CliStanza, PasswordLogin, Place, store};
 
+const KEY_VARIABLE: &str = "RANCHER_TOKEN_KEY";
+
 /// A request for a Rancher token.
 #[derive(Clone, Debug)]
 pub struct Rancher {
@@ -85,6 +87,23 @@ impl Rancher {
         }
         let keys = store::matching(cx, Some(target.required_server()?), None)?;
         Ok(keys.into_iter().rev().find_map(|key| key.ca))
+    }
+
+    /// The API key that the request means, and the source that names that key and no other.
+    pub(crate) fn pinned_key(&self, cx: &Context, target: &Target) -> Result<(StaticKey, Source)> {
+        let (key, name) = match self.look_up(cx, target)? {
+            Resolved::Given(key) if key.origin == KEY_VARIABLE => {
+                (key, Some(Source::Variable(KEY_VARIABLE.to_owned())))
+            }
+            Resolved::Given(key) => (key, None),
+            Resolved::SignIn(sign_in) => {
+                let key = sign_in.key(target)?;
+                let key = key.ok_or_else(|| self.no_key(cx, target, &sign_in))?;
+                (key, sign_in.stored_name().map(Source::Stored))
+            }
+            Resolved::Password(_) => return Err(Error::internal("a password is no API key")),
+        };
+        Ok((key, name.unwrap_or_else(|| self.source.clone())))
     }
 
     fn look_up(&self, cx: &Context, target: &Target) -> Result<Resolved> {
@@ -221,11 +240,11 @@ fn in_variables(cx: &Context, target: &Target) -> Result<Option<(String, &'stati
     }
     let env = cx.env;
     match (
-        env.get("RANCHER_TOKEN_KEY")?,
+        env.get(KEY_VARIABLE)?,
         env.get("RANCHER_ACCESS_KEY")?,
         env.get("RANCHER_SECRET_KEY")?,
     ) {
-        (Some(token), ..) => Ok(Some((token.to_owned(), "RANCHER_TOKEN_KEY"))),
+        (Some(token), ..) => Ok(Some((token.to_owned(), KEY_VARIABLE))),
         (None, Some(name), Some(secret)) => Ok(Some((
             format!("{name}:{secret}"),
             "RANCHER_ACCESS_KEY with RANCHER_SECRET_KEY",

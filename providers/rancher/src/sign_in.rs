@@ -91,6 +91,14 @@ impl KeySignIn {
         Some(self.account().unwrap_or(key))
     }
 
+    /// What `--key` calls the key that it holds, if that is in kubecred's store.
+    pub(crate) fn stored_name(&self) -> Option<String> {
+        match &self.held {
+            Held::Stored(key) => Some(key.name.clone()),
+            Held::Nothing | Held::RancherCli(_) => None,
+        }
+    }
+
     /// The key that it holds, ready to be served.
     pub(crate) fn key(&self, target: &Target) -> Result<Option<StaticKey>> {
         let wanted = target.cluster_id.as_deref();

@@ -83,7 +83,7 @@ impl Session {
             return Ok(None);
         };
         let cluster = api.cluster(cx, &self.key, wanted)?;
-        if matches!(scope, Scope::ClusterIfItHasAnEndpoint(_)) && !cluster.has_an_endpoint {
+        if matches!(scope, Scope::ClusterIfItHasAnEndpoint(_)) && cluster.endpoint.is_none() {
             return Ok(None);
         }
         // The administrator's limit for sign-ins also holds for the key that replaces one.
