@@ -3,6 +3,9 @@
 //! Format 1: each conversion of a file leaves `N.before` and `N.after`, the file's exact bytes,
 //! in a folder that is named for the file's real path.
 //!
+//! `discover` keeps its backups in the same way, in a folder whose name ends in `-discover`, so that
+//! `convert --undo` does not take its contexts away.
+//!
 //! An undo only adds the empty file `undone`. kubectl reads a kubeconfig before it takes the lock,
 //! so it may yet write the converted users back, and then the backups are needed again.
 
@@ -22,6 +25,12 @@ impl Backups {
     pub(super) fn of(cx: &Context, file: &File) -> Result<Self> {
         let name = sha256_hex(file.real_path.as_os_str().as_encoded_bytes());
         Ok(Self(cx.data_path(FOLDER)?.join(name)))
+    }
+
+    pub(super) fn of_discover(cx: &Context, file: &File) -> Result<Self> {
+        let mut directory = Self::of(cx, file)?.0.into_os_string();
+        directory.push("-discover");
+        Ok(Self(directory.into()))
     }
 
     fn path(&self, step: usize, side: &str) -> PathBuf {

@@ -10,7 +10,7 @@ use similar::TextDiff;
 
 use super::File;
 use crate::formats::json::text_in;
-use crate::formats::yaml::{self, Node};
+use crate::formats::yaml::{self, Node, Splice};
 
 /// The top-level keys that kubectl reads. Any other can serve as a place for anchors.
 const KNOWN_KEYS: [&str; 8] = [
@@ -127,12 +127,18 @@ impl<'a> Edit<'a> {
 impl File {
     /// The same file, with the least change that gives these top-level keys this meaning.
     pub(super) fn with_meaning(&self, wanted: &Value) -> Result<Self> {
-        let splices = yaml::patch(&self.text, &self.root, wanted);
+        self.spliced(yaml::patch(&self.text, &self.root, wanted), wanted)
+    }
+
+    /// The file with these changes, if it then has the meaning `wanted` and has lost no key.
+    pub(super) fn spliced(&self, splices: Vec<Splice>, wanted: &Value) -> Result<Self> {
+        let had = |key: &str| self.root.get(key).is_some();
         let is_right = |edited: &Self| {
             let fields = edited.root.fields();
             (wanted.as_object().into_iter().flatten())
                 .all(|(key, value)| fields.get(&**key).is_some_and(|node| node.means(value)))
-                && fields.len() == self.root.fields().len()
+                && (fields.keys()).all(|key| had(key) || wanted.get(key).is_some())
+                && (self.root.fields().keys()).all(|key| fields.contains_key(key))
         };
         let edited = self.with_text(yaml::apply(&self.text, splices)).ok();
         edited.filter(is_right).ok_or_else(|| {
@@ -142,7 +148,7 @@ impl File {
                      alone",
                     self.path.display()
                 ),
-                "change `command` by hand, or let `kubectl config view --raw` write the file afresh",
+                "make the change by hand, or let `kubectl config view --raw` write the file afresh",
             )
         })
     }

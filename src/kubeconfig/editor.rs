@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use kubecred_core::atomic::{self, Mode, Staged};
-use kubecred_core::{Context, DeferredSignals, Error, Result};
+use kubecred_core::{Context, DeferredSignals, Error, Result, create_private_dir};
 
 use super::backups::Backups;
 use super::lock::Locks;
@@ -54,10 +54,24 @@ impl<'a> Editor<'a> {
         revisions: &[Revision],
         first: impl FnOnce() -> Result<()>,
     ) -> Result<Vec<[PathBuf; 2]>> {
+        self.save_with(revisions, first, Backups::of)
+    }
+
+    /// As [`Self::save`], for changes that `convert --undo` must leave in place.
+    pub(crate) fn save_discovered(&self, revisions: &[Revision]) -> Result<Vec<[PathBuf; 2]>> {
+        self.save_with(revisions, || Ok(()), Backups::of_discover)
+    }
+
+    fn save_with(
+        &self,
+        revisions: &[Revision],
+        first: impl FnOnce() -> Result<()>,
+        backups_of: fn(&Context, &File) -> Result<Backups>,
+    ) -> Result<Vec<[PathBuf; 2]>> {
         let staged = self.stage(revisions)?;
         first()?;
         let back_up = |Revision { before, after }: &Revision| {
-            let backup = Backups::of(self.cx, before)?.add(self.cx, before, after)?;
+            let backup = backups_of(self.cx, before)?.add(self.cx, before, after)?;
             Ok([before.path.clone(), backup])
         };
         let backups = revisions.iter().map(back_up).collect::<Result<_>>()?;
@@ -109,6 +123,24 @@ impl<'a> Editor<'a> {
         }
         Ok(staged)
     }
+}
+
+/// Makes an empty kubeconfig that only its owner can read, unless the file exists.
+pub(crate) fn create(cx: &Context, path: &Path) -> Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    cx.check_data_dir_for(path)?;
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    (path.parent().map_or(Ok(()), create_private_dir))
+        .and_then(|()| options.create(true).append(true).open(path))
+        .map(drop)
+        .map_err(|error| {
+            let message = format!("cannot create {}: {}", path.display(), error.kind());
+            Error::unusable(message, WRITE_HINT)
+        })
 }
 
 const WRITE_HINT: &str = "check that this user may write to its directory";

@@ -5,6 +5,7 @@ mod cluster;
 mod credential;
 mod edit;
 mod editor;
+mod entries;
 mod exec;
 mod file;
 mod hidden;
@@ -33,11 +34,13 @@ pub(crate) use self::backups::backups_holding;
 pub(crate) use self::cluster::{Cluster, has_a_proxy_scheme};
 pub(crate) use self::credential::{Credential, client_certificate};
 pub(crate) use self::edit::{Edit, Revision, UnusualYaml};
-pub(crate) use self::editor::Editor;
+pub(crate) use self::editor::{Editor, create};
+pub(crate) use self::entries::{Changes, Kind};
 pub(crate) use self::exec::{Exec, InteractiveMode};
 pub(crate) use self::file::File;
 pub(crate) use self::hidden::{EntryKind, Hidden};
 pub(crate) use self::kuberc::check_allowed;
+pub(crate) use self::rewrite::kubecred_user;
 pub(crate) use self::stanza::Stanza;
 pub(crate) use self::static_credential::StaticCredential;
 pub(crate) use self::undo::Undo;
@@ -64,6 +67,16 @@ pub(crate) fn paths(env: &Env, flag: Option<&Path>) -> Vec<PathBuf> {
             vec![under_home.unwrap_or_else(|| env.expand_home(Path::new("~/.kube/config")))]
         }
     }
+}
+
+/// Those of the files that exist, each once.
+pub(crate) fn read_files(cx: &Context, paths: &[PathBuf]) -> Result<Vec<File>> {
+    let mut files: Vec<File> = Vec::new();
+    for path in paths {
+        let is_new = |file: &File| files.iter().all(|it| it.real_path != file.real_path);
+        files.extend(File::read(cx, path)?.filter(is_new));
+    }
+    Ok(files)
 }
 
 /// Several files, merged. The first file to define a name wins.
@@ -105,16 +118,12 @@ pub(crate) struct KubeContext {
 
 impl Kubeconfig {
     pub(crate) fn load(cx: &Context, paths: &[PathBuf]) -> Result<Self> {
-        let mut files: Vec<File> = Vec::new();
-        for path in paths {
-            let is_new = |file: &File| files.iter().all(|it| it.real_path != file.real_path);
-            files.extend(File::read(cx, path)?.filter(is_new));
-        }
+        let files = read_files(cx, paths)?;
         if files.is_empty() {
             let places: Vec<_> = paths.iter().map(|it| it.display().to_string()).collect();
             return Err(Error::unusable(
                 format!("there is no kubeconfig at {}", places.join(" or ")),
-                "name one with --kubeconfig or KUBECONFIG",
+                "name one with --kubeconfig or KUBECONFIG, or write one with `kubecred discover`",
             ));
         }
         let users = merge(&files, "user", User::read)?;
@@ -130,10 +139,8 @@ impl Kubeconfig {
 
     /// The context of this name, or else the current one.
     pub(crate) fn context(&self, name: Option<&str>) -> Result<KubeContext> {
-        let mut current =
-            (self.files.iter()).filter_map(|file| file.root.get("current-context")?.text());
         let hint = "choose one with --context; `kubectl config get-contexts` lists them";
-        let name = name.or_else(|| current.find(|name| !name.is_empty()));
+        let name = name.or_else(|| self.files.iter().find_map(File::current_context));
         let name = name.ok_or_else(|| Error::unusable("no context is the current one", hint))?;
         let context = self.contexts.get(name);
         let missing = || {

@@ -39,6 +39,19 @@ impl User {
     }
 }
 
+/// A new user that runs kubecred.
+pub(crate) fn kubecred_user(own_command: &str, stanza: &Stanza, needs_cluster_info: bool) -> Value {
+    let mut exec = Map::new();
+    exec.insert("apiVersion".into(), ApiVersion::V1Beta1.full_name().into());
+    exec.insert("command".into(), own_command.into());
+    exec.insert("installHint".into(), INSTALL_HINT.into());
+    if needs_cluster_info {
+        exec.insert("provideClusterInfo".into(), true.into());
+    }
+    set_stanza(&mut exec, &Stanza::default(), stanza);
+    json!({"exec": exec})
+}
+
 impl Exec {
     fn rewrite(
         &self,

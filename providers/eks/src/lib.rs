@@ -18,7 +18,6 @@ mod sts;
 mod words;
 
 pub use config::{output_format, refuse_aliases};
-pub use config::refuse_aliases;
 pub use discovery::{Access, Search, Signer};
 pub use region::Region;
 pub use request::{Cluster, Dialect, Eks, Role, SessionName, SsoRole};

@@ -293,7 +293,7 @@ impl Patcher<'_> {
 }
 
 /// The lines of a new entry of `mapping`. `old` is the value that the key had through a merge.
-fn entry(mapping: &Node, key: &str, old: Option<&Node>, value: &Value) -> Vec<String> {
+pub(super) fn entry(mapping: &Node, key: &str, old: Option<&Node>, value: &Value) -> Vec<String> {
     match old.filter(|old| !old.means(&Value::Null)) {
         Some(old) => {
             let [key, value] = [

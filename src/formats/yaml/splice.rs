@@ -79,8 +79,10 @@ impl<'a> Splicer<'a> {
 
     /// Whether [`Self::replace_items`] can tell where each item of the list starts and ends.
     pub(super) fn can_replace_items(&self, list: &Node) -> bool {
-        let has_its_own_lines =
-            |item: &Rc<Node>| self.indent_of_dash(item).is_some() && !item.ends_in_a_block_scalar();
+        let has_its_own_lines = |item: &Rc<Node>| {
+            let line = self.line_start(item.span.start);
+            self.dash_of(item).is_some_and(|dash| dash >= line) && !item.ends_in_a_block_scalar()
+        };
         list.is_flow() || list.items().iter().all(has_its_own_lines)
     }
 
@@ -100,18 +102,18 @@ impl<'a> Splicer<'a> {
         inserted: &[Value],
     ) -> Option<()> {
         let first = items.first()?;
+        let dash = self.dash_of(first)?;
         let (indent, newline) = (
-            self.indent_of_dash(first)?,
-            self.newline_at(first.span.start),
+            self.source(self.line_start(dash)..dash),
+            self.newline_at(dash),
         );
         let start_of = |this: &Self, item: &Node| {
-            let start = item.span.start;
-            this.line_start(start)
-                .saturating_sub(this.newline_at(start).len())
+            let dash = this.dash_of(item)?;
+            Some((this.line_start(dash)).saturating_sub(this.newline_at(dash).len()))
         };
         let at = match items.get(removed.start) {
-            Some(item) => start_of(self, item),
-            None => self.line_end(items.last()?.span.end),
+            Some(item) => start_of(self, item)?,
+            None => self.end_of_last_line(items.last()?),
         };
         let lines = inserted
             .iter()
@@ -124,7 +126,7 @@ impl<'a> Splicer<'a> {
         );
         for item in items.get(removed)? {
             self.replace(
-                start_of(self, item)..self.line_end(item.span.end),
+                start_of(self, item)?..self.end_of_last_line(item),
                 String::new(),
             );
         }
@@ -172,10 +174,25 @@ impl<'a> Splicer<'a> {
         Some(())
     }
 
-    /// `None` unless the item follows a dash that starts its line.
-    fn indent_of_dash(&self, item: &Node) -> Option<&'a str> {
-        let before = self.source(self.line_start(item.span.start)..item.span.start);
-        (before.trim_end().strip_suffix('-')).filter(|indent| indent.trim().is_empty())
+    /// Where the item's dash is, unless something else starts that line. Blank lines and comments
+    /// can stand between the two.
+    fn dash_of(&self, item: &Node) -> Option<usize> {
+        let mut end = item.span.start;
+        loop {
+            let start = self.line_start(end);
+            let line = self.source(start..end);
+            match line.split('#').next()?.trim() {
+                "-" => return Some(start + line.find('-')?),
+                "" => end = start.checked_sub(1)?,
+                _ => return None,
+            }
+        }
+    }
+
+    /// A block scalar's span takes in the line ends after it.
+    fn end_of_last_line(&self, node: &Node) -> usize {
+        let length = self.source(node.span.clone()).trim_end().len();
+        self.line_end(node.span.start + length)
     }
 
     fn line_start(&self, at: usize) -> usize {
@@ -193,8 +210,12 @@ impl<'a> Splicer<'a> {
     }
 
     fn newline_at(&self, at: usize) -> &'static str {
-        let before = self.text.get(..self.line_start(at)).unwrap_or_default();
-        if before.ends_with("\r\n") {
+        // The first line has no line end before it.
+        let end = match self.line_start(at) {
+            0 => self.text.find('\n').map_or(0, |end| end + 1),
+            start => start,
+        };
+        if self.source(0..end).ends_with("\r\n") {
             "\r\n"
         } else {
             "\n"

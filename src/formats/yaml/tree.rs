@@ -65,7 +65,7 @@ impl Node {
         matches!(&self.kind, Kind::Scalar { text, is_plain: true, .. } if &**text == "<<")
     }
 
-    pub(super) fn is_flow(&self) -> bool {
+    pub(crate) fn is_flow(&self) -> bool {
         matches!(
             self.kind,
             Kind::Sequence { is_flow: true, .. } | Kind::Mapping { is_flow: true, .. }
