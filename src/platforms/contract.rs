@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::Plugin;
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::discovery::Discovery;
 use super::finding::{Finding, Id};
 use super::pod::{Pod, PodStanza};
 use super::refusal::Origin;
@@ -92,6 +93,11 @@ pub(crate) trait Platform: Sync {
     /// Every sign-in that is stored on this computer, whether or not a context uses it.
     fn stored_sign_ins(&self, _cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
         Ok(Vec::new())
+    }
+
+    /// How `discover` finds its clusters, if it can list them.
+    fn discovery(&self) -> Option<Discovery> {
+        None
     }
 
     /// What a token says, if it is of this platform's kind.

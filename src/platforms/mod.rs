@@ -4,6 +4,7 @@ mod aks;
 pub(crate) mod bearer;
 pub(crate) mod command_line;
 mod contract;
+pub(crate) mod discovery;
 mod eks;
 pub(crate) mod finding;
 pub(crate) mod flags;

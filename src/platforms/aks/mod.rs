@@ -2,6 +2,7 @@
 
 mod argo;
 mod convert_kubeconfig;
+mod discover;
 mod kubelogin;
 mod login_change;
 mod logout;
@@ -19,6 +20,7 @@ use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::discovery::Discovery;
 use super::finding::{Finding, Id};
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
@@ -129,6 +131,10 @@ impl Platform for AksPlatform {
     fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>, Error> {
         let accounts = kubecred_aks::accounts(cx)?.into_iter();
         Ok(accounts.map(|it| Box::new(it) as _).collect())
+    }
+
+    fn discovery(&self) -> Option<Discovery> {
+        Some(Discovery::of::<discover::Args>())
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

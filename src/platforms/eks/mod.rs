@@ -5,6 +5,7 @@ mod authenticator;
 mod aws_cli;
 mod checks;
 mod data_source;
+mod discover;
 mod login;
 mod native;
 mod pod;
@@ -16,6 +17,7 @@ use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::{CommandWords, command_words};
+use super::discovery::Discovery;
 use super::finding::Finding;
 use super::secrets::Secrecy;
 use super::{Invocation, Parse, Platform, Plugin, TokenCommand, usage};
@@ -105,6 +107,10 @@ impl Platform for EksPlatform {
 
     fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
         kubecred_eks::stored_sign_ins(cx)
+    }
+
+    fn discovery(&self) -> Option<Discovery> {
+        Some(Discovery::of::<discover::Args>())
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

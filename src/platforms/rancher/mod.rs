@@ -1,6 +1,7 @@
 //! Clusters behind Rancher.
 
 mod cluster_info;
+mod discover;
 mod keys;
 mod native;
 mod pod;
@@ -15,6 +16,7 @@ use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::discovery::Discovery;
 use super::finding::Id;
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
@@ -83,6 +85,10 @@ impl Platform for RancherPlatform {
 
     fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
         kubecred_rancher::stored_sign_ins(cx)
+    }
+
+    fn discovery(&self) -> Option<Discovery> {
+        Some(Discovery::of::<discover::Args>())
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
