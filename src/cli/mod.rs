@@ -10,6 +10,7 @@ use kubecred_core::{Env, Result};
 
 use crate::commands::cache::{self, CacheCommand};
 use crate::commands::convert::{self, Convert};
+use crate::commands::discover::Discover;
 use crate::commands::doctor::Doctor;
 use crate::commands::export::Export;
 use crate::commands::login::Login;
@@ -49,6 +50,10 @@ enum Command {
     /// End the sign-in of the current context, or of others
     #[command(before_help = "Example: kubecred logout --all")]
     Logout(Logout),
+
+    /// Find your clusters, and write a context for each
+    #[command(before_help = "Example: kubecred discover eks --sso-session corp --write")]
+    Discover(Discover),
 
     /// Move a kubeconfig's users to kubecred, each as the same identity
     #[command(before_help = "Example: kubecred convert --dry-run")]
@@ -122,6 +127,7 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
         Command::Login(login) => return login.run(env),
         Command::Status(status) => return status.run(env),
         Command::Logout(logout) => return logout.run(env),
+        Command::Discover(discover) => return discover.run(env, args),
         Command::Convert(convert) => places::with_data(env, |cx| convert.run(cx)),
         Command::Export(export) => places::with_data(env, |cx| export.run(cx)),
         Command::Doctor(doctor) => return doctor.run(env),

@@ -3,6 +3,7 @@
 pub(crate) mod cache;
 pub(crate) mod convert;
 pub(crate) mod copy_to;
+pub(crate) mod discover;
 pub(crate) mod doctor;
 pub(crate) mod export;
 pub(crate) mod login;
