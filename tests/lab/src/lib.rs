@@ -12,6 +12,7 @@ pub mod cluster;
 pub mod consul;
 pub mod google;
 mod jwt;
+mod paging;
 pub mod pki;
 pub mod programs;
 pub mod proxy;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -122,6 +122,8 @@ struct Shared {
     requests: Mutex<Vec<Request>>,
     next_faults: Mutex<VecDeque<Fault>>,
     lasting_fault: Mutex<Option<Fault>>,
+    keeps_connections: AtomicBool,
+    connections: AtomicUsize,
     stopped: AtomicBool,
 }
 
@@ -159,6 +161,8 @@ impl Server {
             requests: Mutex::default(),
             next_faults: Mutex::default(),
             lasting_fault: Mutex::default(),
+            keeps_connections: AtomicBool::new(false),
+            connections: AtomicUsize::new(0),
             stopped: AtomicBool::new(false),
         });
         let accepting = shared.clone();
@@ -177,6 +181,16 @@ impl Server {
             url: format!("{scheme}://127.0.0.1:{port}"),
             shared,
         }
+    }
+
+    /// From now on, a connection stays open after a reply, unless the client asks to close it.
+    pub fn keep_connections(&self) {
+        self.shared.keeps_connections.store(true, Ordering::Relaxed);
+    }
+
+    /// How many connections were opened.
+    pub fn connections(&self) -> usize {
+        self.shared.connections.load(Ordering::Relaxed)
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -218,17 +232,20 @@ impl Shared {
 
     fn accept(&self, socket: TcpStream) -> io::Result<()> {
         self.clock.make_current();
+        self.connections.fetch_add(1, Ordering::Relaxed);
         socket.set_nodelay(true)?;
         let Some(tls) = &self.tls else {
-            return self.serve(&mut &socket);
+            while self.serve(&mut &socket)? {}
+            return Ok(());
         };
         let mut stream = StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), socket);
-        self.serve(&mut stream)?;
+        while self.serve(&mut stream)? {}
         stream.conn.send_close_notify();
         stream.flush()
     }
 
-    fn serve(&self, stream: &mut (impl Read + Write)) -> io::Result<()> {
+    /// Answers one request. Returns whether the connection stays open.
+    fn serve(&self, stream: &mut (impl Read + Write)) -> io::Result<bool> {
         const OPEN_ENDED: &[u8] = b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n";
         let request = read_request(stream)?;
         self.requests.lock().unwrap().push(request.clone());
@@ -241,7 +258,7 @@ impl Shared {
                 stream.flush()?;
                 thread::sleep(Duration::from_millis(pause_ms));
             }
-            Ok(())
+            Ok(false)
         };
         let has_a_length = ["content-length", "transfer-encoding"]
             .iter()
@@ -261,10 +278,15 @@ impl Shared {
             Some(Fault::Hang) => return keep_writing(b"", b"", 50),
             Some(Fault::Drip) => return keep_writing(OPEN_ENDED, b" ", 50),
             Some(Fault::Flood) => return keep_writing(OPEN_ENDED, &[b' '; 1 << 16], 0),
-            Some(Fault::Disconnect) => return Ok(()),
+            Some(Fault::Disconnect) => return Ok(false),
         };
-        let start = format!("HTTP/1.1 {} Status", response.status);
-        write_message(stream, &start, &response.headers, &response.body)
+        let stays_open = self.keeps_connections.load(Ordering::Relaxed)
+            && request.header("connection") != Some("close");
+        let connection = if stays_open { "keep-alive" } else { "close" };
+        let status = response.status;
+        let start = format!("HTTP/1.1 {status} Status\r\nconnection: {connection}");
+        write_message(stream, &start, &response.headers, &response.body)?;
+        Ok(stays_open)
     }
 }
 
@@ -274,10 +296,7 @@ fn write_message(
     headers: &[(String, String)],
     body: &[u8],
 ) -> io::Result<()> {
-    let mut head = format!(
-        "{start}\r\nconnection: close\r\ncontent-length: {}\r\n",
-        body.len()
-    );
+    let mut head = format!("{start}\r\ncontent-length: {}\r\n", body.len());
     for (name, value) in headers {
         if !["connection", "content-length", "transfer-encoding"].contains(&name.as_str()) {
             head += &format!("{name}: {value}\r\n");
@@ -386,7 +405,8 @@ pub fn fetch(
     );
     let port = url.port().expect("a port");
     let socket = TcpStream::connect(("127.0.0.1", port))?;
-    let start = format!("{method} {} HTTP/1.0", &url[url::Position::BeforePath..]);
+    let target = &url[url::Position::BeforePath..];
+    let start = format!("{method} {target} HTTP/1.0\r\nconnection: close");
     let headers = [headers, &[("host".to_owned(), format!("127.0.0.1:{port}"))]].concat();
     if url.scheme() == "http" {
         return exchange(socket, &start, &headers, body);
