@@ -102,6 +102,7 @@ impl World {
             .envs([
                 ("AWS_ENDPOINT_URL_STS", &self.sts.url),
                 ("AWS_ENDPOINT_URL_EKS", &self.sts.url),
+                ("AWS_ENDPOINT_URL_ACCOUNT", &self.sts.url),
                 ("AWS_ENDPOINT_URL_SSO", &self.sso.url),
                 ("AWS_ENDPOINT_URL_SSO_OIDC", &self.sso.url),
                 ("AWS_ENDPOINT_URL_SIGNIN", &self.sso.url),

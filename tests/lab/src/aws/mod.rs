@@ -1,6 +1,7 @@
 //! AWS: who holds which key, and the services that give keys out and check them.
 
 mod metadata;
+mod organization;
 mod sign_in;
 mod sigv4;
 mod sts;
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
 pub use metadata::{CONTAINER_TOKEN, Metadata};
+pub use organization::{Organization, REGIONS};
 pub use sign_in::{SSO_START_URL, SignIn};
 pub use sts::{EXTERNAL_ID, MFA_SERIAL, Sts, caller, web_identity_token};
 pub use verifier::{signer_of, try_signer_of, url_of, verify};
@@ -50,12 +52,16 @@ pub fn role_arn(name: &str) -> String {
 
 /// Issues temporary keys.
 pub fn session(lineage: &str, role: &str, name: &str, seconds: i64) -> Principal {
+    session_in(ACCOUNT, lineage, role, name, seconds)
+}
+
+fn session_in(account: &str, lineage: &str, role: &str, name: &str, seconds: i64) -> Principal {
     let session = Principal {
         key_id: format!("ASIA{}", crate::random_word(16).to_uppercase()),
         secret: format!("session-secret/{}", crate::random_word(24)),
         session_token: Some(format!("session/token+{}==", crate::random_word(200))),
         expires_at: Some(crate::now() + seconds),
-        arn: format!("arn:aws:sts::{ACCOUNT}:assumed-role/{role}/{name}"),
+        arn: format!("arn:aws:sts::{account}:assumed-role/{role}/{name}"),
         lineage: lineage.to_owned(),
     };
     SESSIONS
@@ -78,6 +84,10 @@ fn holder_of(key_id: &str) -> Option<Principal> {
 }
 
 impl Principal {
+    pub fn account(&self) -> &str {
+        self.arn.split(':').nth(4).unwrap()
+    }
+
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         let pair = [
             ("AWS_ACCESS_KEY_ID", self.key_id.clone()),

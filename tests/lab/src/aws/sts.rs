@@ -99,12 +99,13 @@ fn answer(request: &Request, state: &mut State) -> Result<Response, Refusal> {
         "AssumeRole" => assume_role(request, &caller(request, "sts")?, state)?,
         "AssumeRoleWithWebIdentity" => assume_role_with_web_identity(request, state)?,
         "GetCallerIdentity" => {
-            let arn = caller(request, "sts")?.arn;
+            let caller = caller(request, "sts")?;
+            let (arn, account) = (&caller.arn, caller.account());
             let id = match arn.split('/').nth(2) {
                 Some(session_name) => format!("AROAROLE:{session_name}"),
                 None => "AIDAUSER".to_owned(),
             };
-            format!("<Arn>{arn}</Arn><UserId>{id}</UserId><Account>{ACCOUNT}</Account>")
+            format!("<Arn>{arn}</Arn><UserId>{id}</UserId><Account>{account}</Account>")
         }
         _ => return Err(("InvalidAction", action)),
     };

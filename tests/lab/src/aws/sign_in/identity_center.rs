@@ -1,11 +1,10 @@
-//! IAM Identity Center: its OIDC service and its portal.
+//! IAM Identity Center: its OIDC service, and logging out.
 
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Grant, SSO_START_URL, SignIn, State, is_callback, keys_json};
-use crate::aws::{ACCOUNT, session};
+use super::{Grant, SSO_START_URL, SignIn, State, is_callback};
 use crate::random_word;
 use crate::server::{Request, Response};
 
@@ -183,7 +182,7 @@ impl State {
         }
     }
 
-    fn bearer(&self, request: &Request) -> Result<Grant, Response> {
+    pub(super) fn bearer(&self, request: &Request) -> Result<Grant, Response> {
         let token = request.header("x-amz-sso_bearer_token").unwrap_or_default();
         match self.access_tokens.get(token) {
             Some((grant, end)) if *end > crate::now() => Ok(grant.clone()),
@@ -199,20 +198,5 @@ impl State {
         self.access_tokens.retain(|_, (grant, _)| grant.id != id);
         self.refresh_tokens.retain(|_, grant| grant.id != id);
         Ok(Response::text(200, ""))
-    }
-
-    pub(super) fn role_credentials(&self, request: &Request) -> Result<Response, Response> {
-        let person = self.bearer(request)?.person;
-        let role = request.param("role_name").unwrap_or_default();
-        if request.param("account_id").as_deref() != Some(ACCOUNT)
-            || !["Admin", "Viewer"].contains(&role.as_str())
-        {
-            let body = json!({"message": "No access"});
-            return Err(SignIn::error(403, "ForbiddenException", body));
-        }
-        let keys = session(&format!("sso {person} > {role}"), &role, &person, 3600);
-        let mut credentials = keys_json(&keys);
-        credentials["expiration"] = (keys.expires_at.unwrap() * 1000).into();
-        Ok(Response::json(200, json!({"roleCredentials": credentials})))
     }
 }

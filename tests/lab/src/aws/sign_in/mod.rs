@@ -3,6 +3,7 @@
 
 mod console;
 mod identity_center;
+mod portal;
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -12,6 +13,7 @@ use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use serde_json::{Value, json};
 
 use self::identity_center::{Client, DeviceCode};
+use self::portal::Portal;
 use super::{ACCOUNT, Principal, session};
 use crate::pki::{new_key, sec1_pem};
 use crate::server::{Request, Response, Server};
@@ -35,6 +37,7 @@ struct State {
     access_tokens: HashMap<String, (Grant, i64)>,
     refresh_tokens: HashMap<String, Grant>,
     proofs: Vec<Value>,
+    portal: Portal,
 }
 
 /// One sign-in.
@@ -82,6 +85,8 @@ impl SignIn {
                 ("GET", "/authorize") => state.authorize_sso(request),
                 ("POST", "/device_authorization") => state.authorize_device(request),
                 ("POST", "/token") => state.sso_token(request),
+                ("GET", "/assignment/accounts") => state.list_accounts(request),
+                ("GET", "/assignment/roles") => state.list_roles(request),
                 ("GET", "/federation/credentials") => state.role_credentials(request),
                 ("POST", "/logout") => state.logout(request),
                 ("GET", "/v1/authorize") => state.authorize_console(request),
