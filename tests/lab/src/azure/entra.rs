@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::people::People;
 use super::{
-    AKS_CLIENT, AKS_SERVER, APP, OTHER_APP, OTHER_SERVER, OTHER_TENANT, TENANT, assertions,
+    AKS_CLIENT, AKS_SERVER, APP, OTHER_APP, OTHER_SERVER, OTHER_TENANT, OWN_CLIENT, TENANT,
+    assertions,
 };
 use crate::jwt;
 use crate::server::{Request, Response, Server};
@@ -137,7 +138,7 @@ impl State {
             },
         };
         // The lab's cluster gives a `powerless` name no rights.
-        let is_known = [APP, OTHER_APP, AKS_CLIENT].contains(&ask.client.as_str());
+        let is_known = [APP, OTHER_APP, AKS_CLIENT, OWN_CLIENT].contains(&ask.client.as_str());
         if !is_known && !ask.client.starts_with("powerless") {
             return Err(("unauthorized_client", 700_016));
         }
@@ -216,6 +217,9 @@ impl TenantRequest<'_> {
             && !resource.starts_with("https://127.0.0.1:")
         {
             return Err(("invalid_resource", 500_011));
+        }
+        if self.client == AKS_CLIENT && resource.starts_with("https://") {
+            return Err(("invalid_client", 650_057));
         }
         let is_legacy = self.is_v1 && self.request.param("api-version").as_deref() == Some("1.0");
         Ok(if is_legacy {

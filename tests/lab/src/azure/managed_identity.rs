@@ -143,7 +143,9 @@ fn answer(request: &Request) -> Response {
     let Some(resource) = request.param("resource").or(request.field("resource")) else {
         return refuse(400, "no resource");
     };
-    if ![AKS_SERVER, OTHER_SERVER].contains(&resource.as_str()) {
+    if ![AKS_SERVER, OTHER_SERVER].contains(&resource.as_str())
+        && !resource.starts_with("https://127.0.0.1:")
+    {
         return refuse(
             400,
             "AADSTS500011: The resource principal was not found in the tenant.",

@@ -5,6 +5,7 @@ mod az;
 mod entra;
 mod managed_identity;
 mod people;
+mod resource_manager;
 
 use ring::digest::{SHA256, digest};
 use ring::signature::{RSA_PKCS1_2048_8192_SHA256, RsaPublicKeyComponents};
@@ -13,6 +14,7 @@ use serde_json::{Value, json};
 pub use assertions::{federated_token, fixture};
 pub use entra::Entra;
 pub use managed_identity::ManagedIdentity;
+pub use resource_manager::ResourceManager;
 
 use crate::jwt::{self, Jwt};
 
@@ -28,6 +30,8 @@ pub const TENANT: &str = "aaaaaaaa-0000-4000-8000-00000000000a";
 pub const OTHER_TENANT: &str = "aaaaaaaa-0000-4000-8000-00000000000b";
 pub const APP: &str = "bbbbbbbb-0000-4000-8000-00000000000a";
 pub const OTHER_APP: &str = "bbbbbbbb-0000-4000-8000-00000000000b";
+/// A public client that a company has registered for its own people.
+pub const OWN_CLIENT: &str = "bbbbbbbb-0000-4000-8000-00000000000c";
 pub const SYSTEM_IDENTITY: &str = "cccccccc-0000-4000-8000-00000000000a";
 pub const USER_IDENTITY: &str = "cccccccc-0000-4000-8000-00000000000b";
 pub const USER_IDENTITY_RESOURCE: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/lab";

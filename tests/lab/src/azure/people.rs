@@ -6,7 +6,7 @@ use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
 use super::entra::{Refusal, TenantRequest};
-use super::{AKS_CLIENT, Entra, secret_of};
+use super::{AKS_CLIENT, Entra, OWN_CLIENT, secret_of};
 use crate::server::Response;
 use crate::{jwt, random_word};
 
@@ -50,7 +50,7 @@ impl Entra {
 }
 
 fn public_client(ask: &TenantRequest) -> Result<(), Refusal> {
-    if ask.client == AKS_CLIENT {
+    if [AKS_CLIENT, OWN_CLIENT].contains(&ask.client.as_str()) {
         Ok(())
     } else {
         Err(("invalid_client", 7_000_218))

@@ -5,6 +5,7 @@
 //! `keyless` may not make API keys.
 //! Three wrong passwords in a row lock an account, as a directory does.
 
+mod clusters;
 mod entra;
 mod saml;
 
@@ -67,6 +68,9 @@ struct State {
     auth_tokens: BTreeMap<String, Value>,
     /// Started on first use.
     entra: Option<Arc<entra::Application>>,
+    clusters: Vec<Value>,
+    /// The setting that holds Rancher's own CA.
+    cacerts: String,
 }
 
 pub struct Rancher {
@@ -98,6 +102,8 @@ impl Rancher {
             outages: Vec::new(),
             auth_tokens: BTreeMap::new(),
             entra: None,
+            clusters: clusters::at_first(),
+            cacerts: String::new(),
         }));
         let shared = state.clone();
         let server = Server::https_as(leaf, move |request| answer(request, shared.lock().unwrap()));
@@ -366,6 +372,9 @@ impl State {
                 Some(_) => Response::text(204, ""),
                 None => Response::text(404, "Not Found"),
             },
+            ("GET", "/v3/settings/cacerts") => {
+                Response::json(200, json!({"id": "cacerts", "value": self.cacerts}))
+            }
             ("GET", "/ping") => Response::text(200, "pong"),
             ("GET", "/v1-public/authproviders") if has_v1 => providers(),
             ("GET", "/v3-public/authProviders") if has_v3 => providers(),
@@ -434,10 +443,7 @@ impl State {
     }
 
     fn api(&mut self, request: &Request, own_name: &str, caller: &Token) -> Response {
-        let clusters = CLUSTERS.map(|(id, name)| {
-            let endpoint = json!({"enabled": id == ENDPOINT_CLUSTER_ID});
-            json!({"id": id, "name": name, "localClusterAuthEndpoint": endpoint})
-        });
+        let clusters = self.clusters.clone();
         let mut visible = clusters.into_iter().filter(|_| caller.user != "outsider");
         let not_found = error(404, "NotFound", "not found");
         let (collection, id) = request.path.rsplit_once('/').unwrap();
@@ -470,6 +476,9 @@ impl State {
                 None if caller.user == "admin" => not_found,
                 None => error(403, "Forbidden", "cannot get resource clusters"),
             },
+            ("GET", _, _) if id == "nodes" && collection.starts_with("/v3/clusters/") => {
+                Response::json(200, page_of(&clusters::nodes(), request))
+            }
             ("POST", "/v3", _) if id == "tokens" => self.derive(request, caller),
             ("GET", "/v3/tokens", Some(token)) => Response::json(200, v3_record(id, token)),
             ("GET", "/apis/ext.cattle.io/v1/tokens", Some(token)) => Response::json(
