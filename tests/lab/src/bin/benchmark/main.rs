@@ -5,6 +5,8 @@ mod cases;
 #[cfg(unix)]
 mod chart;
 #[cfg(unix)]
+mod discovery;
+#[cfg(unix)]
 mod fleet;
 #[cfg(unix)]
 mod hot_code;
@@ -25,6 +27,7 @@ fn main() {
     let args: Vec<_> = std::env::args().skip(1).collect();
     match &args.iter().map(std::path::Path::new).collect::<Vec<_>>()[..] {
         [kubecred] => print!("{}", hot_code::linker_script(kubecred)),
+        [case, kubecred] if case.ends_with("discover") => print!("{}", discovery::table(kubecred)),
         [shipped, installed, page] => publish::benchmark(shipped, installed, page),
         _ => panic!("start this with tests/benchmark"),
     }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use crate::{cases, chart, measure, table};
+use crate::{cases, chart, discovery, measure, table};
 
 pub fn benchmark(shipped: &Path, installed: &Path, page: &Path) {
     let mut cases = cases::all(shipped, installed);
     let floor = measure::all(&mut cases);
 
-    let tables = table::draw(&cases, &floor);
+    let tables = table::draw(&cases, &floor) + "\n" + &discovery::table(shipped);
     println!("{tables}");
     let text = std::fs::read_to_string(page).unwrap();
     let [before, _, after] = *text.split("<!-- figures -->").collect::<Vec<_>>() else {
