@@ -33,7 +33,7 @@ fn as_app(command: Cmd, app: &str) -> Cmd {
 
 /// An `az` that is signed in as `name`, in a cloud whose Resource Manager is `arm`. It has tokens for
 /// two tenants, and wants a sign-in for any other.
-fn install_az(world: &World, arm: &ResourceManager, name: &str) {
+pub(crate) fn install_az(world: &World, arm: &ResourceManager, name: &str) {
     world.install_fake_az(name);
     let clouds = format!("[AzureCloud]\nendpoint_resource_manager = {}/\n", arm.url);
     world.write(".azure/clouds.config", clouds);

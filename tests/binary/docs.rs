@@ -15,6 +15,7 @@ use kubecred_lab::{Cmd, Run, World, aws, azure, jwt_with};
 use serde_json::{Value, json};
 
 use crate::aks_people::{browser, get, visit_last_tab};
+use crate::discover_aks::install_az;
 use crate::doctor::{plugin, use_server, welcome};
 use crate::eks_sources::configure_sso;
 use crate::rancher_sso::signed_in;
@@ -36,6 +37,11 @@ const OUTPUTS: &[(&str, &[&str])] = &[
     ("convert --undo", &["restored"]),
     ("convert", &["converted prod"]),
     (
+        "discover eks --sso-session corp --account",
+        &["payments/prod", "nothing was changed"],
+    ),
+    ("discover", &[" add\n", "wrote "]),
+    (
         "doctor --all -o json",
         &[r#""subject": "edge""#, r#""user": "ada""#],
     ),
@@ -49,6 +55,7 @@ const OUTPUTS: &[(&str, &[&str])] = &[
         &["terraform infra", "argocd ", "consul "],
     ),
     ("doctor --terraform", &["terraform infra"]),
+    ("doctor --context deploy", &["context deploy", "ada"]),
     ("doctor", &["context prod", "ada"]),
     ("eks login --console", &["signed in to console/"]),
     ("eks login", &["signed in to sso-session/corp"]),
@@ -99,6 +106,8 @@ struct Reader {
     /// A Rancher API key of the user `ada`.
     rancher_key: String,
     variables: Vec<(&'static str, String)>,
+    /// The services that list clusters, for the pages that search.
+    clouds: Option<(aws::Organization, azure::ResourceManager)>,
 }
 
 impl Reader {
@@ -108,6 +117,7 @@ impl Reader {
             api_server: Server::https(welcome),
             rancher_key: world.rancher.key("ada"),
             variables: Vec::new(),
+            clouds: None,
             world,
         };
         let Self { world, .. } = &reader;
@@ -130,6 +140,7 @@ impl Reader {
                 configure_sso(world);
                 reader.use_plugin("kubecred", &format!("eks {eks} --profile admin"));
             }
+            "discover" | "getting-started" => {}
             _ => reader.use_plugin("kubecred", &format!("eks {eks}")),
         }
         match page {
@@ -140,7 +151,44 @@ impl Reader {
         if page == "ci" {
             reader.variables = world.entra.github_variables().into();
         }
+        if ["README", "ci", "discover", "getting-started"].contains(&page) {
+            reader.join_a_company(page == "discover");
+        }
         reader
+    }
+
+    /// Gives the reader some clusters to discover.
+    fn join_a_company(&mut self, is_signed_in: bool) {
+        let (aws, arm) = (aws::Organization::start(), azure::ResourceManager::start());
+        let (world, server) = (&self.world, &self.api_server.url);
+        for (id, name, clusters) in [
+            (aws::ACCOUNT, "Lab", &["lab"][..]),
+            ("000000000042", "Payments", &["ledger", "prod"]),
+            ("000000000043", "Payroll", &["prod"]),
+        ] {
+            world.sso.set_account(id, name, &["Admin"]);
+            for cluster in clusters {
+                aws.add_with(id, "eu-west-1", cluster, json!({"endpoint": server}));
+            }
+        }
+        aws.deny("ListClusters 000000000042 us-east-1");
+        if is_signed_in {
+            configure_sso(world);
+            world.aws_sso_login("corp", "dana", 3600);
+        }
+        arm.add_subscription(azure::TENANT, "s1", "Payments");
+        let entra = json!({"managed": true, "tenantID": azure::TENANT});
+        arm.add_with(
+            "s1",
+            "web",
+            "shop",
+            json!({"aadProfile": entra, "fqdn": server}),
+        );
+        install_az(world, &arm, "ada@lab.test");
+        self.variables.extend(aws.variables());
+        let host = arm.url.trim_start_matches("https://");
+        self.variables.push(("ARM_METADATA_HOSTNAME", host.into()));
+        self.clouds = Some((aws, arm));
     }
 
     /// Writes a kubeconfig with the contexts `prod` and `edge`.
@@ -177,6 +225,7 @@ impl Reader {
             .replace("role/admin", "role/mfa")
             .replace("${{ vars.AZURE_CLIENT_ID }}", azure::APP)
             .replace("${{ vars.AZURE_TENANT_ID }}", azure::TENANT)
+            .replace("${{ vars.KUBECRED_REPOSITORY }}", "file:///kubecred")
     }
 
     fn check(&mut self, language: &str, text: &str) {
@@ -194,6 +243,11 @@ impl Reader {
             }
             "text" if text.starts_with("kubecred: --profile") => {
                 assert_eq!(eks(&self.world, "--profile prd").run().stderr, text);
+            }
+            "text" if text.starts_with("CONTEXT        CLUSTER") => {
+                let line = "discover eks --sso-session corp --account pay* --region eu-*";
+                let command = self.world.kubecred(line).envs(self.variables.clone());
+                assert_eq!(command.run().ok(), text);
             }
             // A diagram, or output that differs on each run.
             "text" => {}
@@ -217,7 +271,7 @@ impl Reader {
                     self.check_command(line, &args.join(" "));
                 }
                 // These build or test the project, or need a cluster, so they are only parsed.
-                Some("cargo" | "docker" | "kubectl") | None => {}
+                Some("az" | "cargo" | "docker" | "kubectl") | None => {}
                 Some(script) => assert!(Path::new(ROOT).join(script).is_file(), "{line}"),
             }
         }
@@ -333,8 +387,8 @@ impl Reader {
                 self.variables
                     .push((name, value["env"][name].as_str().unwrap().into()));
             }
-            for step in steps {
-                self.check_script(step["run"].as_str().unwrap());
+            for script in steps.iter().filter_map(|step| step["run"].as_str()) {
+                self.check_script(script);
             }
         }
         let items = value.as_array().into_iter().flatten();
@@ -376,11 +430,18 @@ impl Reader {
         assert_eq!(aws_identity(&command), "alice > mfa");
     }
 
-    /// Checks that a sample of JSON has the same keys as a real report of status or doctor.
+    /// Checks that a sample of JSON has the same keys as a real report of status, discover or doctor.
     fn check_report(&self, sample: &Value) {
         if sample.get("sign_ins").is_some() {
             let status = self.world.kubecred("status --context prod -o json");
             return assert_eq!(*sample, status.run().json());
+        }
+        if sample.get("failures").is_some() {
+            let discover = self
+                .world
+                .kubecred("discover eks --sso-session corp -o json");
+            let report = discover.envs(self.variables.clone()).run().json();
+            return assert_eq!(key_paths(sample, ""), key_paths(&report, ""));
         }
         use_server(&self.world, &self.api_server, plugin("absent", &[]));
         self.world.kubecred("rancher").run().fails(3, &[]);
@@ -430,7 +491,10 @@ fn every_link_between_pages_leads_somewhere() {
             .map(|rest| rest.split(')').next().unwrap());
         for target in targets.filter(|target| !target.contains("://")) {
             let (file, section) = target.split_once('#').unwrap_or((target, ""));
-            let linked = fs::read_to_string(page.parent().unwrap().join(file));
+            let linked = fs::read_to_string(match file {
+                "" => page.clone(),
+                file => page.parent().unwrap().join(file),
+            });
             let headings = linked.expect(target).to_lowercase().replace(' ', "-");
             let headings = headings.replace([',', '`'], "");
             assert!(
