@@ -1,0 +1,85 @@
+//! Terraform's `azurerm` provider and its AKS resources.
+
+use serde_json::Value;
+
+use crate::formats::terraform::{Reference, Scope};
+use crate::platforms::terraform::{
+    CloudProvider, Content, IdentitySetting, Resources, provider_settings,
+};
+
+static AZURERM: CloudProvider = CloudProvider {
+    name: "azurerm",
+    identity_settings: &[IdentitySetting {
+        variable: Some("ARM_CLIENT_ID"),
+        // `--client-id` is not enough without the application's secret or certificate.
+        ..IdentitySetting::new("client_id", None)
+    }],
+    identity_options: &[
+        "--client-id",
+        "--use-azurerm-env-vars",
+        "AAD_SERVICE_PRINCIPAL_CLIENT_ID",
+        "ARM_CLIENT_ID",
+        "AZURE_CLIENT_ID",
+    ],
+};
+
+pub(super) struct AksResources;
+
+impl Resources for AksResources {
+    fn content_of(&self, scope: &Scope, reference: &Reference) -> Option<Content> {
+        let (is_admin, name) = if reference.kind() == "azurerm_kubernetes_cluster" {
+            match reference.path.split_once('.')? {
+                ("kube_config", name) => (false, name),
+                ("kube_admin_config", name) => (true, name),
+                _ => return None,
+            }
+        } else if reference.is_from_module("azure/aks/azurerm") {
+            let admin = reference.path.strip_prefix("admin_");
+            (admin.is_some(), admin.unwrap_or(&reference.path))
+        } else {
+            return None;
+        };
+        // With Entra, `kube_config` keeps the user's name but has no credential.
+        let uses_entra = if is_admin {
+            Some(false)
+        } else {
+            uses_entra(scope, reference)
+        };
+        match (name, uses_entra) {
+            ("cluster_ca_certificate", _) | ("client_certificate" | "client_key", Some(false)) => {
+                Some(Content::Base64)
+            }
+            ("client_certificate" | "client_key", None) => Some(Content::Base64OrEmpty),
+            ("client_certificate" | "client_key" | "password", Some(true)) => Some(Content::Empty),
+            ("username", _) | ("password", Some(false)) => Some(Content::Text),
+            ("password", None) => Some(Content::TextOrEmpty),
+            _ => None,
+        }
+    }
+
+    fn args_in_place_of(&self, scope: &Scope, source: &Reference) -> Option<Vec<Value>> {
+        source.kind().starts_with("azure").then_some(())?;
+        let flags = AZURERM.flags_for(scope, &provider_settings(scope, source)?)?;
+        Some([vec!["aks".into()], flags].concat())
+    }
+
+    fn cloud_provider(&self) -> Option<&'static CloudProvider> {
+        Some(&AZURERM)
+    }
+}
+
+/// Only a cluster that this configuration makes can show it.
+fn uses_entra(scope: &Scope, cluster: &Reference) -> Option<bool> {
+    let (scope, block) = scope.follow(cluster);
+    // In `azurerm` 2, Entra's settings are inside this block.
+    let is_old = scope.setting(&block, "role_based_access_control").is_some();
+    if !cluster.is_a_managed_resource() || is_old {
+        return None;
+    }
+    let entra = scope.setting(&block, "azure_active_directory_role_based_access_control");
+    match entra {
+        Some(entra) if entra.is_adjustable && entra.value.is_empty() == Some(true) => None,
+        Some(entra) => entra.value.is_empty().map(|it| !it),
+        None => Some(false),
+    }
+}
