@@ -1,0 +1,279 @@
+//! Which provider configuration each Kubernetes resource gets, through all module calls.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use kubecred_core::Result;
+
+use super::provider::{Kind, Provider, Versions};
+use super::roots::Role;
+use super::rules::Rules;
+use super::{ModuleId, Run, id_of};
+use crate::commands::doctor::check::Check;
+use crate::formats::shell::note;
+use crate::formats::terraform::{self, Block, Configuration, Module, Scope, Unread};
+use crate::platforms::finding::{Finding, Id};
+
+/// Data sources that only render text.
+const OFFLINE: [&str; 4] = [
+    "helm_template",
+    "kubectl_file_documents",
+    "kubectl_filename_list",
+    "kubectl_path_documents",
+];
+
+/// Whether something needs a cluster.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Need {
+    No,
+    Perhaps,
+    Yes,
+}
+
+/// A resource that gets a provider.
+pub(super) struct Consumer {
+    kind: Kind,
+    /// Like `module.app.helm_release.it`.
+    pub(super) name: String,
+    pub(super) need: Need,
+    /// The resource, or the module call that leads to it.
+    pub(super) block: Rc<Block>,
+}
+
+/// For each provider address, like `kubernetes.east`, the first consumer with the greatest need.
+#[derive(Default)]
+struct Consumers(BTreeMap<String, Consumer>);
+
+/// The Kubernetes resources of each module.
+pub(super) type ResourceIndex = RefCell<HashMap<ModuleId, Rc<[(Kind, Rc<Block>)]>>>;
+
+struct Walk<'a> {
+    run: &'a Run<'a>,
+    check: Check,
+    versions: Versions,
+    visited: HashSet<ModuleId>,
+}
+
+pub(super) fn check(run: &Run, root: &Rc<Module>, subject: &Path) -> Result<Check> {
+    let configuration = Configuration::new(run.modules, root);
+    let mut walk = Walk {
+        run,
+        check: Check::of("terraform", &subject.display().to_string()),
+        versions: Versions::default(),
+        visited: HashSet::new(),
+    };
+    for (name, version) in configuration.locked_versions() {
+        walk.versions.add(&name, &version);
+    }
+    walk.check_root(&configuration.root())?;
+    let mut check = walk.check;
+    let mut seen = HashSet::new();
+    check.steps.retain(|step| seen.insert(step.detail.clone()));
+    if check.steps.is_empty() {
+        check.step(
+            "provider",
+            "no kubernetes, helm or kubectl provider is configured or used",
+        );
+    }
+    Ok(check)
+}
+
+impl Walk<'_> {
+    fn check_root(&mut self, scope: &Scope) -> Result<()> {
+        let root = scope.module();
+        let (mut unmet, providers) = self.visit(scope, &HashSet::new())?;
+        unmet.0.retain(|_, consumer| consumer.need != Need::No);
+        // The provider block may be in a file that was not read.
+        if unmet.0.is_empty() || !root.unreadable.is_empty() {
+            return Ok(());
+        }
+        let role = self.run.roots.role_of(root);
+        // Whoever names a folder says that Terraform runs there. A search can only guess.
+        let (is_checked, is_certain) = match (role, self.run.is_recursive) {
+            (Role::Root, _) | (Role::Unmarked, false) => (true, true),
+            (Role::Unmarked, true) | (Role::ProbablyChild, false) => (true, false),
+            (Role::ProbablyChild, true) | (Role::Child, _) => (false, false),
+        };
+        if !is_checked {
+            let detail =
+                "this is a child module, which inherits its providers; check its caller too";
+            self.check.step("module", detail);
+            return Ok(());
+        }
+        if !is_certain {
+            let detail = "it has no backend and configures no Kubernetes provider, so it may not be run as it is";
+            self.check.step("module", detail);
+        }
+        let models = Provider::models(&providers);
+        for (address, consumer) in &unmet.0 {
+            let provider = Provider::new(scope, consumer.kind, address, None);
+            let need = if is_certain {
+                consumer.need
+            } else {
+                Need::Perhaps
+            };
+            self.rules(&provider).check(Some(consumer), need, &models);
+        }
+        Ok(())
+    }
+
+    fn rules<'r>(&'r mut self, provider: &'r Provider<'r>) -> Rules<'r> {
+        Rules {
+            run: self.run,
+            provider,
+            versions: &self.versions,
+            check: &mut self.check,
+        }
+    }
+
+    /// Checks a module's own providers. Returns what it needs from its caller, and those providers.
+    fn visit<'s>(
+        &mut self,
+        scope: &Scope<'s>,
+        given: &HashSet<&str>,
+    ) -> Result<(Consumers, Vec<Provider<'s>>)> {
+        terraform::check_time(self.run.cx)?;
+        let module = scope.module();
+        if self.visited.insert(id_of(module)) {
+            self.note_once(module);
+        }
+        let mut consumers = self.own_consumers(scope);
+        for call in module.all("module") {
+            self.follow(scope, call, &mut consumers)?;
+        }
+        // A root with nothing but providers is about to get resources.
+        let is_bare = scope.is_the_root() && consumers.0.is_empty();
+        let providers: Vec<_> = Provider::all_in(scope).collect();
+        let models = Provider::models(&providers);
+        for provider in &providers {
+            terraform::check_time(self.run.cx)?;
+            // An empty block stands for what the caller passes in, but inherits nothing by itself.
+            if provider.is_a_placeholder() && given.contains(&*provider.address) {
+                continue;
+            }
+            let consumer = consumers.0.remove(&provider.address);
+            let unused = if is_bare { Need::Yes } else { Need::Perhaps };
+            let need = consumer.as_ref().map_or(unused, |it| it.need);
+            self.rules(provider).check(consumer.as_ref(), need, &models);
+        }
+        Ok((consumers, providers))
+    }
+
+    /// What does not depend on the call.
+    fn note_once(&mut self, module: &Module) {
+        for file in &module.unreadable {
+            let finding = Finding::error(
+                Id::TerraformUnreadable,
+                &file.error,
+                [note(file.error.hint())],
+            );
+            self.check.add([finding.at(Some(file.location.clone()))]);
+        }
+        let in_blocks = (module.all("provider"))
+            .filter_map(|it| Some((module.provider_type(it.label()), it.text("version")?)));
+        for (name, constraint) in module.version_constraints().chain(in_blocks) {
+            self.versions.add(name, constraint);
+        }
+    }
+
+    fn own_consumers(&self, scope: &Scope) -> Consumers {
+        let module = scope.module();
+        let find = || {
+            let blocks = ["resource", "data", "ephemeral"]
+                .into_iter()
+                .flat_map(|it| module.all(it));
+            blocks
+                .filter_map(|it| Some((Kind::of(module, &it.provider())?, Rc::clone(it))))
+                .collect()
+        };
+        let resources = Rc::clone(
+            self.run
+                .resources
+                .borrow_mut()
+                .entry(id_of(module))
+                .or_insert_with(find),
+        );
+        let mut consumers = Consumers::default();
+        for (kind, block) in resources.iter() {
+            let is_offline = OFFLINE.contains(&block.label());
+            let consumer = Consumer {
+                kind: *kind,
+                name: block.address(),
+                need: if is_offline {
+                    Need::No
+                } else {
+                    Need::of(scope, block)
+                },
+                block: Rc::clone(block),
+            };
+            consumers.add(block.provider(), consumer);
+        }
+        consumers
+    }
+
+    fn follow(&mut self, scope: &Scope, call: &Rc<Block>, consumers: &mut Consumers) -> Result<()> {
+        let child = match scope.child(call) {
+            Ok(child) => child,
+            Err(unread) => return self.note_unread(&scope.path_of(call), call, &unread),
+        };
+        let passed: HashMap<_, _> = call.passed_providers().into_iter().collect();
+        let (inner, _) = self.visit(&child, &passed.keys().map(String::as_str).collect())?;
+        for (address, consumer) in inner.0 {
+            let consumer = Consumer {
+                kind: consumer.kind,
+                name: format!("module.{}.{}", call.label(), consumer.name),
+                need: consumer.need.min(Need::of(scope, call)),
+                block: Rc::clone(call),
+            };
+            consumers.add(passed.get(&address).cloned().unwrap_or(address), consumer);
+        }
+        Ok(())
+    }
+
+    fn note_unread(&mut self, path: &str, call: &Block, unread: &Unread) -> Result<()> {
+        terraform::check_time(self.run.cx)?;
+        match unread {
+            Unread::NotInstalled => {
+                let detail =
+                    format_args!("{path} was not read; `terraform init` fetches a remote one");
+                self.check.step("module", detail);
+            }
+            Unread::Endless => {
+                let detail = format_args!(
+                    "{} was not read: it calls itself, or is past the limits on calls",
+                    call.label()
+                );
+                self.check.step("module", detail);
+            }
+            Unread::Failed(error) => {
+                let detail = format_args!("{path} was not read: {error}");
+                self.check.step("module", detail);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Need {
+    fn of(scope: &Scope, block: &Block) -> Self {
+        match scope.has_instances(block) {
+            Some(true) => Self::Yes,
+            Some(false) => Self::No,
+            None => Self::Perhaps,
+        }
+    }
+}
+
+impl Consumers {
+    fn add(&mut self, address: String, consumer: Consumer) {
+        if self
+            .0
+            .get(&address)
+            .is_none_or(|it| it.need < consumer.need)
+        {
+            self.0.insert(address, consumer);
+        }
+    }
+}
