@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use kubecred_core::http::header::HeaderMap;
 use kubecred_core::{Context, Env, Error, ErrorKind, Provider, Result, Secret, SignIn};
-use serde_json::Value;
 
 use super::Plugin;
 use super::bearer::Bearer;
@@ -15,8 +14,8 @@ use super::pod::{Pod, PodStanza};
 use super::refusal::Origin;
 use super::secrets::Secrecy;
 use super::takeover::{Replaced, Takeover, Tool};
+use super::terraform::Resources;
 use super::token_flags::{TokenFlags, TokenOptions};
-use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster, Credential, KubeContext, Stanza, User};
 
 pub(crate) trait Platform: Sync {
@@ -138,9 +137,10 @@ pub(crate) trait Platform: Sync {
         None
     }
 
-    /// The arguments that get the same token as a Terraform data source of this type and name.
-    /// They are in Terraform's JSON syntax.
-    fn replace_data_source(&self, module: &Module, kind: &str, name: &str) -> Option<Vec<Value>>;
+    /// What it knows of its own Terraform provider and resources.
+    fn terraform(&self) -> Option<&'static dyn Resources> {
+        None
+    }
 }
 
 /// A gateway in front of API servers, which checks credentials itself.

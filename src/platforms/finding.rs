@@ -34,13 +34,15 @@ pub(crate) enum Id {
     RancherTokenDead,
     ServerUnreachable,
     SettingInvalid,
+    TerraformOtherIdentity,
     TerraformStaticToken,
     TerraformUnconfigured,
+    TerraformUnreadable,
     TlsUnverified,
     TokenRejected,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Severity {
     /// The request would fail, or arrive as someone else.
@@ -98,6 +100,10 @@ impl Finding {
             fix: fix.into_iter().collect(),
             location: None,
         }
+    }
+
+    pub(crate) fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
     }
 
     pub(crate) fn error(

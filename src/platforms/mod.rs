@@ -17,6 +17,7 @@ pub(crate) mod rerun;
 pub(crate) mod secrets;
 pub(crate) mod sign_ins;
 pub(crate) mod takeover;
+pub(crate) mod terraform;
 pub(crate) mod token_flags;
 pub(crate) mod usage;
 

@@ -1,10 +1,12 @@
 //! A stanza whose arguments are written for one of kubecred's token commands.
 
+use std::collections::HashSet;
+
 use kubecred_core::{Context, Env, Error, Identity, Result};
 
 use super::finding::Finding;
 use super::flags::Flags;
-use super::{Invocation, Platform, TokenCall, TokenCommand};
+use super::{Invocation, Platform, TokenCall, TokenCommand, command_line, usage};
 use crate::kubeconfig::Stanza;
 use crate::storage::places;
 
@@ -29,6 +31,30 @@ impl Plugin {
     pub(crate) fn check_arguments(stanza: &Stanza, owner: &str) -> Option<Finding> {
         let plugin = Self::of(stanza)?;
         plugin.platform.check_arguments(&plugin, owner)
+    }
+
+    /// Fails on arguments that it would refuse in any environment. Values that are not `is_known`
+    /// stand for ones that only a run will have, and are taken to be right.
+    pub(crate) fn check_syntax(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
+        let (args, flags) = (self.stanza.expose_args(), self.flags());
+        let unknown = flags
+            .iter()
+            .filter(|it| it.expose_value().is_some_and(|it| !is_known(it)));
+        let unknown: HashSet<_> = unknown.map(|it| it.name.trim_start_matches('-')).collect();
+        let mut definition = (self.command.definition)().mut_args(|arg| {
+            if arg.get_long().is_some_and(|name| unknown.contains(name))
+                && arg.get_action().takes_values()
+            {
+                arg.value_parser(clap::value_parser!(String))
+            } else {
+                arg
+            }
+        });
+        if self.command.tool.is_none() {
+            usage::refuse_empty_values(&args)?;
+            definition = command_line::root().subcommand(definition);
+        }
+        command_line::parse(definition, &args).map(drop)
     }
 
     pub(crate) fn flags(&self) -> Flags {

@@ -11,16 +11,15 @@ use serde_json::{Value, json};
 use crate::doctor::welcome;
 use crate::world;
 
-const RESOURCE: &str = "resource \"kubernetes_namespace\" \"it\" {}\n";
-const EXEC: &str =
-    "exec {\n api_version = \"client.authentication.k8s.io/v1\"\n command = \"kubecred\"\n}";
+pub(crate) const RESOURCE: &str = "resource \"kubernetes_namespace\" \"it\" {}\n";
+pub(crate) const EXEC: &str = "exec {\n api_version = \"client.authentication.k8s.io/v1\"\n command = \"kubecred\"\n args = [\"aks\"]\n}";
 
-fn kubernetes(settings: &str) -> String {
+pub(crate) fn kubernetes(settings: &str) -> String {
     format!("{RESOURCE}provider \"kubernetes\" {{\nhost = var.host\n{settings}\n}}\n")
 }
 
 #[track_caller]
-fn terraform(files: &[(&str, &str)], variables: &[(&'static str, &str)]) -> Report {
+pub(crate) fn terraform(files: &[(&str, &str)], variables: &[(&'static str, &str)]) -> Report {
     let world = world();
     for (name, text) in files {
         world.write(&format!("tf/{name}"), text);
@@ -35,31 +34,31 @@ fn terraform(files: &[(&str, &str)], variables: &[(&'static str, &str)]) -> Repo
 #[rustfmt::skip]
 fn each_fault_of_a_provider_block_is_found() {
     let with_exec = |settings: &str| kubernetes(&format!("{settings}\n{EXEC}"));
-    let args = format!("args = [\"aks\", \"--server-id\", \"{}\"]\n}}", azure::AKS_CLIENT);
+    let args = format!("\"aks\", \"--server-id\", \"{}\"", azure::AKS_CLIENT);
     for (text, findings) in [
         (with_exec(""), &[][..]),
         (with_exec("# token = \"x\"\n/* username = 1 */ token = null"), &[]),
         (with_exec("token = local.none") + "locals { none = \"\" }", &[]),
         (kubernetes("token = var.token"), &[]),
         (with_exec("") + "locals { ports = { 80 = 1, true = 2, (a.b) = 3 } }", &[]),
-        (kubernetes("token = data.vault_kv_secret_v2.it.data.token"), &[]),
+        (kubernetes("token = data.vault_kv_secret_v2.it.data.token") + "data \"vault_kv_secret_v2\" \"it\" {}", &[]),
         (with_exec("alias = \"by\"").replace("{}", "{ provider = kubernetes.by[each.key] }"), &[]),
         (with_exec("") + "provider \"helm\" {}", &["warning terraform-unconfigured"]),
         (format!("{RESOURCE}variable \"name\" {{}}"), &["warning terraform-unconfigured"]),
         (with_exec("config_path = \"config\""), &["warning exec-shadowed"]),
         (with_exec("token = try(var.it.token, null)"), &["warning exec-shadowed"]),
-        (kubernetes("token = var.it\ndynamic \"exec\" {\ncontent { command = \"kubecred\" }\n}"), &["error api-version", "warning exec-shadowed"]),
+        (kubernetes("token = var.it\ndynamic \"exec\" {\ncontent { command = \"./it\" }\n}"), &["error api-version"]),
         (kubernetes("dynamic \"exec\" {\n for_each = var.it\n}"), &[]),
         ("provider \"helm\" { kubernetes = var.cluster }".into(), &[]),
         ("resource \"kubectl_manifest\" \"it\" {}\ndata \"helm_template\" \"it\" {}".into(), &[]),
         (with_exec("token = \"marker-token\""), &["error exec-shadowed"]),
-        (with_exec("username = var.it") + "variable \"it\" { default = null }", &["warning exec-shadowed"]),
-        (format!("provider \"helm\" {{\nkubernetes {{\nhost = 1\nclient_certificate = a.b\n{EXEC}\n}}\n}}"), &["error exec-shadowed"]),
+        (with_exec("username = var.it") + "variable \"it\" { default = null }", &[]),
+        (format!("provider \"helm\" {{\nkubernetes {{\nhost = 1\nclient_certificate = file(\"a\")\n{EXEC}\n}}\n}}"), &["error exec-shadowed"]),
         (with_exec("").replace("/v1", "/v1alpha1"), &["error api-version"]),
         (with_exec("").replace("kubecred", "nowhere"), &["warning command-missing"]),
-        (kubernetes(&EXEC.replace('}', &args)), &["error aks-server-id"]),
+        (kubernetes(&EXEC.replace("\"aks\"", &args)), &["error aks-server-id"]),
         (kubernetes(""), &["error anonymous"]),
-        (kubernetes("token = local.a.token") + "locals {\n a = { token = local.b }\n b = data.google_client_config.it.access_token\n}", &["warning terraform-static-token"]),
+        (kubernetes("token = local.a.token") + "locals {\n a = { token = local.b }\n b = data.google_client_config.it.access_token\n}\ndata \"google_client_config\" \"it\" {}", &["warning terraform-static-token"]),
         (kubernetes("token = local.a") + "locals {\n a = local.b\n b = local.a\n}", &[]),
         (RESOURCE.into(), &["error terraform-unconfigured"]),
         ("provider \"helm\" {}".into(), &["error terraform-unconfigured"]),
@@ -75,7 +74,7 @@ fn variables_json_and_overrides_count_as_in_terraform() {
     terraform(&[("main.tf", RESOURCE)], &[("KUBE_CONFIG_PATH", "config")]).finds(&[]);
     terraform(&[("main.tf", RESOURCE)], &[("KUBECONFIG", "config")])
         .finds(&["error terraform-unconfigured"]);
-    let sound = kubernetes(EXEC);
+    let sound = kubernetes(EXEC) + "data \"aws_eks_cluster_auth\" \"it\" {}\n";
     for variable in ["KUBE_TOKEN", "KUBE_USER", "KUBE_CLIENT_CERT_DATA"] {
         terraform(&[("main.tf", &sound)], &[(variable, "marker-it")])
             .finds(&["error exec-shadowed"])
@@ -144,7 +143,7 @@ fn a_fix_that_copies_a_block_copies_no_secret() {
         host = "https://${var.host}"
         config_context_cluster = "east"
         exec = { api_version = "client.authentication.k8s.io/v1", command = "kubecred", env = { PASS = "marker-env" },
-                 args = ["get-token", "--client-secret", "marker-flag", "--password", var.password] }
+                 args = ["get-token", "--server-id", var.id, "--client-secret", "marker-flag", "--password", var.password] }
       }
     }"#;
     let wrapped = helm
@@ -201,12 +200,10 @@ fn a_folder_under_modules_is_a_child_unless_it_configures_a_provider() {
 }
 
 #[test]
-fn terraform_files_that_are_broken_or_nested_too_deeply_are_refused() {
+fn terraform_files_that_are_nested_too_deeply_are_reported() {
     let world = world();
     let doctor = world.kubecred("doctor --terraform .");
     doctor.run().fails(3, &["no .tf"]);
-    world.write("main.tf", "a = 1\ntoken = \"marker-token\" }");
-    doctor.run().fails(3, &["main.tf", "line 2"]);
     for (start, unit) in [
         ("", "["),
         ("", "("),
@@ -222,10 +219,18 @@ fn terraform_files_that_are_broken_or_nested_too_deeply_are_refused() {
         ("{for a in b:", "!\n"),
     ] {
         world.write("main.tf", format!("a = {start}{}", unit.repeat(100_000)));
-        doctor.run().fails(3, &["main.tf does not parse"]);
+        doctor.report().finds(&["error terraform-unreadable"]);
     }
-    world.write("main.tf", format!("a = {}", "[".repeat(65)));
-    doctor.run().fails(3, &["at most 64"]);
+    for (depth, findings) in [(990, &[][..]), (1001, &["error terraform-unreadable"])] {
+        let nested = "f({ a = \"${".repeat(depth / 3 + 1) + "1" + &"}\" })".repeat(depth / 3 + 1);
+        let long = "1 + ".repeat(100_000);
+        world.write(
+            "main.tf",
+            kubernetes(&format!("token = {nested}\nx = {long} 1")),
+        );
+        doctor.report().finds(findings);
+    }
+    doctor.report().says(&["limit of 1,000"]);
 }
 
 fn secret(server: &str, config: &Value) -> Value {

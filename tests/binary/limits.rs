@@ -33,7 +33,6 @@ fn huge_and_endless_files_are_refused() {
             (with("export terraform --kubeconfig"), "32 MiB"),
             (with("doctor --kubeconfig"), "32 MiB"),
             (with("doctor --argocd"), "32 MiB"),
-            (world.kubecred("doctor --terraform tf"), "2 MiB"),
             (with("doctor --consul"), "4 MiB"),
             (with("rancher --token-file"), "4 MiB"),
             (spn(&world).arg("--client-certificate").arg(file), "4 MiB"),
@@ -43,6 +42,7 @@ fn huge_and_endless_files_are_refused() {
             capped(command).fails(3, &[limit]);
         }
     }
+    capped(world.kubecred("doctor --terraform tf")).says(&["terraform-unreadable", "64 MiB"]);
     let login = world
         .kubecred("rancher login --token-stdin --server")
         .arg(&world.rancher.url);
@@ -115,19 +115,60 @@ fn json_that_would_fill_the_memory_is_refused() {
     capped(world.kubecred("doctor --consul consul.json")).fails(3, &["limit of"]);
 
     let label = "x".repeat(1 << 20);
-    let providers = format!(r#"{{"provider": {{"helm": {}}}}}"#, mappings(1001));
-    let one_label = format!(r#"{{"module": {{"{label}": {}}}}}"#, mappings(1000));
-    for (files, limit) in [
-        (vec![mappings(40_000); 2], "limit of 150,000"),
-        (vec![one_label], "limit of 32 MiB"),
-        (vec![providers], "limit of 1,000"),
-    ] {
-        for (at, text) in files.iter().enumerate() {
-            world.write(&format!("tf/{at}.tf.json"), text);
-        }
-        capped(world.kubecred("doctor --terraform tf")).fails(3, &["too large", limit]);
-        std::fs::remove_dir_all(world.path("tf")).unwrap();
+    let one_label = format!(
+        r#"{{"module": {{"{label}": [{}{{}}]}}}}"#,
+        "{},".repeat(1000)
+    );
+    world.write("tf/main.tf.json", one_label);
+    capped(world.kubecred("doctor --terraform tf")).says(&["limit of 3 million"]);
+}
+
+#[test]
+fn a_large_terraform_file_is_checked() {
+    let world = world();
+    let rule = |at| {
+        format!(
+            "resource \"a_b\" \"n{at}\" {{\n  tags = {{ name = \"n-${{var.it}}\", port = {at} }}\n  rule {{\n    to = [1, 2]\n  }}\n}}\n"
+        )
+    };
+    let text = (0..95_000).map(rule).collect::<String>()
+        + &format!(
+            "locals {{ a = [{}] }}\n",
+            "{ key = \"value\" },".repeat(500_000)
+        )
+        + "provider \"helm\" {}";
+    assert!(text.len() > 18 << 20);
+    world.write("main.tf", text);
+    capped(world.kubecred("doctor --terraform . --timeout 5m")).says(&["terraform-unconfigured"]);
+}
+
+#[test]
+fn terraform_values_and_modules_that_double_stay_small() {
+    let world = world();
+    let doubling = |at: usize| {
+        let next = at + 1;
+        format!(
+            "t{at} = \"${{local.t{next}}}${{local.t{next}}}\"\nl{at} = concat(local.l{next}, local.l{next})\n"
+        )
+    };
+    let locals: String = (0..60).map(doubling).collect();
+    let provider = "provider \"kubernetes\" {\nhost = local.t0\nconfig_paths = local.l0\n}";
+    let calls = |to: usize| {
+        format!(
+            "module \"a\" {{ source = \"../{to}\" }}\nmodule \"b\" {{ source = \"../{to}\" }}\n"
+        )
+    };
+    for at in 1..30 {
+        world.write(&format!("{at}/main.tf"), calls(at + 1));
     }
+    world.write(
+        "0/main.tf",
+        format!(
+            "{}locals {{\n{locals}t60 = \"x\"\nl60 = [1]\n}}\n{provider}",
+            calls(1)
+        ),
+    );
+    capped(world.kubecred("doctor --terraform 0")).says(&["past the limits", "no errors"]);
 }
 
 #[test]

@@ -72,10 +72,7 @@ impl Comments {
     fn read(cx: &Context, Location { file, .. }: &Location) -> Self {
         // A pipe has been read to its end already.
         let text = (file.is_file())
-            .then(|| {
-                cx.read_text_within("the file", file, terraform::FILE_LIMIT)
-                    .ok()
-            })
+            .then(|| terraform::read_text(cx, file).ok())
             .flatten();
         text.as_deref().map(Self::of).unwrap_or_default()
     }

@@ -65,6 +65,10 @@ pub(crate) struct Doctor {
     #[arg(long, value_name = "DIR")]
     terraform: Option<PathBuf>,
 
+    /// Check every root module under that folder
+    #[arg(long, requires = "terraform")]
+    recursive: bool,
+
     /// Check the Argo CD cluster Secrets in this file
     #[arg(long, value_name = "FILE")]
     argocd: Option<PathBuf>,
@@ -113,7 +117,7 @@ impl Doctor {
             data_dir: places::data(env),
             waits: self.waits.resolve(env)?,
         };
-        let printer = report::Printer::new(env, self.output);
+        let printer = report::Printer::new(env, self.output, self.recursive);
         let mut checks = self.check_files(&setup)?;
         if checks.is_empty() {
             checks = self.check_contexts(&setup, printer)?;
@@ -132,7 +136,7 @@ impl Doctor {
         let expand = |path: &Option<PathBuf>| path.as_deref().map(|it| setup.env.expand_home(it));
         let mut checks = Vec::new();
         if let Some(folder) = expand(&self.terraform) {
-            checks.push(terraform::check(&setup.context(Prompt::Never), &folder)?);
+            checks.extend(terraform::check(setup, &folder, self.recursive)?);
         }
         if let Some(file) = expand(&self.argocd) {
             checks.extend(argocd::check(setup, &file)?);

@@ -25,11 +25,13 @@ pub(super) enum Format {
 pub(super) struct Printer {
     format: Format,
     is_coloured: bool,
+    /// With `--recursive`, the text shows only the root modules that have findings.
+    is_recursive: bool,
     clock: SystemClock,
 }
 
 impl Printer {
-    pub(super) fn new(env: &Env, format: Format) -> Self {
+    pub(super) fn new(env: &Env, format: Format, is_recursive: bool) -> Self {
         let is_unwanted =
             env.path("NO_COLOR").is_some() || env.raw("TERM").is_some_and(|it| it == "dumb");
         // Asking is also what turns escapes on in a Windows console.
@@ -37,6 +39,7 @@ impl Printer {
         Self {
             format,
             is_coloured: is_possible && !is_unwanted,
+            is_recursive,
             clock: *env.clock(),
         }
     }
@@ -101,10 +104,17 @@ impl Printer {
         }
         let sections = as_a_table.then(|| overview::sections(checks));
         let in_full = sections.as_deref().unwrap_or(checks).iter();
+        let is_a_root = |check: &&Check| self.is_recursive && check.kind == "terraform";
+        let in_full = in_full.filter(|check| !is_a_root(check) || !check.findings.is_empty());
         let mut parts: Vec<_> = in_full.map(|check| self.check(check)).collect();
         parts.extend(last_failure.map(|failure| self.last_failure(failure)));
         parts.extend(as_a_table.then(|| overview::table(checks, self.clock.now())));
-        parts.push(tally(checks, silenced));
+        let roots = match checks.iter().filter(is_a_root).count() {
+            0 => String::new(),
+            1 => "1 root module: ".to_owned(),
+            count => format!("{count} root modules: "),
+        };
+        parts.push(roots + &tally(checks, silenced));
         output::print(&parts.join("\n"))
     }
 

@@ -1,12 +1,24 @@
-//! Terraform's files: reading a module, and writing HCL.
+//! Terraform's files: parsing them, evaluating what can be known before a run, and writing HCL.
 
-mod expression;
+mod configuration;
+mod evaluate;
+mod file;
+mod functions;
 mod module;
+mod parse;
+mod syntax;
+mod value;
+mod variables;
+mod version;
 mod write;
 
-pub(crate) use self::expression::{is_empty, reference};
-pub(crate) use self::module::{Block, Module, bodies};
+pub(crate) use self::configuration::{Configuration, Scope, Unread};
+pub(crate) use self::file::{check_time, read_text};
+pub(crate) use self::module::{Module, Modules};
+pub(crate) use self::syntax::Block;
+pub(crate) use self::value::{Field, Object, Reference, Value};
+pub(crate) use self::version::allows_only_before;
 pub(crate) use self::write::{block, expression, quote};
 
-/// For one file, in bytes.
-pub(crate) const FILE_LIMIT: u64 = 64 << 20;
+/// The stack that parsing and evaluating need at their greatest depth, even in a debug build.
+pub(crate) const STACK_SIZE: usize = 32 << 20;

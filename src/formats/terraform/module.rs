@@ -1,236 +1,219 @@
-//! One folder of `.tf` and `.tf.json` files, all read into Terraform's JSON syntax.
-//!
-//! In it an expression is a string like `${var.name}`, and a repeated block is a list.
+//! One folder of `.tf` and `.tf.json` files.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 
-use kubecred_core::text::parse_json;
-use kubecred_core::{Context, Error, Result, Size};
-use serde_json::{Map, Value};
+use kubecred_core::{Context, Error, Result};
 
-use crate::formats::FILE_LIMIT;
+use super::file::{self, Unreadable};
+use super::syntax::{Attribute, Block};
 
-/// Enough for the parser at the greatest depth, even in a debug build.
-const PARSER_STACK: usize = 16 << 20;
-/// The parser needs up to 300 times the memory of its text.
-const HCL_LIMIT: u64 = 2 << 20;
-/// Checks compare each `provider` and `terraform` block with the others.
-const MOST_PROVIDERS: usize = 1000;
-
-/// A top-level block, like `data "TYPE" "NAME" { ... }`.
-pub(crate) struct Block {
-    pub(crate) file: PathBuf,
-    kind: &'static str,
-    pub(crate) labels: Vec<String>,
-    pub(crate) body: Map<String, Value>,
-}
-
-impl Block {
-    /// Its labels and any alias, like `kubernetes.east`.
-    pub(crate) fn address(&self) -> String {
-        let alias = self
-            .body
-            .get("alias")
-            .and_then(Value::as_str)
-            .filter(|_| self.kind == "provider");
-        let parts: Vec<_> = self
-            .labels
-            .iter()
-            .map(String::as_str)
-            .chain(alias)
-            .collect();
-        parts.join(".")
-    }
-}
+const KINDS: [&str; 7] = [
+    "data",
+    "ephemeral",
+    "module",
+    "output",
+    "provider",
+    "resource",
+    "variable",
+];
 
 #[derive(Default)]
 pub(crate) struct Module {
-    pub(crate) files: usize,
-    /// By kind.
-    blocks: HashMap<&'static str, Vec<Block>>,
+    /// As it was first named.
+    pub(crate) folder: PathBuf,
+    pub(crate) file_count: usize,
+    pub(crate) unreadable: Vec<Unreadable>,
+    /// Whether it has a backend.
+    pub(crate) keeps_state: bool,
+    /// Whether it has `configuration_aliases`, which only a caller can fill.
+    pub(crate) wants_aliases: bool,
+    blocks: HashMap<&'static str, Vec<Rc<Block>>>,
     /// By kind and address, where in `blocks` the first such block is.
     addresses: HashMap<(&'static str, String), usize>,
-    locals: Map<String, Value>,
-    size: Size,
+    pub(super) locals: HashMap<Box<str>, Attribute>,
+    /// By the module's own name for each provider.
+    requirements: HashMap<Box<str>, Requirement>,
+}
+
+/// An entry of `required_providers`.
+#[derive(Default)]
+struct Requirement {
+    source: Option<String>,
+    version: Option<String>,
+}
+
+/// Reads each folder once, however many modules call it.
+pub(crate) struct Modules<'a> {
+    pub(crate) cx: &'a Context<'a>,
+    by_real_path: RefCell<HashMap<PathBuf, Rc<Module>>>,
+}
+
+impl<'a> Modules<'a> {
+    pub(crate) fn new(cx: &'a Context<'a>) -> Self {
+        let by_real_path = RefCell::default();
+        Self { cx, by_real_path }
+    }
+
+    pub(crate) fn get(&self, folder: &Path) -> Result<Rc<Module>> {
+        let real = folder
+            .canonicalize()
+            .map_err(|it| cannot_list(folder, &it))?;
+        if let Some(module) = self.by_real_path.borrow().get(&real) {
+            return Ok(Rc::clone(module));
+        }
+        let shorter =
+            Some(without_dots(folder)).filter(|it| it.canonicalize().is_ok_and(|it| it == real));
+        let module = Rc::new(Module::read(self.cx, shorter.as_deref().unwrap_or(folder))?);
+        self.by_real_path
+            .borrow_mut()
+            .insert(real, Rc::clone(&module));
+        Ok(module)
+    }
+}
+
+fn cannot_list(folder: &Path, error: &std::io::Error) -> Error {
+    let message = format!("the folder {} cannot be read: {error}", folder.display());
+    Error::unusable(message, "name the folder that Terraform runs in")
+}
+
+/// `envs/prod/../../modules` as `modules`. With a link on the way, that may be another folder.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut shorter = PathBuf::new();
+    for part in path.components().filter(|it| *it != Component::CurDir) {
+        if part == Component::ParentDir && shorter.file_name().is_some() {
+            shorter.pop();
+        } else {
+            shorter.push(part);
+        }
+    }
+    if shorter.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        shorter
+    }
+}
+
+/// The files of a folder that have one of these endings, sorted, each with its name's start.
+pub(super) fn files_in(folder: &Path, endings: [&str; 2]) -> Result<Vec<(PathBuf, String)>> {
+    let listing = fs::read_dir(folder).map_err(|error| cannot_list(folder, &error))?;
+    let mut files: Vec<_> = (listing.flatten())
+        .filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            let stem = endings.iter().find_map(|it| name.strip_suffix(it))?;
+            let path = entry.path();
+            let path = path.strip_prefix(".").unwrap_or(&path);
+            (!name.starts_with('.') && !path.is_dir()).then(|| (path.to_owned(), stem.to_owned()))
+        })
+        .collect();
+    files.sort();
+    Ok(files)
 }
 
 impl Module {
-    pub(crate) fn read(cx: &Context, folder: &Path) -> Result<Self> {
-        let listing = fs::read_dir(folder).map_err(|error| {
-            let message = format!("the folder {} cannot be read: {error}", folder.display());
-            Error::unusable(message, "name the folder that Terraform runs in")
-        })?;
-        let mut files: Vec<_> = (listing.flatten())
-            .filter_map(|file| {
-                let name = file.file_name().into_string().ok()?;
-                let stem = name.strip_suffix(".tf").or(name.strip_suffix(".tf.json"))?;
-                let is_override = stem == "override" || stem.ends_with("_override");
-                (!name.starts_with('.') && !file.path().is_dir())
-                    .then(|| (is_override, file.path()))
-            })
-            .collect();
-        files.sort();
+    fn read(cx: &Context, folder: &Path) -> Result<Self> {
+        let is_override = |stem: &str| stem == "override" || stem.ends_with("_override");
+        let mut files = files_in(folder, [".tf", ".tf.json"])?;
+        files.sort_by_key(|(_, stem)| is_override(stem));
         let mut module = Self {
-            files: files.len(),
+            folder: folder.to_owned(),
+            file_count: files.len(),
             ..Self::default()
         };
-        for (is_override, file) in files {
-            let added = module.add_file(&file, &parse(cx, &file)?, is_override);
-            added.map_err(|why| {
-                let message = format!("the folder {} is too large: {why}", folder.display());
-                Error::unusable(
-                    message,
-                    "check a copy that has only the files with providers",
-                )
-            })?;
+        for (path, stem) in files {
+            file::check_time(cx)?;
+            match file::read(cx, &path, true) {
+                Ok(file) => {
+                    for block in file.blocks {
+                        module.add(block, is_override(&stem));
+                    }
+                }
+                Err(unreadable) => module.unreadable.push(*unreadable),
+            }
         }
-        Ok(module)
-    }
-
-    fn add_file(
-        &mut self,
-        file: &Path,
-        root: &Value,
-        is_override: bool,
-    ) -> Result<(), &'static str> {
-        self.size += Size::of(root);
-        self.size.check()?;
-        for (kind, labels, body) in blocks_in(root) {
-            // In JSON, any number of blocks can stand under one label.
-            self.size.bytes += labels.iter().map(|label| label.len()).sum::<usize>();
-            self.size.check()?;
-            let block = Block {
-                file: file.to_owned(),
-                kind,
-                labels: labels.into_iter().map(str::to_owned).collect(),
-                body: body.clone(),
-            };
-            self.add(block, is_override);
-        }
-        if self.all("provider").len() + self.all("terraform").len() > MOST_PROVIDERS {
-            return Err("it has more provider and terraform blocks than the limit of 1,000");
-        }
-        Ok(())
+        file::check_time(cx).map(|()| module)
     }
 
     fn add(&mut self, block: Block, is_override: bool) {
-        if block.kind == "locals" {
-            return self.locals.extend(block.body);
-        }
-        let blocks = self.blocks.entry(block.kind).or_default();
-        let first = self.addresses.entry((block.kind, block.address()));
-        let first = *first.or_insert(blocks.len());
-        // A module may have many `terraform` blocks, and an override must come after them all.
-        let base = if block.labels.is_empty() {
-            blocks.last_mut()
-        } else {
-            blocks.get_mut(first)
+        let Some(kind) = KINDS.into_iter().find(|kind| *kind == &*block.kind) else {
+            return self.add_settings(block);
         };
-        match base.filter(|_| is_override) {
-            Some(base) => base.body.extend(block.body),
-            None => blocks.push(block),
+        let blocks = self.blocks.entry(kind).or_default();
+        let first = *self
+            .addresses
+            .entry((kind, block.address()))
+            .or_insert(blocks.len());
+        match blocks.get_mut(first).filter(|_| is_override) {
+            Some(base) => apply_override(Rc::make_mut(base), block),
+            None => blocks.push(Rc::new(block)),
         }
     }
 
-    pub(crate) fn all(&self, kind: &str) -> std::slice::Iter<'_, Block> {
+    fn add_settings(&mut self, block: Block) {
+        if &*block.kind == "locals" {
+            let locals = block.attributes.into_iter();
+            self.locals.extend(locals.map(|it| (it.name.clone(), it)));
+        } else if &*block.kind == "terraform" {
+            self.keeps_state |= block.keys().any(|key| ["backend", "cloud"].contains(&key));
+            let lists = (block.blocks.iter()).filter(|it| &*it.kind == "required_providers");
+            for entry in lists.flat_map(|it| &it.attributes) {
+                let expression = entry.expression();
+                let text = |key| expression.member(key)?.text().map(str::to_owned);
+                self.wants_aliases |= expression.member("configuration_aliases").is_some();
+                let requirement = Requirement {
+                    source: text("source").map(|it| it.to_lowercase()),
+                    version: text("version").or(expression.text().map(str::to_owned)),
+                };
+                self.requirements.insert(entry.name.clone(), requirement);
+            }
+        }
+    }
+
+    pub(crate) fn all(&self, kind: &str) -> std::slice::Iter<'_, Rc<Block>> {
         self.blocks
             .get(kind)
             .map(|it| it.iter())
             .unwrap_or_default()
     }
 
-    pub(crate) fn find(&self, kind: &'static str, address: &str) -> Option<&Block> {
+    pub(crate) fn find(&self, kind: &'static str, address: &str) -> Option<&Rc<Block>> {
         self.all(kind)
             .nth(*self.addresses.get(&(kind, address.to_owned()))?)
     }
 
-    pub(crate) fn required_providers(&self) -> impl Iterator<Item = &Map<String, Value>> {
-        let blocks = self.all("terraform");
-        blocks
-            .filter_map(|block| block.body.get("required_providers"))
-            .flat_map(bodies)
+    /// Like `helm`, for a provider that this module may know under any name.
+    pub(crate) fn provider_type<'a>(&'a self, address: &'a str) -> &'a str {
+        let name = address.split('.').next().unwrap_or_default();
+        let source = self
+            .requirements
+            .get(name)
+            .and_then(|it| it.source.as_deref());
+        source.and_then(|it| it.rsplit('/').next()).unwrap_or(name)
     }
 
-    pub(crate) fn local(&self, name: &str) -> Option<&Value> {
-        self.locals.get(name)
+    /// Each provider's type, with the versions that `required_providers` allows.
+    pub(crate) fn version_constraints(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.requirements.iter())
+            .filter_map(|(name, it)| Some((self.provider_type(name), it.version.as_deref()?)))
+    }
+
+    /// The folder that a module call names by a relative path.
+    pub(crate) fn local_source(&self, call: &Block) -> Option<PathBuf> {
+        let source = call.text("source")?.replace('\\', "/");
+        (source.starts_with("./") || source.starts_with("../")).then(|| self.folder.join(source))
     }
 }
 
-/// The block, or each of the blocks, that a key has.
-pub(crate) fn bodies(value: &Value) -> impl Iterator<Item = &Map<String, Value>> {
-    let list = value.as_array().into_iter().flatten();
-    list.chain([value]).filter_map(Value::as_object)
-}
-
-/// Each block's kind, labels and body.
-fn blocks_in(root: &Value) -> Vec<(&'static str, Vec<&str>, &Map<String, Value>)> {
-    const LABELS: [(&str, usize); 8] = [
-        ("data", 2),
-        ("ephemeral", 2),
-        ("locals", 0),
-        ("module", 1),
-        ("provider", 1),
-        ("resource", 2),
-        ("terraform", 0),
-        ("variable", 1),
-    ];
-    let mut blocks = Vec::new();
-    for (kind, label_count) in LABELS {
-        let mut found: Vec<_> = bodies(root)
-            .filter_map(|it| Some((Vec::new(), it.get(kind)?)))
-            .collect();
-        for _ in 0..label_count {
-            found = (found.into_iter())
-                .flat_map(|(labels, value)| {
-                    let inner = bodies(value).flatten();
-                    inner.map(move |(label, value)| {
-                        ([&labels[..], &[label.as_str()]].concat(), value)
-                    })
-                })
-                .collect();
-        }
-        blocks.extend(found.into_iter().flat_map(|(labels, value)| {
-            bodies(value).map(move |body| (kind, labels.clone(), body))
-        }));
-    }
-    blocks
-}
-
-/// The errors quote nothing, since these files may hold secrets.
-fn parse(cx: &Context, file: &Path) -> Result<Value> {
-    let read = |limit| cx.read_text_within("the Terraform file", file, limit);
-    let parsed = if file.extension().is_some_and(|it| it == "json") {
-        parse_json(read(FILE_LIMIT)?.as_bytes())
-    } else {
-        parse_hcl(cx, read(HCL_LIMIT)?)
-    };
-    parsed.map_err(|why| {
-        let message = format!("{} does not parse: {why}", file.display());
-        Error::unusable(message, "`terraform validate` says more")
-    })
-}
-
-fn parse_hcl(cx: &Context, text: String) -> Result<Value, String> {
-    let (sender, receiver) = mpsc::channel();
-    let parse = move || {
-        let parsed = hcl::parse(&text).map_err(|error| match error {
-            hcl::Error::Parse(error) => {
-                let (line, column) = (error.location().line(), error.location().column());
-                format!("{} (line {line}, column {column})", error.message())
-            }
-            _ => "it is not valid HCL".to_owned(),
-        });
-        // On the way through `hcl::Value`, keys that are numbers become text.
-        let json = parsed.map(|body| serde_json::to_value(hcl::Value::from(body)));
-        let _ =
-            sender.send(json.and_then(|json| json.map_err(|_| "it has no JSON form".to_owned())));
-    };
-    let thread = thread::Builder::new().stack_size(PARSER_STACK).spawn(parse);
-    thread.map_err(|error| format!("no thread could be started: {error}"))?;
-    let outcome = receiver.recv_timeout(cx.deadline.remaining());
-    outcome.map_err(|_| "time ran out".to_owned())?
+/// An override replaces each attribute, and all nested blocks of each kind, that it has.
+fn apply_override(base: &mut Block, with: Block) {
+    let replaced: HashSet<_> = with.keys().map(str::to_owned).collect();
+    let attributes = std::mem::take(&mut base.attributes).into_iter();
+    let attributes = attributes.filter(|it| !replaced.contains(&*it.name));
+    base.attributes = attributes.chain(with.attributes).collect();
+    let blocks = std::mem::take(&mut base.blocks).into_iter();
+    let blocks = blocks.filter(|it| !replaced.contains(it.key()));
+    base.blocks = blocks.chain(with.blocks).collect();
 }

@@ -11,12 +11,12 @@ mod other_login;
 mod overrides;
 mod pod;
 mod sign_ins;
+mod terraform;
 mod token;
 mod users;
 
 use kubecred_aks::{AKS_CLIENT, AKS_SERVER, Mode};
 use kubecred_core::{Context, Error, Secret, SignIn};
-use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
@@ -24,9 +24,9 @@ use super::discovery::Discovery;
 use super::finding::{Finding, Id};
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
+use super::terraform::Resources;
 use super::{LoginChange, Parse, Platform, Plugin, TokenCommand};
 use crate::formats::shell::note;
-use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster, User};
 
 pub(super) struct AksPlatform;
@@ -162,8 +162,8 @@ impl Platform for AksPlatform {
         other_login::find(cx, plugin)
     }
 
-    fn replace_data_source(&self, _: &Module, kind: &str, _: &str) -> Option<Vec<Value>> {
-        kind.starts_with("azure").then(|| vec!["aks".into()])
+    fn terraform(&self) -> Option<&'static dyn Resources> {
+        Some(&terraform::AksResources)
     }
 }
 

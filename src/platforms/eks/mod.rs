@@ -4,24 +4,23 @@ mod argo;
 mod authenticator;
 mod aws_cli;
 mod checks;
-mod data_source;
 mod discover;
 mod login;
 mod native;
 mod pod;
+mod terraform;
 mod token;
 
 use kubecred_core::{Context, Env, Result, Secret, SignIn};
 use kubecred_eks::Region;
-use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::{CommandWords, command_words};
 use super::discovery::Discovery;
 use super::finding::Finding;
 use super::secrets::Secrecy;
+use super::terraform::Resources;
 use super::{Invocation, Parse, Platform, Plugin, TokenCommand, usage};
-use crate::formats::terraform::Module;
 use crate::kubeconfig::KubeContext;
 
 pub(super) struct EksPlatform;
@@ -134,12 +133,8 @@ impl Platform for EksPlatform {
         checks::output(cx, plugin, context)
     }
 
-    fn replace_data_source(&self, module: &Module, kind: &str, name: &str) -> Option<Vec<Value>> {
-        let data = module.find("data", &format!("{kind}.{name}"));
-        data_source::args_for(
-            module,
-            &data.filter(|_| kind == "aws_eks_cluster_auth")?.body,
-        )
+    fn terraform(&self) -> Option<&'static dyn Resources> {
+        Some(&terraform::EksResources)
     }
 }
 

@@ -2,22 +2,21 @@
 
 mod argo;
 mod auth_plugin;
-mod data_source;
 mod native;
 mod pod;
+mod terraform;
 mod token;
 mod users;
 
 use kubecred_core::Secret;
 use kubecred_gke::{Dialect, Mode};
-use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
+use super::terraform::Resources;
 use super::{LoginChange, Parse, Platform, Plugin, TokenCommand};
-use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster, Stanza, User};
 
 pub(super) struct GkePlatform;
@@ -93,7 +92,7 @@ impl Platform for GkePlatform {
         Some(Box::new(token::GoogleToken::read(token)?))
     }
 
-    fn replace_data_source(&self, module: &Module, kind: &str, name: &str) -> Option<Vec<Value>> {
-        data_source::args_for(module, kind, name)
+    fn terraform(&self) -> Option<&'static dyn Resources> {
+        Some(&terraform::GkeResources)
     }
 }

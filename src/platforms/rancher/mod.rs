@@ -7,12 +7,12 @@ mod native;
 mod pod;
 mod proxy;
 mod rancher_cli;
+mod terraform;
 mod token;
 mod users;
 
 use kubecred_core::{Context, Result, Secret, SignIn};
 use kubecred_rancher::Address;
-use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
@@ -20,8 +20,8 @@ use super::discovery::Discovery;
 use super::finding::Id;
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
+use super::terraform::Resources;
 use super::{Parse, Platform, Plugin, Proxy, TokenCommand};
-use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster};
 
 pub(super) struct RancherPlatform;
@@ -103,8 +103,8 @@ impl Platform for RancherPlatform {
         }
     }
 
-    fn replace_data_source(&self, _: &Module, kind: &str, _: &str) -> Option<Vec<Value>> {
-        kind.starts_with("rancher").then(|| vec!["rancher".into()])
+    fn terraform(&self) -> Option<&'static dyn Resources> {
+        Some(&terraform::RancherResources)
     }
 }
 

@@ -1,13 +1,13 @@
-//! One provider configuration, and what can be known of its settings without evaluating them.
+//! One provider configuration, with its settings evaluated.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::rc::Rc;
 
-use serde_json::{Map, Value};
+use crate::formats::location::Location;
+use crate::formats::terraform::{Block, Field, Module, Object, Scope, allows_only_before};
 
-use crate::formats::terraform::{Block, Module, bodies, is_empty};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     Kubernetes,
     Helm,
@@ -15,19 +15,15 @@ pub(super) enum Kind {
 }
 
 impl Kind {
+    fn named(name: &str) -> Option<Self> {
+        [Self::Kubernetes, Self::Helm, Self::Kubectl]
+            .into_iter()
+            .find(|it| it.name() == name)
+    }
+
     /// The kind of the provider at `address`, which a module may know under any name.
     pub(super) fn of(module: &Module, address: &str) -> Option<Self> {
-        let name = address.split('.').next()?;
-        let source = module
-            .required_providers()
-            .find_map(|all| all.get(name))
-            .and_then(|it| it.get("source")?.as_str());
-        match source.unwrap_or(name).rsplit('/').next()? {
-            "kubernetes" => Some(Self::Kubernetes),
-            "helm" => Some(Self::Helm),
-            "kubectl" => Some(Self::Kubectl),
-            _ => None,
-        }
+        Self::named(module.provider_type(address))
     }
 
     pub(super) fn name(self) -> &'static str {
@@ -39,126 +35,163 @@ impl Kind {
     }
 }
 
+/// What the lock file and the modules say of each provider's version.
+#[derive(Default)]
+pub(super) struct Versions(HashMap<Kind, HashSet<String>>);
+
+impl Versions {
+    pub(super) fn add(&mut self, provider: &str, constraint: &str) {
+        if let Some(kind) = Kind::named(provider) {
+            self.0
+                .entry(kind)
+                .or_default()
+                .insert(constraint.to_owned());
+        }
+    }
+
+    /// Whether the provider is held to versions before this major and minor one.
+    pub(super) fn is_before(&self, kind: Kind, version: [u64; 2]) -> bool {
+        let mut constraints = self.0.get(&kind).into_iter().flatten();
+        constraints.any(|it| allows_only_before(it, version))
+    }
+}
+
 pub(super) struct Provider<'a> {
-    pub(super) module: &'a Module,
+    pub(super) scope: Scope<'a>,
     pub(super) kind: Kind,
     pub(super) address: String,
     /// `None` if there is no block, which Terraform takes for an empty one.
-    pub(super) block: Option<&'a Block>,
+    pub(super) block: Option<Rc<Block>>,
+    /// The settings that say where the cluster is and how to sign in.
+    pub(super) connection: Nested,
 }
 
+/// For each alias, a provider whose settings a fix can copy.
+pub(super) type Models<'a> = HashMap<Option<&'a str>, &'a Provider<'a>>;
+
 /// A nested block, which may be made by `dynamic` or given by an expression.
-pub(super) enum Nested<'a> {
+pub(super) enum Nested {
     Absent,
-    Known(&'a Map<String, Value>),
+    Present(Rc<Object>),
+    /// It has these settings, if a condition that is not known makes it at all.
+    Conditional(Rc<Object>),
     Unknown,
 }
 
+impl Nested {
+    fn of(field: Option<&Field>) -> Self {
+        let all = field.map_or(&[][..], |it| it.value.alternatives());
+        let given: Vec<_> = all
+            .iter()
+            .filter(|it| it.is_empty() != Some(true))
+            .collect();
+        match given[..] {
+            [] => Self::Absent,
+            [only] => match only.settings().cloned() {
+                Some(settings) if all.len() == 1 => Self::Present(settings),
+                Some(settings) => Self::Conditional(settings),
+                None => Self::Unknown,
+            },
+            _ => Self::Unknown,
+        }
+    }
+
+    pub(super) fn settings(&self) -> Option<&Object> {
+        match self {
+            Self::Present(settings) | Self::Conditional(settings) => Some(settings),
+            Self::Absent | Self::Unknown => None,
+        }
+    }
+}
+
 impl<'a> Provider<'a> {
-    pub(super) fn all_in(module: &'a Module) -> impl Iterator<Item = Self> {
-        module.all("provider").filter_map(move |block| {
-            let address = block.address();
-            let kind = Kind::of(module, &address)?;
-            Some(Self {
-                module,
-                kind,
-                address,
-                block: Some(block),
-            })
+    pub(super) fn all_in(scope: &Scope<'a>) -> impl Iterator<Item = Self> {
+        scope.module().all("provider").filter_map(|block| {
+            let kind = Kind::of(scope.module(), block.label())?;
+            Some(Self::new(scope, kind, &block.address(), Some(block)))
         })
     }
 
-    pub(super) fn missing(module: &'a Module, kind: Kind, address: &str) -> Self {
+    pub(super) fn new(
+        scope: &Scope<'a>,
+        kind: Kind,
+        address: &str,
+        block: Option<&Rc<Block>>,
+    ) -> Self {
+        let connection = match block {
+            None => Nested::Absent,
+            Some(block) if kind == Kind::Helm => {
+                let field = scope.setting(block, "kubernetes");
+                match Nested::of(field.as_ref()) {
+                    Nested::Absent if field.is_some_and(|it| it.is_adjustable) => Nested::Unknown,
+                    nested => nested,
+                }
+            }
+            Some(block) => Nested::Present(scope.settings(block).into()),
+        };
         Self {
-            module,
+            scope: scope.clone(),
             kind,
             address: address.to_owned(),
-            block: None,
+            block: block.cloned(),
+            connection,
         }
+    }
+
+    pub(super) fn models(all: &'a [Self]) -> Models<'a> {
+        let can_be_copied = |it: &&Self| {
+            let has_a_place = ["host", "config_path", "config_paths"]
+                .iter()
+                .any(|key| it.setting(key).is_some());
+            has_a_place && matches!(it.connection, Nested::Present(_))
+        };
+        all.iter()
+            .rev()
+            .filter(can_be_copied)
+            .map(|it| (it.alias(), it))
+            .collect()
+    }
+
+    pub(super) fn alias(&self) -> Option<&str> {
+        Some(self.address.split_once('.')?.1)
     }
 
     pub(super) fn is_a_placeholder(&self) -> bool {
-        (self.block.iter().flat_map(|block| block.body.keys()))
-            .all(|key| ["alias", "version"].contains(&key.as_str()))
+        self.block.iter().all(|block| block.is_a_placeholder())
     }
 
-    /// The block that says where the cluster is and how to sign in.
-    pub(super) fn connection(&self) -> Nested<'a> {
-        match self.block {
-            None => Nested::Absent,
-            Some(block) if self.kind == Kind::Helm => self.nested(&block.body, "kubernetes"),
-            Some(block) => Nested::Known(&block.body),
-        }
+    pub(super) fn exec(&self) -> Nested {
+        Nested::of(self.field("exec"))
     }
 
-    pub(super) fn exec(&self) -> Nested<'a> {
-        match self.connection() {
-            Nested::Known(body) => self.nested(body, "exec"),
-            other => other,
-        }
+    /// A setting of the connection, even if it is empty.
+    pub(super) fn field(&self, key: &str) -> Option<&Field> {
+        self.connection.settings()?.get(key)
     }
 
-    fn nested(&self, body: &'a Map<String, Value>, key: &str) -> Nested<'a> {
-        let mut dynamic = body.get("dynamic").into_iter().flat_map(bodies);
-        match body.get(key).map(|value| self.module.resolve(value)) {
-            None if dynamic.any(|blocks| blocks.contains_key(key)) => Nested::Unknown,
-            None | Some(Value::Null) => Nested::Absent,
-            Some(value) => bodies(value).next().map_or(Nested::Unknown, Nested::Known),
-        }
+    /// A setting of the connection, unless it is empty.
+    pub(super) fn setting(&self, key: &str) -> Option<&Field> {
+        self.field(key)
+            .filter(|it| it.value.is_empty() != Some(true))
     }
 
-    /// A setting of the connection as it is written, unless it is plainly empty.
-    pub(super) fn setting(&self, key: &str) -> Option<&'a Value> {
-        let Nested::Known(body) = self.connection() else {
-            return None;
-        };
-        body.get(key)
-            .filter(|value| !is_empty(self.module.resolve(value)))
-    }
-
-    /// The exec block's settings, also where `dynamic` makes it.
-    pub(super) fn exec_settings(&self) -> Option<&'a Map<String, Value>> {
-        match (self.exec(), self.connection()) {
-            (Nested::Known(exec), _) => Some(exec),
-            (_, Nested::Known(body)) => {
-                let exec = bodies(body.get("dynamic")?).find_map(|blocks| blocks.get("exec"))?;
-                bodies(bodies(exec).next()?.get("content")?).next()
-            }
-            _ => None,
-        }
-    }
-
-    /// The type and name of a data source that a value is made from, also through locals.
-    pub(super) fn data_source_in(&self, value: &'a Value) -> Option<(&'a str, &'a str)> {
-        let (mut pending, mut followed) = (vec![value], HashSet::new());
-        while let Some(value) = pending.pop() {
-            let text = value
-                .as_str()
-                .filter(|text| text.contains("${"))
-                .unwrap_or_default();
-            for word in text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)) {
-                match *word.split('.').collect::<Vec<_>>() {
-                    ["data", kind, name, ..] => return Some((kind, name)),
-                    ["local", name, ref rest @ ..] if followed.insert(word) => {
-                        let local = self.module.local(name);
-                        pending.extend(
-                            local.map(|it| {
-                                rest.iter().fold(it, |it, key| it.get(key).unwrap_or(it))
-                            }),
-                        );
-                    }
-                    _ => {}
-                }
-            }
-        }
-        None
+    /// Where a finding about `field`, or else about the whole block, belongs.
+    pub(super) fn location(&self, field: Option<&Field>) -> Option<Location> {
+        let block = self.block.as_ref()?.location();
+        Some(match field.map(Field::location) {
+            Some(at) if at.file == block.file => Location {
+                block_line: block.line,
+                ..at
+            },
+            _ => block,
+        })
     }
 }
 
 impl fmt::Display for Provider<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the provider {}", self.address)?;
-        self.block
-            .map_or(Ok(()), |block| write!(f, " in {}", block.file.display()))
+        (self.block.iter())
+            .try_for_each(|block| write!(f, " in {}", block.location().file.display()))
     }
 }

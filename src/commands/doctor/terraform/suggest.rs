@@ -3,9 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::provider::{Kind, Nested, Provider};
+use super::rules::Rules;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::shell::{command, note};
-use crate::formats::terraform::{block, expression, quote};
+use crate::formats::terraform::{Object, block, expression, quote};
 use crate::kubeconfig::{Stanza, StaticCredential};
 use crate::platforms::Plugin;
 use crate::platforms::finding::Fix;
@@ -24,114 +25,130 @@ const CONNECTION: [&str; 10] = [
     "config_context_cluster",
 ];
 
-pub(super) fn export(provider: &Provider) -> Fix {
-    let alias = provider
-        .address
-        .split_once('.')
-        .map(|(_, alias)| format!("--alias={alias}"));
-    let words = [
-        "kubecred",
-        "export",
-        "terraform",
-        "--provider",
-        provider.kind.name(),
-    ];
-    vec![
-        note("this prints a whole block, with a plugin, for the current context:"),
-        command(words.into_iter().chain(alias.as_deref())),
-    ]
-}
-
-/// The settings of a sibling that has them, as `helm` often does.
-pub(super) fn whole_block(provider: &Provider) -> Fix {
-    let alias_of = |it: &Provider| {
-        it.address
-            .split_once('.')
-            .map(|(_, alias)| alias.to_owned())
-    };
-    let has_a_place = |it: &Provider| {
-        ["host", "config_path", "config_paths"]
-            .iter()
-            .any(|key| it.setting(key).is_some())
-    };
-    let sibling = Provider::all_in(provider.module).find(|it| {
-        alias_of(it) == alias_of(provider)
-            && has_a_place(it)
-            && !matches!(it.exec(), Nested::Unknown)
-    });
-    let Some(sibling) = sibling else {
-        let inherit = (provider.block.is_some() && provider.is_a_placeholder()).then(|| {
-            note("in a child module, remove the block, which keeps it from inheriting; otherwise")
-        });
-        return inherit.into_iter().chain(export(provider)).collect();
-    };
-    let own_exec = sibling.exec_settings();
-    let exec = match own_exec.map(|exec| masked_exec(&sibling, exec)) {
-        Some(Some(exec)) => exec_block(provider, &exec),
-        Some(None) => {
-            return vec![note(format!(
-                "give it the host, the CA and the exec block of {sibling}"
-            ))];
+impl Rules<'_> {
+    /// Whether helm takes `kubernetes { ... }`, as before version 3. `None` if nothing shows that.
+    fn helm_takes_blocks(&self) -> Option<bool> {
+        let block = self.provider.block.as_ref();
+        if self.versions.is_before(Kind::Helm, [3, 0])
+            || block.is_some_and(|it| it.has_block("kubernetes"))
+        {
+            return Some(true);
         }
-        None => String::new(),
-    };
-    // Beside exec, they would switch it off.
-    let credentials = (StaticCredential::ALL.iter().flat_map(|it| it.terraform))
-        .map(|(key, _)| *key)
-        .filter(|_| own_exec.is_none());
-    let mut settings: Vec<_> = (CONNECTION.into_iter().chain(credentials))
-        .filter_map(|key| Some((key, expression(&masked_setting(key, sibling.setting(key)?)))))
-        .collect();
-    if provider.kind == Kind::Kubectl && sibling.setting("host").is_some() {
-        settings.push(("load_config_file", "false".to_owned()));
+        self.provider.connection.settings().map(|_| false)
     }
-    let name = provider.address.split('.').next().unwrap_or_default();
-    let head = format!("provider {}", quote(name));
-    let alias = Vec::from_iter(alias_of(provider).map(|alias| ("alias", quote(&alias))));
-    let text = if provider.kind == Kind::Helm {
-        block(&head, &alias, &block("kubernetes =", &settings, &exec))
-    } else {
-        block(&head, &[alias, settings].concat(), &exec)
-    };
-    with_note(provider, &format!("use the settings of {sibling}:"), &text)
-}
 
-pub(super) fn exec_for_token(provider: &Provider, args: Value) -> Fix {
-    let exec = Map::from_iter([
-        (
-            "api_version".to_owned(),
-            ApiVersion::V1Beta1.full_name().into(),
-        ),
-        ("command".to_owned(), "kubecred".into()),
-        ("args".to_owned(), args),
-    ]);
-    with_note(
-        provider,
-        &format!("in {provider}, put this in place of token:"),
-        &exec_block(provider, &exec),
-    )
-}
+    /// What goes before the `{` of a nested block.
+    fn head(&self, name: &str) -> String {
+        let needs_a_sign =
+            self.provider.kind == Kind::Helm && self.helm_takes_blocks() != Some(true);
+        format!("{name}{}", if needs_a_sign { " =" } else { "" })
+    }
 
-fn with_note(provider: &Provider, words: &str, hcl: &str) -> Fix {
-    let for_helm = (provider.kind == Kind::Helm)
-        .then(|| note("for helm before version 3, leave out the = before each {"));
-    let notes = [note(words)].into_iter().chain(for_helm);
-    notes.chain(hcl.lines().map(str::to_owned)).collect()
-}
+    pub(super) fn export(&self) -> Fix {
+        let kind = self.provider.kind;
+        let alias = self.provider.alias().map(|it| format!("--alias={it}"));
+        let is_old_helm = kind == Kind::Helm && self.helm_takes_blocks() == Some(true);
+        let words = ["kubecred", "export", "terraform", "--provider", kind.name()].into_iter();
+        vec![
+            note(
+                "this prints a whole block, with a plugin, that signs in as the current context does:",
+            ),
+            command(
+                words
+                    .chain(is_old_helm.then_some("--helm-version=2"))
+                    .chain(alias.as_deref()),
+            ),
+        ]
+    }
 
-fn exec_block(provider: &Provider, exec: &Map<String, Value>) -> String {
-    let settings: Vec<_> = (["api_version", "command", "args", "env"].into_iter())
-        .filter_map(|key| Some((key, expression(exec.get(key)?))))
-        .collect();
-    block(
-        if provider.kind == Kind::Helm {
-            "exec ="
+    /// The settings of a sibling that has them, as `helm` often does.
+    pub(super) fn whole_block(&self, sibling: Option<&Provider>) -> Fix {
+        let provider = self.provider;
+        let Some(sibling) = sibling else {
+            let is_empty = provider.block.is_some() && provider.is_a_placeholder();
+            let advice = is_empty.then(|| note(if provider.scope.is_the_root() {
+                "if the pod's account is meant, say so with a kubecred:ignore comment; otherwise"
+            } else {
+                "in a child module, remove the block, which keeps it from inheriting; otherwise"
+            }));
+            return advice.into_iter().chain(self.export()).collect();
+        };
+        match self.copy_of(sibling) {
+            Some(text) => self.with_note(&format!("use the settings of {sibling}:"), &text),
+            None => vec![note(format!(
+                "give it the host, the CA and the credential of {sibling}"
+            ))],
+        }
+    }
+
+    /// `None` if a setting cannot be repeated here, or its secrets cannot be told from the rest.
+    fn copy_of(&self, sibling: &Provider) -> Option<String> {
+        let provider = self.provider;
+        let exec = match (sibling.field("exec"), sibling.exec()) {
+            (None, _) => None,
+            (Some(field), Nested::Present(exec)) if field.is_unconditional() => {
+                Some(self.exec_block(&masked_exec(sibling, &exec)?))
+            }
+            _ => return None,
+        };
+        // Beside exec, they would switch it off.
+        let credentials = (StaticCredential::ALL.iter().flat_map(|it| it.terraform))
+            .map(|(key, _)| *key)
+            .filter(|_| exec.is_none());
+        let fields = (CONNECTION.into_iter().chain(credentials))
+            .filter_map(|key| Some((key, sibling.field(key)?)));
+        let mut settings: Vec<_> = fields
+            .map(|(key, field)| {
+                Some((
+                    key,
+                    expression(&masked_setting(key, &sibling.scope.written(field)?)),
+                ))
+            })
+            .collect::<Option<_>>()?;
+        if provider.kind == Kind::Kubectl && sibling.setting("host").is_some() {
+            settings.push(("load_config_file", "false".to_owned()));
+        }
+        let name = provider.address.split('.').next().unwrap_or_default();
+        let head = format!("provider {}", quote(name));
+        let alias = Vec::from_iter(provider.alias().map(|alias| ("alias", quote(alias))));
+        let exec = exec.unwrap_or_default();
+        Some(if provider.kind == Kind::Helm {
+            block(
+                &head,
+                &alias,
+                &block(&self.head("kubernetes"), &settings, &exec),
+            )
         } else {
-            "exec"
-        },
-        &settings,
-        "",
-    )
+            block(&head, &[alias, settings].concat(), &exec)
+        })
+    }
+
+    pub(super) fn exec_for_token(&self, args: Vec<Value>) -> Fix {
+        let exec = Map::from_iter([
+            (
+                "api_version".to_owned(),
+                ApiVersion::V1Beta1.full_name().into(),
+            ),
+            ("command".to_owned(), "kubecred".into()),
+            ("args".to_owned(), args.into()),
+        ]);
+        let words = format!("in {}, put this in place of token:", self.provider);
+        self.with_note(&words, &self.exec_block(&exec))
+    }
+
+    fn with_note(&self, words: &str, hcl: &str) -> Fix {
+        let for_helm = (self.provider.kind == Kind::Helm && self.helm_takes_blocks().is_none())
+            .then(|| note("for helm before version 3, leave out the = before each {"));
+        let notes = [note(words)].into_iter().chain(for_helm);
+        notes.chain(hcl.lines().map(str::to_owned)).collect()
+    }
+
+    fn exec_block(&self, exec: &Map<String, Value>) -> String {
+        let settings: Vec<_> = (["api_version", "command", "args", "env"].into_iter())
+            .filter_map(|key| Some((key, expression(exec.get(key)?))))
+            .collect();
+        block(&self.head("exec"), &settings, "")
+    }
 }
 
 /// A setting of the connection, if it is a reference or harmless, and else a mask.
@@ -150,29 +167,19 @@ fn masked_setting(key: &str, value: &Value) -> Value {
 
 /// A sibling's exec block, with a mask for each value that is not harmless.
 /// `None` if it is written so that its secrets cannot be told from the rest.
-fn masked_exec<'a>(
-    sibling: &Provider<'a>,
-    exec: &'a Map<String, Value>,
-) -> Option<Map<String, Value>> {
+fn masked_exec(sibling: &Provider, exec: &Object) -> Option<Map<String, Value>> {
     let text = |value: &Value| {
         value
             .as_str()
             .map_or_else(|| value.to_string(), str::to_owned)
     };
     let mut masked = Map::new();
-    for (key, value) in exec {
-        let value = match (key.as_str(), value) {
+    for (key, field) in exec {
+        let value = &sibling.scope.written(field)?;
+        let value = match (&**key, value) {
             (_, Value::String(text)) if is_a_reference(text) => value.clone(),
-            ("api_version", _) => sibling
-                .module
-                .literal(value)?
-                .replace("v1alpha1", "v1beta1")
-                .into(),
-            ("command", _) => sibling
-                .module
-                .literal(value)
-                .filter(|it| !it.contains(' '))?
-                .into(),
+            ("api_version", _) => field.value.text()?.replace("v1alpha1", "v1beta1").into(),
+            ("command", _) => field.value.text().filter(|it| !it.contains(' '))?.into(),
             ("args", Value::Array(args)) => {
                 let stanza = Stanza::new(args.iter().map(text));
                 Plugin::of(&stanza)?;
@@ -190,9 +197,13 @@ fn masked_exec<'a>(
             ("args" | "env", _) => return None,
             _ => continue,
         };
-        masked.insert(key.clone(), value);
+        masked.insert(key.to_string(), value);
     }
     Some(masked)
+}
+
+pub(super) fn is_only_references(written: &Value) -> bool {
+    written.as_str().is_some_and(is_a_reference)
 }
 
 /// Whether an expression only refers to values. Any text in it could be a secret, except a
