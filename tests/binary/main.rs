@@ -35,6 +35,7 @@ mod doctor_causes;
 mod doctor_files;
 mod doctor_gate;
 mod doctor_plugins;
+mod doctor_terraform;
 mod eks;
 mod eks_dialects;
 mod eks_faults;

@@ -7,6 +7,8 @@ mod functions;
 mod module;
 mod parse;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod value;
 mod variables;
 mod version;

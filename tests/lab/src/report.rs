@@ -40,10 +40,9 @@ impl Report {
         self.0["findings"].as_array().unwrap().iter()
     }
 
-    /// Checks that the findings are exactly these, each written like `error anonymous`.
-    #[track_caller]
-    pub fn finds(&self, expected: &[&str]) -> &Self {
-        let found: Vec<_> = (self.findings())
+    /// Each finding, written like `error anonymous`.
+    pub fn found(&self) -> Vec<String> {
+        (self.findings())
             .map(|it| {
                 format!(
                     "{} {}",
@@ -51,8 +50,13 @@ impl Report {
                     it["id"].as_str().unwrap()
                 )
             })
-            .collect();
-        assert_eq!(found, expected, "{:#}", self.0);
+            .collect()
+    }
+
+    /// Checks that the findings are exactly these.
+    #[track_caller]
+    pub fn finds(&self, expected: &[&str]) -> &Self {
+        assert_eq!(self.found(), expected, "{:#}", self.0);
         self
     }
 
