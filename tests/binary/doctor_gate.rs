@@ -5,6 +5,7 @@ use kubecred_lab::server::Server;
 use serde_json::{Value, json};
 
 use crate::doctor::{plugin, use_server, welcome};
+use crate::doctor_files::RESOURCE;
 use crate::world;
 
 /// Argo CD ignores it, for lack of its label. That is a warning.
@@ -109,4 +110,137 @@ fn a_comment_silences_one_finding_of_one_secret() {
         [&first["file"], &first["line"]],
         [&json!("argo.yaml"), &json!(7)]
     );
+}
+
+const SHADOWED: &str = r#"provider "kubernetes" {
+  host  = "https://example.test"
+  token = "marker-it"
+  exec {
+    api_version = "client.authentication.k8s.io/v1alpha1"
+    command     = "kubecred"
+    args        = ["aks"]
+  }
+}
+"#;
+
+#[test]
+fn a_comment_silences_one_finding_of_one_provider() {
+    let world = world();
+    let ignore = "kubecred:ignore exec-shadowed";
+    for (old, new, expected) in [
+        (
+            "",
+            String::new(),
+            &["api-version main.tf:5", "exec-shadowed main.tf:3"][..],
+        ),
+        (
+            "-it\"",
+            format!("-it\" # {ignore}: break glass"),
+            &["api-version main.tf:5"],
+        ),
+        (
+            "  token",
+            format!("// {ignore}\ntoken"),
+            &["api-version main.tf:6"],
+        ),
+        (
+            "provider",
+            format!("/* {ignore},api-version */\nprovider"),
+            &[],
+        ),
+        (
+            "  host",
+            format!("# {ignore}\nhost"),
+            &["api-version main.tf:6", "exec-shadowed main.tf:4"],
+        ),
+        (
+            "marker-it",
+            ignore.to_owned(),
+            &["api-version main.tf:5", "exec-shadowed main.tf:3"],
+        ),
+    ] {
+        world.write("main.tf", SHADOWED.replacen(old, &new, 1));
+        let expected: Vec<_> = expected.iter().map(|it| format!("error {it}")).collect();
+        assert_eq!(sarif(&world, "--terraform ."), expected, "{new}");
+    }
+}
+
+#[test]
+fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
+    let world = world();
+    let call = "\nmodule \"app\" { source = \"../../lib/app\" }\nmodule \"old\" { source = \"../../lib/old\" }";
+    world.write(
+        "envs/dev/main.tf",
+        format!("terraform {{ backend \"s3\" {{}} }}{call}"),
+    );
+    world.write("library/main.tf", format!("{RESOURCE}variable \"it\" {{}}"));
+    world.write("snippet/main.tf", RESOURCE);
+    world.write(
+        "envs/prod/main.tf",
+        format!("provider \"kubernetes\" {{ config_path = var.it }}{call}"),
+    );
+    world.write("lib/app/main.tf", RESOURCE);
+    world.write("lib/old/main.tf", SHADOWED);
+    world.write("modules/unused/main.tf", RESOURCE);
+    world.write("json/main.tf.json", "{\"provider\": {\n\"helm\": {}}}");
+    world.write("envs/dev/.terraform/modules/x/main.tf", "{");
+    std::os::unix::fs::symlink(world.path("envs"), world.path("envs/loop")).unwrap();
+
+    assert_eq!(
+        sarif(&world, "--terraform . --recursive"),
+        [
+            "error api-version lib/old/main.tf:5",
+            "error exec-shadowed lib/old/main.tf:3",
+            "error terraform-unconfigured envs/dev/main.tf:2",
+            "error terraform-unconfigured json/main.tf.json:2",
+            "warning terraform-unconfigured snippet/main.tf:1",
+        ]
+    );
+    let doctor = world.kubecred("doctor --terraform . --recursive");
+    let checks = doctor.report().0["checks"].clone();
+    let subjects: Vec<_> = checks
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["subject"])
+        .collect();
+    assert_eq!(
+        subjects,
+        [
+            "envs/dev",
+            "envs/prod",
+            "json",
+            "library",
+            "modules/unused",
+            "snippet"
+        ]
+    );
+    let text = doctor.run().stdout;
+    assert!(
+        text.ends_with("6 root modules: 4 errors, 1 warning\n"),
+        "{text}"
+    );
+    assert!(!text.contains("terraform envs/prod"), "{text}");
+    world
+        .kubecred("doctor --terraform envs")
+        .run()
+        .fails(3, &["--recursive"]);
+}
+
+#[test]
+fn each_pre_commit_hook_checks_the_whole_repository() {
+    let hooks: Vec<Value> =
+        serde_saphyr::from_str(include_str!("../../.pre-commit-hooks.yaml")).unwrap();
+    assert_eq!(hooks.len(), 2);
+    for hook in hooks {
+        let world = world();
+        assert_eq!(hook["pass_filenames"], false);
+        let entry = world
+            .command("sh")
+            .args(["-c", hook["entry"].as_str().unwrap()]);
+        world.write("envs/prod/main.tf", "");
+        entry.run().ok();
+        world.write("envs/prod/main.tf", SHADOWED);
+        assert_eq!(entry.run().code, Some(1));
+    }
 }
