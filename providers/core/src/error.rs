@@ -54,6 +54,8 @@ pub enum Cause {
     DeadKey,
     /// A sign-in is missing or has ended, and a new one would help.
     NoSignIn,
+    /// No connection was made, so the service cannot have seen the request.
+    NotSent,
 }
 
 /// What went wrong in one line, and a hint that says how to fix it.

@@ -17,7 +17,7 @@ use super::connection::{self, BoxError, Proxy, Stream, Tls};
 use super::kept::{KeptConnections, Sender};
 use super::{PeerCertificate, Reach, Request, Response, Service, route, tls};
 use crate::time::deadline::timed_out;
-use crate::{Context, Deadline, Error, Result};
+use crate::{Cause, Context, Deadline, Error, Result};
 
 const REPLY_LIMIT: usize = 8 << 20;
 const AGENT: &str = concat!("kubecred/", env!("CARGO_PKG_VERSION"));
@@ -71,8 +71,9 @@ impl Transport {
     /// followed, and 408, 429 and 5xx, which are transient. The caller judges the rest.
     pub async fn send(&self, request: Request) -> Result<Response> {
         let url = Url::parse(&request.uri().to_string()).map_err(|_| self.bad_address())?;
+        let sender = self.with_timeout(&url, self.sender_for(&url)).await;
+        let mut sender = sender.map_err(|error| error.with_cause(Cause::NotSent))?;
         let response = self.with_timeout(&url, async {
-            let mut sender = self.sender_for(&url).await?;
             let reply = exchange(&mut sender, &url, request).await;
             let reply = reply.map_err(|error| self.explain(&url, &*error))?;
             if let Some(kept) = &self.kept {
