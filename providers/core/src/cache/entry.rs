@@ -66,7 +66,7 @@ impl<T> Entry<T> {
             owner: key.owner.clone(),
             stored_at: now,
             stored_at_uptime: clock.uptime(),
-            renew_at: renewal_time(now, expires_at, key.renewal),
+            renew_at: renewal_time(now, expires_at, key),
             discard_at: longest.map_or(expires_at, |age| after(now, age).min(expires_at)),
             expires_at,
             replaced_at: None,
@@ -143,9 +143,10 @@ impl<T> Entry<T> {
     }
 }
 
-fn renewal_time(now: Timestamp, expires_at: Timestamp, renewal: Renewal) -> Timestamp {
+fn renewal_time(now: Timestamp, expires_at: Timestamp, key: &Key) -> Timestamp {
     let lifetime = expires_at.signed_duration_since(now).max(TimeDelta::zero());
-    let margin = match renewal {
+    let margin = match key.renewal {
+        _ if key.may_be_short_lived => (lifetime / 4).min(MAX_MARGIN),
         Renewal::AsksAPerson => MIN_MARGIN,
         _ => (lifetime / 4).clamp(MIN_MARGIN, MAX_MARGIN),
     };

@@ -75,6 +75,7 @@ pub struct Key {
     pub(super) owner: Option<Owner>,
     pub(super) renewal: Renewal,
     pub(super) reuse: Reuse,
+    pub(super) may_be_short_lived: bool,
     /// False if one of the inputs could not be added. Such a key is never used.
     pub(super) is_complete: bool,
 }
@@ -107,6 +108,13 @@ impl Key {
 
     pub fn reuse(self, reuse: Reuse) -> Self {
         Self { reuse, ..self }
+    }
+
+    /// For a service whose tokens may last only minutes, so that a new one is no better than the
+    /// last. The entry is renewed only in the last quarter of its life.
+    pub fn short_lived(mut self) -> Self {
+        self.may_be_short_lived = true;
+        self
     }
 }
 
@@ -155,6 +163,7 @@ impl KeyBuilder {
             owner: None,
             renewal: Renewal::WhenDue,
             reuse: Reuse::UntilExpiry,
+            may_be_short_lived: false,
             is_complete: self.is_complete,
         }
     }
