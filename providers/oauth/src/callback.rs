@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -41,19 +41,25 @@ pub struct Callback {
 impl Callback {
     /// Port 0 means any free port.
     pub fn bind(port: u16) -> io::Result<Self> {
+        Self::bind_to((Ipv4Addr::LOCALHOST, port).into())
+    }
+
+    /// Another address than 127.0.0.1 is for a container whose port is forwarded to the browser.
+    pub fn bind_to(address: SocketAddr) -> io::Result<Self> {
         let runtime = runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        let v4 = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port)))?;
-        let port = v4.local_addr()?.port();
+        let first = runtime.block_on(TcpListener::bind(address))?;
+        let port = first.local_addr()?.port();
+        let mut listeners = vec![first];
         // The browser may resolve `localhost` to either address.
-        let v6 = runtime.block_on(TcpListener::bind((Ipv6Addr::LOCALHOST, port)));
-        // A machine may have no IPv6. But another program on that address would be sent the code.
-        let v6 = match v6 {
-            Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(error),
-            other => other.ok(),
-        };
-        let listeners = [v4].into_iter().chain(v6).collect();
+        if address.ip() == Ipv4Addr::LOCALHOST {
+            match runtime.block_on(TcpListener::bind((Ipv6Addr::LOCALHOST, port))) {
+                // A machine may have no IPv6. But another program there would be sent the code.
+                Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(error),
+                v6 => listeners.extend(v6),
+            }
+        }
         Ok(Self {
             port,
             listeners,

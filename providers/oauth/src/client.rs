@@ -4,8 +4,8 @@ use kubecred_core::http::{self, Response, Service, Url};
 use kubecred_core::{Context, Error, Secret};
 use oauth2::basic::BasicTokenIntrospectionResponse as Introspection;
 use oauth2::{
-    ClientId, PkceCodeVerifier, RefreshToken, RequestTokenError, ResourceOwnerPassword,
-    ResourceOwnerUsername, StandardRevocableToken as Revocable, TokenUrl,
+    ClientId, RefreshToken, RequestTokenError, ResourceOwnerPassword, ResourceOwnerUsername,
+    StandardRevocableToken as Revocable, TokenUrl,
 };
 use serde::de::DeserializeOwned;
 
@@ -70,11 +70,15 @@ impl Client {
             .set_token_uri(TokenUrl::from_url(self.token_url.clone()));
 
         let outcome = match grant {
-            Grant::AuthorizationCode(code) => send!(
-                (client.exchange_code(oauth2::AuthorizationCode::new(plain(&code.code))))
-                    .set_pkce_verifier(PkceCodeVerifier::new(plain(&code.verifier)))
-                    .add_extra_param("redirect_uri", &code.redirect_uri)
-            ),
+            Grant::AuthorizationCode(code) => {
+                let request =
+                    client.exchange_code(oauth2::AuthorizationCode::new(plain(&code.code)));
+                send!(
+                    (code.fields().into_iter()).fold(request, |it, (name, value)| {
+                        it.add_extra_param(name, value)
+                    })
+                )
+            }
             Grant::ClientCredentials(ClientCredential::Secret(secret)) => send!(
                 (client.exchange_client_credentials())
                     .add_extra_param("client_secret", secret.expose())

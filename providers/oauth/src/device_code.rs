@@ -16,6 +16,8 @@ pub struct DeviceAuthorization {
     pub user_code: String,
     #[serde(alias = "verification_url")]
     pub verification_uri: String,
+    /// The same address with the code in it.
+    pub verification_uri_complete: Option<String>,
     pub interval: Option<Number>,
 }
 

@@ -11,6 +11,7 @@ mod page;
 mod response;
 mod sign_ins;
 
+pub use authorization_code::{AuthorizationCode, AuthorizationRequest, Pkce};
 pub use browser::open as open_browser;
 pub use callback::Callback;
 pub use client::{Client, ClientCredential, Grant};

@@ -158,6 +158,7 @@ impl Portal {
             device_code: device_code.into(),
             user_code,
             verification_uri,
+            verification_uri_complete: None,
             interval: (output.interval > 0).then(|| Number::Plain(output.interval.into())),
         };
         device.show(person, None);
