@@ -1,0 +1,15 @@
+//! Tokens from any OpenID Connect provider, for people and for CI jobs.
+//!
+//! This crate is a part of the `kubecred` binary and has no stable interface of its own.
+
+mod client;
+mod discovery;
+mod secret_source;
+mod settings;
+
+pub use secret_source::SecretSource;
+pub use settings::{
+    Authority, Browser, Flow, JobToken, Login, PersonLogin, PkceUse, Settings, TokenKind,
+};
+
+const PROVIDER: &str = "oidc";
