@@ -5,7 +5,10 @@
 mod client;
 mod discovery;
 mod secret_source;
+mod session;
 mod settings;
+mod signature;
+mod verify;
 
 pub use secret_source::SecretSource;
 pub use settings::{
