@@ -4,10 +4,12 @@
 
 mod client;
 mod discovery;
+mod job;
 mod secret_source;
 mod session;
 mod settings;
 mod signature;
+mod unattended;
 mod verify;
 
 pub use secret_source::SecretSource;
