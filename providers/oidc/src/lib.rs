@@ -5,6 +5,7 @@
 mod client;
 mod discovery;
 mod job;
+mod person;
 mod secret_source;
 mod session;
 mod settings;
