@@ -6,6 +6,7 @@ mod client;
 mod discovery;
 mod job;
 mod person;
+mod request;
 mod secret_source;
 mod session;
 mod settings;
@@ -13,6 +14,8 @@ mod signature;
 mod unattended;
 mod verify;
 
+pub use person::{Import, ImportedToken, Reclaimed, Restore, stored_sign_ins};
+pub use request::Oidc;
 pub use secret_source::SecretSource;
 pub use settings::{
     Authority, Browser, Flow, JobToken, Login, PersonLogin, PkceUse, Settings, TokenKind,

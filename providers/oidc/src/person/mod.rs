@@ -1,8 +1,10 @@
 //! A person, who signs in once and is then kept signed in by a refresh token.
 
 mod flow;
+mod import;
 mod login;
 mod refresh;
+mod sign_in;
 mod store;
 
 use std::fmt;
@@ -11,7 +13,9 @@ use std::path::PathBuf;
 use kubecred_core::cache::{Fetched, Key, Owner, Renewal};
 use kubecred_core::{Context, Identity, Result, Timestamp, Token};
 
+pub use self::import::{Import, ImportedToken, Reclaimed, Restore};
 use self::refresh::ended;
+pub use self::sign_in::stored_sign_ins;
 use self::store::{Grant, SignIn, SignInFile, StoredToken};
 use crate::client::Client;
 use crate::{Flow, PersonLogin, TokenKind};
