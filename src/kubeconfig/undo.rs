@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use kubecred_core::{Context, Result};
+use kubecred_core::{Context, Error, Result};
 use serde_json::Value;
 
 use super::backups::Backups;
 use super::edit::{Edit, Revision};
-use super::{File, Stanza};
+use super::{File, Stanza, User};
 use crate::formats::yaml::{self, Node, Splice};
 
 /// Whether two lists of arguments are written for the same command.
@@ -59,6 +59,32 @@ impl<'a> Undo<'a> {
             stuck,
             backups: backups.0,
         }))
+    }
+
+    /// The users that it changes, by name, as they will be.
+    pub(crate) fn restored_users(&self) -> Result<Vec<(String, User)>> {
+        let Revision { before, after } = &self.revision;
+        let now: HashMap<_, _> = before.named("user")?.into_iter().collect();
+        let users = after.named("user")?.into_iter();
+        Ok(users
+            .filter(|(name, user)| now.get(name).is_some_and(|it| !it.means(&user.to_json())))
+            .map(|(name, user)| (name, User::read(&user, &before.path)))
+            .collect())
+    }
+
+    /// Restores these users to something other than what the backup has.
+    pub(crate) fn amend(&mut self, users: Vec<(String, Value)>) -> Result<()> {
+        if users.is_empty() {
+            return Ok(());
+        }
+        let mut edit = Edit::of(&self.revision.after)?;
+        for (name, user) in users {
+            edit.set_user(&name, user).map_err(|why| {
+                Error::unusable(format!("cannot restore {name}: {why}"), "simplify its YAML")
+            })?;
+        }
+        self.revision.after = edit.finish()?.after;
+        Ok(())
     }
 }
 
@@ -167,6 +193,11 @@ fn revert_user(
     is: &Value,
     same_dialect: SameDialect,
 ) -> Option<Value> {
+    // It is restored already, and the tokens in its auth-provider have been renewed since.
+    let provider = |user: &Value| user.pointer("/auth-provider/name").cloned();
+    if provider(was).is_some() && provider(was) == provider(is) && is.get("exec").is_none() {
+        return Some(is.clone());
+    }
     let args = |user: &Value| {
         user.get("exec")
             .map(|exec| Stanza::read(exec).expose_args())

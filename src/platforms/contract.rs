@@ -13,7 +13,7 @@ use super::finding::{Finding, Id};
 use super::pod::{Pod, PodStanza};
 use super::refusal::Origin;
 use super::secrets::Secrecy;
-use super::takeover::{Replaced, Takeover, Tool};
+use super::takeover::{Replaced, Takeover, TokenReturn, Tool};
 use super::terraform::Resources;
 use super::token_flags::{TokenFlags, TokenOptions};
 use crate::kubeconfig::{Authentication, Cluster, Credential, KubeContext, Stanza, User};
@@ -33,6 +33,12 @@ pub(crate) trait Platform: Sync {
 
     /// Which of its arguments and variables are secret.
     fn secrecy(&self) -> &'static Secrecy;
+
+    /// Flags that take a secret for which no variable can stand in, so an export cannot leave them
+    /// out.
+    fn required_secret_flags(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// Converts a static token or an auth-provider that is this platform's, or says why it cannot
     /// convert a user. Other stanzas are recognised by their token command.
@@ -54,6 +60,16 @@ pub(crate) trait Platform: Sync {
     /// stanza's own variables. It is asked for every user, so it should read files through the memo.
     fn check_takeover(&self, _cx: &Context, _plugin: &Plugin) -> Result<()> {
         Ok(())
+    }
+
+    /// What a person should know once kubecred has taken a stanza over from its tool.
+    fn takeover_notes(&self, _plugin: &Plugin) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// For an undo, if the tokens that it imports are replaced as they are used.
+    fn token_return(&self) -> Option<Box<dyn TokenReturn>> {
+        None
     }
 
     /// The modes that `--login` takes.

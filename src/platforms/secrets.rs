@@ -97,6 +97,8 @@ impl Sensitivity {
             .contains(&flag.name.as_str())
         {
             Self::Secret
+        } else if (platform.required_secret_flags()).contains(&flag.name.as_str()) {
+            Self::Unknown
         } else if flag.words.iter().all(is_command_word)
             || flag.kind != Kind::Unknown && looks_harmless(value, flag.kind == Kind::Path)
         {

@@ -4,6 +4,7 @@
 use std::fmt;
 
 use kubecred_core::{Context, Env, Result, Secret};
+use serde_json::Value;
 
 use super::{ALL, Plugin, secrets};
 use crate::kubeconfig::{Authentication, Cluster, Exec, Stanza, Unwrapped, User, program, script};
@@ -36,10 +37,32 @@ pub(crate) struct Tool {
 
 /// Moves tokens out of kubeconfigs and into a platform's store.
 pub(crate) trait TokenImport {
-    /// Notes a token, and returns the stanza that will serve it from the store.
-    fn add(&mut self, cx: &Context, token: &Secret, clusters: &[&Cluster]) -> Result<Stanza>;
+    /// Notes a user's token, and returns the stanza that will serve it from the store.
+    fn add(
+        &mut self,
+        cx: &Context,
+        user: &User,
+        token: &Secret,
+        clusters: &[&Cluster],
+    ) -> Result<Stanza>;
 
     fn save(self: Box<Self>, cx: &Context) -> Result<()>;
+}
+
+/// Moves imported tokens back, since the ones in a backup may be spent by now.
+pub(crate) trait TokenReturn {
+    /// `original` is a user as its backup has it. `None` if it had no such token.
+    fn take(&mut self, cx: &Context, original: &User) -> Result<Option<Returned>>;
+
+    /// Gives up the store's copies, once the kubeconfigs are written.
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+pub(crate) struct Returned {
+    /// The user, with a token that works if there is one.
+    pub(crate) user: Value,
+    /// Why it may not work, like `must sign in again: …`.
+    pub(crate) warning: Option<String>,
 }
 
 impl Takeover {

@@ -10,6 +10,7 @@ use kubecred_core::{Context, Error, Result};
 use self::plan::Plan;
 use crate::formats::output;
 use crate::kubeconfig::{self, Editor, Kubeconfig, Undo};
+use crate::platforms::takeover::{Returned, TokenReturn};
 use crate::platforms::{self, Conversion};
 
 #[derive(clap::Args)]
@@ -74,7 +75,7 @@ pub(crate) fn undo(cx: &Context, kubeconfig: Option<&Path>, dry_run: bool) -> Re
     };
     let undos =
         (config.files.iter()).filter_map(|file| Undo::of(cx, file, same_dialect).transpose());
-    let undos: Vec<_> = undos.collect::<Result<_>>()?;
+    let mut undos: Vec<_> = undos.collect::<Result<_>>()?;
     if undos.is_empty() {
         if let Some(editor) = editor {
             (config.files.iter()).try_for_each(|file| editor.discard_undone(file))?;
@@ -84,8 +85,17 @@ pub(crate) fn undo(cx: &Context, kubeconfig: Option<&Path>, dry_run: bool) -> Re
             "name the kubeconfig that was converted with --kubeconfig",
         ));
     }
-    editor.map(|editor| editor.restore(&undos)).transpose()?;
+    let mut stores: Vec<_> = (platforms::ALL.iter().filter_map(|it| it.token_return())).collect();
     let mut report = Vec::new();
+    for undo in &mut undos {
+        for store in &mut stores {
+            report.extend(return_tokens(cx, undo, &mut **store)?);
+        }
+    }
+    if let Some(editor) = editor {
+        editor.restore(&undos)?;
+        stores.into_iter().try_for_each(TokenReturn::finish)?;
+    }
     for undo in &undos {
         report.extend(undo.stuck.iter().map(|name| {
             format!(
@@ -98,6 +108,22 @@ pub(crate) fn undo(cx: &Context, kubeconfig: Option<&Path>, dry_run: bool) -> Re
         report.push(format!("{done} {}", undo.path().display()));
     }
     Ok(report)
+}
+
+/// Gives the restored users the present form of their tokens. Returns the warnings.
+fn return_tokens(
+    cx: &Context,
+    undo: &mut Undo,
+    store: &mut dyn TokenReturn,
+) -> Result<Vec<String>> {
+    let (mut users, mut warnings) = (Vec::new(), Vec::new());
+    for (name, original) in undo.restored_users()? {
+        if let Some(Returned { user, warning }) = store.take(cx, &original)? {
+            warnings.extend(warning.map(|warning| format!("{name} {warning}")));
+            users.push((name, user));
+        }
+    }
+    undo.amend(users).map(|()| warnings)
 }
 
 /// A dry run takes no lock, and has no editor.

@@ -158,6 +158,10 @@ impl<'a> Plan<'a> {
             let change = plugin.platform.change_login(&plugin, mode);
             return Ok((replaces, change.map_err(Obstacle::WrongMode)?));
         }
+        let notes = match replaces {
+            Replaced::Tool(_) => plugin.platform.takeover_notes(&plugin),
+            _ => Vec::new(),
+        };
         let stanza = match &replaces {
             Replaced::Token { token, import, .. } => {
                 if is_root_in_anothers_place(&user.file) {
@@ -173,12 +177,11 @@ impl<'a> Plan<'a> {
                     .imports
                     .entry(plugin.command.name)
                     .or_insert_with(import);
-                let stanza = import.add(self.cx, token, clusters);
+                let stanza = import.add(self.cx, user, token, clusters);
                 stanza.map_err(|error| Obstacle::LeftAlone(error.message()))?
             }
             _ => plugin.stanza,
         };
-        let notes = Vec::new();
         Ok((replaces, LoginChange { stanza, notes }))
     }
 

@@ -52,7 +52,7 @@ impl Subject {
                 // The import is never saved.
                 Replaced::Token { token, import, .. } => {
                     let import = imports.entry(it.plugin.command.name).or_insert_with(import);
-                    rewrite(&import.add(cx, token, clusters).ok()?)
+                    rewrite(&import.add(cx, user, token, clusters).ok()?)
                 }
                 _ => rewrite(&it.plugin.stanza),
             });

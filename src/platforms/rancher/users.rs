@@ -4,7 +4,7 @@ use kubecred_core::{Context, Result, Secret};
 use kubecred_rancher::{Address, Import, is_api_key};
 
 use super::{RancherPlatform, native, proxy_address};
-use crate::kubeconfig::{Authentication, Cluster, Stanza};
+use crate::kubeconfig::{Authentication, Cluster, Stanza, User};
 use crate::platforms::Plugin;
 use crate::platforms::takeover::{Replaced, Takeover, TokenImport};
 
@@ -41,7 +41,13 @@ pub(super) fn claim(
 }
 
 impl TokenImport for Import {
-    fn add(&mut self, cx: &Context, token: &Secret, clusters: &[&Cluster]) -> Result<Stanza> {
+    fn add(
+        &mut self,
+        cx: &Context,
+        _: &User,
+        token: &Secret,
+        clusters: &[&Cluster],
+    ) -> Result<Stanza> {
         let (addresses, clusters): (Vec<_>, Vec<_>) = proxies(clusters).unzip();
         let ca = clusters.first().and_then(|it| it.authority.load(cx).ok()?);
         Ok(Stanza::new(self.add(cx, token.expose(), &addresses, ca)?))
