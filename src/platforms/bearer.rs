@@ -6,8 +6,9 @@ use chrono::TimeDelta;
 use kubecred_core::{Secret, Timestamp, jwt};
 use serde_json::Value;
 
-use super::ALL;
+use super::finding::Finding;
 use super::refusal::{Diagnosis, Origin};
+use super::{ALL, Platform};
 use crate::formats::json::{list_in, text_in};
 
 /// Its `Display` says what kind of token it is, and whose.
@@ -28,10 +29,26 @@ pub(crate) trait Bearer: fmt::Display {
     fn explain_refusal(&self, _origin: &Origin) -> Option<Diagnosis> {
         None
     }
+
+    /// Why it may have no rights, where the API server has put its user in `groups`.
+    fn explain_lack_of_rights(&self, _groups: &[String]) -> Option<Finding> {
+        None
+    }
 }
 
 pub(crate) fn read(token: &Secret) -> Box<dyn Bearer> {
-    let platforms = ALL.iter().find_map(|platform| platform.read_token(token));
+    read_preferring(None, token)
+}
+
+/// Two platforms may know a token, as when Entra is a cluster's OIDC provider. Then the one whose
+/// stanza got the token knows what the cluster expects.
+pub(crate) fn read_from(origin: &Origin, token: &Secret) -> Box<dyn Bearer> {
+    read_preferring(origin.plugin().map(|it| it.platform), token)
+}
+
+fn read_preferring(first: Option<&dyn Platform>, token: &Secret) -> Box<dyn Bearer> {
+    let mut platforms = first.into_iter().chain(ALL.iter().copied());
+    let platforms = platforms.find_map(|platform| platform.read_token(token));
     platforms.unwrap_or_else(|| match Claims::of(token) {
         Some(claims) => Box::new(claims),
         None => Box::new(Opaque),
@@ -59,6 +76,10 @@ impl Claims {
     /// Whether there is a value at this JSON pointer.
     pub(super) fn has(&self, pointer: &str) -> bool {
         self.json.pointer(pointer).is_some()
+    }
+
+    pub(super) fn value(&self, key: &str) -> Option<&Value> {
+        self.json.get(key)
     }
 
     /// The first of `keys` that it has, for showing.

@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, Fix};
 use super::flags::{Flag, Flags};
-use super::secrets;
+use super::{Plugin, secrets};
 use crate::formats::shell::{example, note};
 use crate::kubeconfig::{Entry, KubeContext, Stanza, User};
 
@@ -20,6 +20,8 @@ pub(crate) enum Origin<'a> {
 /// Why a token was refused.
 pub(crate) enum Diagnosis {
     Certain(Finding),
+    /// It is said only if the token has not simply expired.
+    Probable(Finding),
     /// The usual causes, which are said only if the token has not simply expired.
     Likely {
         why: String,
@@ -28,6 +30,16 @@ pub(crate) enum Diagnosis {
 }
 
 impl Origin<'_> {
+    /// The stanza that gives the credential, if it is written for one of kubecred's commands.
+    pub(super) fn plugin(&self) -> Option<Plugin> {
+        match self {
+            Self::Kubeconfig { context, .. } => {
+                Plugin::of(&context.user.exec.as_ref()?.unwrapped().stanza)
+            }
+            Self::ArgoSecret(_) => None,
+        }
+    }
+
     pub(crate) fn add_a_credential(&self) -> Fix {
         match self {
             Self::Kubeconfig { context, .. } => vec![note(format!(

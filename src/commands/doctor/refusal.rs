@@ -12,7 +12,7 @@ use crate::formats::shell::note;
 use crate::kubeconfig::Credential;
 use crate::platforms::finding::Id;
 use crate::platforms::refusal::{Diagnosis, Origin};
-use crate::platforms::{self, Proxy};
+use crate::platforms::{self, Proxy, bearer};
 
 /// Returns whether the server took the credential.
 pub(super) fn present(
@@ -29,7 +29,15 @@ pub(super) fn present(
         .is_some_and(|date| clock::compare(cx.now(), date, bearer.as_deref(), is_refused, check));
     match result {
         AuthResult::Accepted(user) => {
+            let groups = user.as_ref().map(|user| user.groups.clone());
             report_identity(cx, api, user, namespace, check)?;
+            if check.has(|id| id == Id::Forbidden) {
+                let token =
+                    (api.credential().token.as_ref()).map(|it| bearer::read_from(origin, it));
+                check.add(
+                    (token.zip(groups)).and_then(|(it, groups)| it.explain_lack_of_rights(&groups)),
+                );
+            }
             return Ok(true);
         }
         AuthResult::Forbidden { user, said } => {
@@ -106,7 +114,7 @@ fn report_identity(
 
 /// Says why the API server itself refused the credential.
 fn explain(cx: &Context, credential: &Credential, origin: &Origin, check: &mut Check) {
-    let bearer = credential.bearer();
+    let bearer = (credential.token.as_ref()).map(|token| bearer::read_from(origin, token));
     let expires_at = match &bearer {
         Some(bearer) => bearer.expires_at(),
         None => credential.certificate_info().and_then(|it| it.expires_at),
@@ -118,6 +126,7 @@ fn explain(cx: &Context, credential: &Credential, origin: &Origin, check: &mut C
             "get a new one, or use a plugin that renews it",
         ),
         _ if check.has(Id::predicts_a_refusal) => return,
+        Some(Diagnosis::Probable(finding)) => return check.add([finding]),
         Some(Diagnosis::Likely { why, fix }) => (why, fix),
         None => (
             "it is unknown there, or was revoked".to_owned(),
