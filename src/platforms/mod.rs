@@ -9,6 +9,7 @@ mod eks;
 pub(crate) mod finding;
 pub(crate) mod flags;
 mod gke;
+mod oidc;
 mod plugin;
 pub(crate) mod pod;
 mod rancher;
@@ -36,6 +37,7 @@ pub(crate) static ALL: &[&dyn Platform] = &[
     &aks::AksPlatform,
     &gke::GkePlatform,
     &rancher::RancherPlatform,
+    &oidc::OidcPlatform,
 ];
 
 /// The token command that `args` are written for, and its platform. Of several with the same

@@ -28,7 +28,7 @@ pub(crate) struct PodFlags {
     #[arg(long, conflicts_with_all = ["role_arn", "login", "impersonate_service_account"])]
     pub(super) pod_identity: bool,
 
-    /// For Rancher: read the key from this file in the pods, and not from a variable
+    /// For Rancher and OIDC: the file in the pods that holds the key or the token
     #[arg(long, value_name = "FILE")]
     pub(super) token_file: Option<String>,
 }

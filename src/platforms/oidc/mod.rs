@@ -1,0 +1,61 @@
+//! Any OpenID Connect provider.
+
+mod native;
+mod pod;
+mod token;
+
+use kubecred_core::{Context, Result, Secret, SignIn};
+use serde_json::Value;
+
+use super::bearer::Bearer;
+use super::command_line::CommandWords;
+use super::secrets::Secrecy;
+use super::{Parse, Platform, TokenCommand};
+use crate::formats::terraform::Module;
+
+/// The variables in which the stanzas that kubecred writes have their secrets.
+const SECRET_VARIABLE: &str = "OIDC_CLIENT_SECRET";
+const PASSWORD_VARIABLE: &str = "OIDC_PASSWORD";
+
+pub(super) struct OidcPlatform;
+
+impl Platform for OidcPlatform {
+    fn name(&self) -> &'static str {
+        native::COMMAND.name
+    }
+
+    fn command(&self) -> clap::Command {
+        (native::COMMAND.definition)()
+    }
+
+    fn token_command(&self, words: CommandWords) -> Option<&'static TokenCommand> {
+        match words {
+            [Some("oidc"), _] => Some(&native::COMMAND),
+            _ => None,
+        }
+    }
+
+    fn other_command(&self, _: CommandWords) -> Option<Parse> {
+        None
+    }
+
+    fn secrecy(&self) -> &'static Secrecy {
+        &Secrecy {
+            secret_flags: &[],
+            secret_variables: &[SECRET_VARIABLE, PASSWORD_VARIABLE],
+            harmless_variables: &[],
+        }
+    }
+
+    fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
+        kubecred_oidc::stored_sign_ins(cx)
+    }
+
+    fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
+        Some(Box::new(token::OidcToken::read(token)?))
+    }
+
+    fn replace_data_source(&self, _: &Module, _: &str, _: &str) -> Option<Vec<Value>> {
+        None
+    }
+}
