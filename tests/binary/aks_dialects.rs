@@ -91,10 +91,6 @@ fn the_removal_commands_sign_out_and_touch_nothing_else() {
 fn invalid_arguments_are_named() {
     let world = world();
     world
-        .kubecred("get-token --oidc-issuer-url=https://lab.test")
-        .run()
-        .fails(2, &["OIDC kubelogin"]);
-    world
         .kubecred("get-token -l msi")
         .run()
         .fails(2, &["--server-id"]);

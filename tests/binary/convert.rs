@@ -57,7 +57,7 @@ pub(crate) fn args_of(world: &World, index: usize) -> String {
 fn only_the_necessary_lines_change_and_skipped_users_are_explained() {
     let world = with_kubeconfig();
     world.kubecred("convert").run().says(&[
-        "left alone oidc: it uses the OIDC kubelogin",
+        "left alone oidc: kubecred would refuse its arguments: missing --oidc-client-id",
         "left alone vault: it runs aws-vault",
         "left alone rancher-cli: kubecred would refuse its arguments: --skip-verify",
         "left alone shadowed: its token switches its plugin off",

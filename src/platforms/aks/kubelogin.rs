@@ -100,19 +100,7 @@ struct Args {
     _verbosity: Option<String>,
 }
 
-/// int128/kubelogin has the same name and the same command.
-pub(super) fn is_for_oidc(args: &[String]) -> bool {
-    args.iter().any(|arg| arg.starts_with("--oidc-"))
-}
-
 fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
-    if is_for_oidc(args) {
-        return Err(Error::usage(
-            "--oidc-… flags belong to the OIDC kubelogin (int128/kubelogin), which is unrelated \
-             to Azure's",
-            "keep that plugin for this user; kubecred stands in for Azure's kubelogin only",
-        ));
-    }
     parse_dialect(args, |args: Args| {
         let no_variables = Env::default();
         let mut overrides = Overrides {

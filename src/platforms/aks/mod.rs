@@ -170,5 +170,4 @@ impl Platform for AksPlatform {
 /// Whether a stanza is for AKS, and has `--login` and `--server-id`. Argo CD's has no flags.
 fn takes_flags(plugin: &Plugin) -> bool {
     [&native::COMMAND, &kubelogin::COMMAND].contains(&plugin.command)
-        && !kubelogin::is_for_oidc(&plugin.stanza.expose_args())
 }

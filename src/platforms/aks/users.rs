@@ -1,5 +1,4 @@
-//! Which users are for AKS: also those with no stanza yet, but not one that only looks like
-//! kubelogin's.
+//! Which users are for AKS: also those with no stanza yet.
 
 use kubecred_aks::Mode;
 use kubecred_core::Env;
@@ -19,24 +18,18 @@ const REQUIRED_SETTINGS: [(&str, &str); 3] = [
 ];
 
 pub(super) fn claim(user: &Authentication) -> Option<Result<Takeover, String>> {
-    match user {
-        Authentication::Exec(exec) if kubelogin::is_for_oidc(&exec.stanza.expose_args()) => Some(
-            Err("it uses the OIDC kubelogin, which is unrelated to Azure's".into()),
-        ),
-        Authentication::AuthProvider(provider) => {
-            let plugin = from_auth_provider(provider)?;
-            let missing =
-                (REQUIRED_SETTINGS.iter()).find(|(key, _)| provider.setting(key).is_none());
-            Some(match missing {
-                Some((key, _)) => Err(format!("its auth-provider has no {key}")),
-                None => Ok(Takeover {
-                    plugin,
-                    replaces: Replaced::AuthProvider("azure"),
-                }),
-            })
-        }
-        _ => None,
-    }
+    let Authentication::AuthProvider(provider) = user else {
+        return None;
+    };
+    let plugin = from_auth_provider(provider)?;
+    let missing = (REQUIRED_SETTINGS.iter()).find(|(key, _)| provider.setting(key).is_none());
+    Some(match missing {
+        Some((key, _)) => Err(format!("its auth-provider has no {key}")),
+        None => Ok(Takeover {
+            plugin,
+            replaces: Replaced::AuthProvider("azure"),
+        }),
+    })
 }
 
 /// What a user has for AKS, even if it is incomplete or never runs.
@@ -55,7 +48,7 @@ pub(super) fn plugin_of(user: &User) -> Option<Plugin> {
         || (plugin.command.tool.iter()).any(|tool| tool.programs.iter().any(is_the_tool));
     let is_for_aks =
         [&native::COMMAND, &kubelogin::COMMAND, &argo::COMMAND].contains(&plugin.command);
-    (runs_it && is_for_aks && !kubelogin::is_for_oidc(&stanza.expose_args())).then_some(plugin)
+    (runs_it && is_for_aks).then_some(plugin)
 }
 
 /// A name such as `kubelogin-prod.sh` shows that a user is for AKS, but not what the command adds.

@@ -1,5 +1,7 @@
 //! Any OpenID Connect provider.
 
+mod auth_provider;
+mod kubelogin;
 mod native;
 mod pod;
 mod token;
@@ -10,8 +12,10 @@ use serde_json::Value;
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
 use super::secrets::Secrecy;
-use super::{Parse, Platform, TokenCommand};
+use super::takeover::{Takeover, TokenReturn};
+use super::{Parse, Platform, Plugin, TokenCommand};
 use crate::formats::terraform::Module;
+use crate::kubeconfig::{Authentication, Cluster};
 
 /// The variables in which the stanzas that kubecred writes have their secrets.
 const SECRET_VARIABLE: &str = "OIDC_CLIENT_SECRET";
@@ -31,6 +35,8 @@ impl Platform for OidcPlatform {
     fn token_command(&self, words: CommandWords) -> Option<&'static TokenCommand> {
         match words {
             [Some("oidc"), _] => Some(&native::COMMAND),
+            [Some("oidc-login"), Some("get-token")] => Some(&kubelogin::AS_A_PLUGIN),
+            [Some("get-token"), _] => Some(&kubelogin::COMMAND),
             _ => None,
         }
     }
@@ -45,6 +51,26 @@ impl Platform for OidcPlatform {
             secret_variables: &[SECRET_VARIABLE, PASSWORD_VARIABLE],
             harmless_variables: &[],
         }
+    }
+
+    fn required_secret_flags(&self) -> &'static [&'static str] {
+        &[
+            "--oidc-client-secret",
+            "--oidc-request-header",
+            "--password",
+        ]
+    }
+
+    fn claim(&self, user: &Authentication, _: &[&Cluster]) -> Option<Result<Takeover, String>> {
+        auth_provider::claim(user)
+    }
+
+    fn takeover_notes(&self, plugin: &Plugin) -> Vec<String> {
+        kubelogin::notes(&plugin.flags())
+    }
+
+    fn token_return(&self) -> Option<Box<dyn TokenReturn>> {
+        Some(Box::<kubecred_oidc::Restore>::default())
     }
 
     fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
