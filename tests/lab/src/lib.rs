@@ -13,6 +13,7 @@ pub mod consul;
 pub mod google;
 mod jwt;
 mod paging;
+pub mod oidc;
 pub mod pki;
 pub mod programs;
 pub mod proxy;
