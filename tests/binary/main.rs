@@ -54,6 +54,7 @@ mod lab;
 mod leftovers;
 mod limits;
 mod network;
+mod oidc;
 mod packaging;
 mod prompts;
 mod protocol;
