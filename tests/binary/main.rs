@@ -55,6 +55,8 @@ mod leftovers;
 mod limits;
 mod network;
 mod oidc;
+mod oidc_convert;
+mod oidc_kubelogin;
 mod oidc_people;
 mod oidc_refresh;
 mod packaging;
