@@ -56,6 +56,7 @@ mod limits;
 mod network;
 mod oidc;
 mod oidc_convert;
+mod oidc_keys;
 mod oidc_kubelogin;
 mod oidc_people;
 mod oidc_refresh;
