@@ -8,7 +8,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 
-use crate::jwt::encode;
+use crate::jwt::{Jwt, encode};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signing {
@@ -42,6 +42,12 @@ pub(super) struct Keys {
 fn new_ecdsa(algorithm: &'static signature::EcdsaSigningAlgorithm) -> EcdsaKeyPair {
     let pkcs8 = EcdsaKeyPair::generate_pkcs8(algorithm, &SystemRandom::new()).unwrap();
     EcdsaKeyPair::from_pkcs8(algorithm, pkcs8.as_ref(), &SystemRandom::new()).unwrap()
+}
+
+pub(super) fn is_rs256(token: &Jwt) -> bool {
+    let algorithm = &signature::RSA_PKCS1_2048_8192_SHA256;
+    let key = signature::UnparsedPublicKey::new(algorithm, RSA.public());
+    key.verify(&token.message, &token.signature).is_ok()
 }
 
 impl Keys {

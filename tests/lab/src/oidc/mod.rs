@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use self::grants::{Approval, Family};
 use self::keys::Keys;
 pub use self::keys::Signing;
+use crate::jwt::Jwt;
 use crate::server::{Request, Response, Server};
 use crate::{MARKER, wait_until};
 
@@ -170,6 +171,13 @@ impl Provider {
         let mut requests = self.requests();
         requests.retain(|it| it.path.ends_with(endpoint));
         requests
+    }
+
+    /// Whose current token this is, if it is one that this provider signed with RS256.
+    pub fn subject_of(&self, token: &str) -> Option<String> {
+        let token = Jwt::parse(token).filter(|it| it.is_current() && keys::is_rs256(it))?;
+        let subject = token.claims["sub"].as_str()?.to_owned();
+        (token.claims["iss"] == self.issuer()).then_some(subject)
     }
 
     /// The reply that another program got when `person` signed in to it.

@@ -37,8 +37,17 @@ const WARM: [Target; 2] = [Target::TimesTheFloor(2.0), Target::MiB(8.0)];
 /// Sets a world up, and returns the kubecred command and the identity that it must give.
 pub type Scene = fn(&World) -> (Cmd, &'static str);
 
-pub const WARM_SCENES: [Scene; 9] = [
-    argo_role, eks_keys, eks_native, eks_role, azurecli, aks_auto, spn, msi, rancher,
+pub const WARM_SCENES: [Scene; 10] = [
+    crate::oidc::person,
+    argo_role,
+    eks_keys,
+    eks_native,
+    eks_role,
+    azurecli,
+    aks_auto,
+    spn,
+    msi,
+    rancher,
 ];
 
 pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
@@ -100,6 +109,11 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
         alone(
             "`kubecred aks` with no flags, warm",
             ours(aks_auto, Warm),
+            &WARM,
+        ),
+        alone(
+            "OIDC, a person, warm",
+            ours(crate::oidc::person, Warm),
             &WARM,
         ),
         alone("Rancher, a stored key", ours(rancher, Warm), &WARM),
@@ -174,7 +188,9 @@ fn subject(name: &'static str, kubecred: &Path, scene: Scene, upstream: Upstream
                 aws::verify(token, aws::CLUSTER).ok().map(|it| it.lineage)
             }
             _ if token.starts_with("token-") => inner.rancher.user_of(token),
-            _ => azure::verify(token).ok(),
+            _ => azure::verify(token)
+                .ok()
+                .or_else(|| inner.oidc.subject_of(token)),
         };
         let end = credential["status"]["expirationTimestamp"].as_str();
         credential["kind"] == "ExecCredential"

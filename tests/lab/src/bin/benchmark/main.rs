@@ -13,6 +13,8 @@ mod hot_code;
 #[cfg(unix)]
 mod measure;
 #[cfg(unix)]
+mod oidc;
+#[cfg(unix)]
 mod publish;
 #[cfg(unix)]
 mod table;

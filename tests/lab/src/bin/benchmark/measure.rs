@@ -101,6 +101,8 @@ impl Subject {
             world.sts.count(),
             world.entra.count(),
             world.managed_identity.count(),
+            // Each renewal starts with this request.
+            world.oidc.requests_to("/openid-configuration").len(),
             world.rancher.count(),
         ];
         services.iter().sum::<usize>() + world.az_token_runs()
