@@ -24,6 +24,7 @@ mod with_kubelogin;
 mod with_kubelogins_conversion;
 mod with_moto;
 mod with_mutated_kubeconfigs;
+mod with_oidc_provider;
 mod with_python;
 mod with_shared_users;
 mod with_terraform;

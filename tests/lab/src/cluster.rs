@@ -38,6 +38,11 @@ impl Cluster {
     }
 
     pub fn start(ca: &'static Ca) -> Self {
+        Self::start_with(ca, &[])
+    }
+
+    /// With more flags for the API server.
+    pub fn start_with(ca: &'static Ca, flags: &[String]) -> Self {
         let (etcd, api_server) = (programs::find("etcd"), programs::find("kube-apiserver"));
         let scratch = tempfile::tempdir().unwrap().keep();
         let write = |name: &str, contents: &str| {
@@ -70,29 +75,33 @@ impl Cluster {
             &scratch,
             &api_server,
             &[
-                format!("--etcd-servers={client}"),
-                format!("--secure-port={port}"),
-                format!(
-                    "--tls-cert-file={}",
-                    write("certificate.pem", &leaf.certificate)
-                ),
-                format!("--tls-private-key-file={key}"),
-                format!("--client-ca-file={}", write("ca.pem", &ca.pem())),
-                format!("--service-account-key-file={key}"),
-                format!("--service-account-signing-key-file={key}"),
-                format!(
-                    "--authentication-token-webhook-config-file={}",
-                    write("webhook.json", &webhook_config.to_string())
-                ),
-                "--authentication-token-webhook-version=v1".into(),
-                "--authentication-token-webhook-cache-ttl=0s".into(),
-                "--authorization-mode=RBAC".into(),
-                "--bind-address=127.0.0.1".into(),
-                "--advertise-address=127.0.0.1".into(),
-                "--endpoint-reconciler-type=none".into(),
-                "--service-account-issuer=https://kubernetes.default.svc".into(),
-                "--service-cluster-ip-range=10.0.0.0/24".into(),
-            ],
+                flags,
+                &[
+                    format!("--etcd-servers={client}"),
+                    format!("--secure-port={port}"),
+                    format!(
+                        "--tls-cert-file={}",
+                        write("certificate.pem", &leaf.certificate)
+                    ),
+                    format!("--tls-private-key-file={key}"),
+                    format!("--client-ca-file={}", write("ca.pem", &ca.pem())),
+                    format!("--service-account-key-file={key}"),
+                    format!("--service-account-signing-key-file={key}"),
+                    format!(
+                        "--authentication-token-webhook-config-file={}",
+                        write("webhook.json", &webhook_config.to_string())
+                    ),
+                    "--authentication-token-webhook-version=v1".into(),
+                    "--authentication-token-webhook-cache-ttl=0s".into(),
+                    "--authorization-mode=RBAC".into(),
+                    "--bind-address=127.0.0.1".into(),
+                    "--advertise-address=127.0.0.1".into(),
+                    "--endpoint-reconciler-type=none".into(),
+                    "--service-account-issuer=https://kubernetes.default.svc".into(),
+                    "--service-cluster-ip-range=10.0.0.0/24".into(),
+                ],
+            ]
+            .concat(),
         );
         let cluster = Self {
             url: format!("https://127.0.0.1:{port}"),

@@ -3,6 +3,8 @@
 
 mod grants;
 mod keys;
+#[cfg(unix)]
+pub mod real;
 
 use std::collections::HashMap;
 use std::ops::Deref;
