@@ -153,6 +153,8 @@ impl Reader {
         }
         if page == "ci" {
             reader.variables = world.entra.github_variables().into();
+        } else if page == "oidc" {
+            reader.variables = crate::oidc_people::for_the_manual(world);
         }
         if ["README", "ci", "discover", "getting-started"].contains(&page) {
             reader.join_a_company(page == "discover");
@@ -221,6 +223,7 @@ impl Reader {
     /// Replaces the manual's example hosts, paths and roles with the lab's.
     fn localise(&self, text: &str) -> String {
         text.replace("rancher.example.com", &self.world.rancher.url)
+            .replace("https://id.example.com", &self.world.oidc.issuer())
             .replace("example.awsapps.com", "lab.awsapps.com")
             .replace("example.com", "lab.test")
             .replace("/run/secrets", "secrets")
@@ -363,6 +366,15 @@ impl Reader {
                     azure::verify(token).unwrap(),
                     expected(&named, "ada@lab.test")
                 );
+            }
+            "oidc" | "oidc-login" => {
+                let named = [
+                    ("--login github", "trusted-github"),
+                    ("--token-env", "job"),
+                    ("client-credentials", "confidential"),
+                ];
+                let subject = &kubecred_lab::claims_of(token)["sub"];
+                assert_eq!(subject, expected(&named, "ada"));
             }
             "rancher" | "token" => {
                 let user = self.world.rancher.user_of(token).unwrap();

@@ -35,7 +35,7 @@ fn with_password(world: &World) -> Cmd {
 }
 
 /// As GitLab gives one.
-fn job_token(audience: &str, seconds: i64) -> String {
+pub(crate) fn job_token(audience: &str, seconds: i64) -> String {
     let end = chrono::Utc::now().timestamp() + seconds;
     jwt_with(&json!({"iss": "https://gitlab.lab.test", "sub": "job", "aud": audience, "exp": end}))
 }

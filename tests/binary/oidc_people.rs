@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use kubecred_lab::cluster::kubeconfig;
-use kubecred_lab::oidc::{ANY_PORT, CLIENT, CONFIDENTIAL, password_of};
+use kubecred_lab::oidc::{ANY_PORT, CLIENT, CONFIDENTIAL, SECRET, password_of};
 use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::{Fault, Request};
 use kubecred_lab::{Cmd, Run, World, claims_of};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::aks_people::{get, visit_last_tab};
 use crate::doctor::plugin;
-use crate::oidc::{claims, oidc};
+use crate::oidc::{claims, job_token, oidc};
 use crate::world;
 
 /// With a redirect address for which tests that run at once need not share a port.
@@ -52,6 +52,15 @@ pub(crate) fn use_contexts(world: &World, contexts: &[(&str, &Cmd)]) {
     config["contexts"] = contexts.iter().map(context).collect();
     config["current-context"] = contexts[0].0.into();
     world.write(".kube/config", config.to_string());
+}
+
+/// Sets up the reader of the manual's page, and returns their variables.
+pub(crate) fn for_the_manual(world: &World) -> Vec<(&'static str, String)> {
+    in_the_browser(world, &person(world, "--scope email --scope groups")).token();
+    world.write("secrets/client", SECRET);
+    let mut variables = world.entra.github_variables().to_vec();
+    variables.push(("CLUSTER_TOKEN", job_token("kubernetes", 600)));
+    variables
 }
 
 #[test]
