@@ -7,14 +7,12 @@ mod pod;
 mod token;
 
 use kubecred_core::{Context, Result, Secret, SignIn};
-use serde_json::Value;
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
 use super::secrets::Secrecy;
 use super::takeover::{Takeover, TokenReturn};
 use super::{Parse, Platform, Plugin, TokenCommand};
-use crate::formats::terraform::Module;
 use crate::kubeconfig::{Authentication, Cluster};
 
 /// The variables in which the stanzas that kubecred writes have their secrets.
@@ -79,9 +77,5 @@ impl Platform for OidcPlatform {
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
         Some(Box::new(token::OidcToken::read(token)?))
-    }
-
-    fn replace_data_source(&self, _: &Module, _: &str, _: &str) -> Option<Vec<Value>> {
-        None
     }
 }

@@ -8,7 +8,7 @@ use std::fmt;
 use kubecred_core::{Secret, Timestamp};
 use serde_json::Value;
 
-use crate::formats::shell::{command, note};
+use crate::formats::shell::{command, example, note};
 use crate::platforms::bearer::{Bearer, Claims};
 use crate::platforms::finding::{Finding, Id, Severity};
 use crate::platforms::refusal::{Diagnosis, Origin};
@@ -73,7 +73,7 @@ impl OidcToken {
                 "use the issuer and client that the server trusts. To take this token, it needs \
                  these flags, or the same in its AuthenticationConfiguration, to the last slash:",
             ),
-            note(command([
+            example(command([
                 format!("--oidc-issuer-url={issuer}"),
                 format!(
                     "--oidc-client-id={}",
@@ -111,7 +111,7 @@ impl Bearer for OidcToken {
         if groups.iter().any(|it| it != "system:authenticated") {
             return None;
         }
-        let overflows = (self.0.value("_claim_names")).is_some_and(|it| it.get("groups").is_some());
+        let overflows = self.0.has("/_claim_names/groups");
         let (cause, fix) = match self.groups().as_slice() {
             [] if overflows => (
                 "the provider left the groups claim out of the token, as there are too many",
