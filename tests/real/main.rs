@@ -28,6 +28,7 @@ mod with_oidc_provider;
 mod with_python;
 mod with_shared_users;
 mod with_terraform;
+mod with_terraform_faults;
 mod with_unshare;
 
 use kubecred_lab::cluster::{Cluster, kubeconfig};
