@@ -143,6 +143,15 @@ fn a_large_terraform_file_is_checked() {
 }
 
 #[test]
+fn a_large_provider_block_is_not_all_kept_in_memory() {
+    let world = world();
+    let mut text = "provider \"helm\" {\nkubernetes {\n".to_owned();
+    text.extend((0..2500).map(|at| format!("a{at} = [{}]\n", "1,".repeat(1000))));
+    world.write("main.tf", text + "}\n}");
+    capped(world.kubecred("doctor --terraform . --timeout 5m")).says(&["terraform-unconfigured"]);
+}
+
+#[test]
 fn terraform_values_and_modules_that_double_stay_small() {
     let world = world();
     let doubling = |at: usize| {

@@ -1,6 +1,6 @@
 //! A parsed file: blocks, attributes and expressions, each with its place.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -11,6 +11,8 @@ pub(super) struct Source {
     pub(super) file: PathBuf,
     pub(super) text: String,
     pub(super) is_json: bool,
+    /// How many parts the expressions that are kept in memory have.
+    pub(super) kept_nodes: Cell<usize>,
     lines: OnceCell<LineIndex>,
 }
 
@@ -81,6 +83,7 @@ impl Source {
             is_json: file.extension().is_some_and(|it| it == "json"),
             file,
             text,
+            kept_nodes: Cell::new(0),
             lines: OnceCell::new(),
         })
     }

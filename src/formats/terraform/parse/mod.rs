@@ -17,6 +17,9 @@ const DEEPEST: usize = 1000;
 const MOST_ITEMS: usize = 3_000_000;
 /// Of a larger expression only the syntax is checked.
 const MOST_NODES: usize = 50_000;
+/// Past this many in one file, only small expressions are kept, such as addresses.
+const MOST_KEPT_NODES: usize = 500_000;
+const FEW_NODES: usize = 4;
 
 pub(super) struct ParseError {
     pub(super) position: Position,
@@ -45,8 +48,13 @@ pub(super) fn file(source: &Rc<Source>, has_blocks: bool) -> Parsed<Block> {
 
 /// An expression that [`file`] has accepted.
 pub(super) fn expression_at(Position { source, offset }: &Position) -> Expression {
-    let parsed = Parser::new(source, *offset).attribute_value();
-    parsed.unwrap_or(Expression::Opaque)
+    let mut parser = Parser::new(source, *offset);
+    let parsed = parser.attribute_value().ok();
+    if parser.nodes > FEW_NODES && !parser.is_too_large() {
+        source.kept_nodes.update(|it| it + parser.nodes);
+    }
+    let is_kept = parser.nodes <= FEW_NODES || source.kept_nodes.get() <= MOST_KEPT_NODES;
+    parsed.filter(|_| is_kept).unwrap_or(Expression::Opaque)
 }
 
 struct Parser<'t> {
