@@ -192,7 +192,7 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
             "error api-version lib/old/main.tf:5",
             "error exec-shadowed lib/old/main.tf:3",
             "error terraform-unconfigured envs/dev/main.tf:2",
-            "error terraform-unconfigured json/main.tf.json:2",
+            "warning terraform-unconfigured json/main.tf.json:2",
             "warning terraform-unconfigured snippet/main.tf:1",
         ]
     );
@@ -217,7 +217,7 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
     );
     let text = doctor.run().stdout;
     assert!(
-        text.ends_with("6 root modules: 4 errors, 1 warning\n"),
+        text.ends_with("6 root modules: 3 errors, 2 warnings\n"),
         "{text}"
     );
     assert!(!text.contains("terraform envs/prod"), "{text}");

@@ -345,6 +345,28 @@ fn a_fix_is_in_the_syntax_of_the_pinned_helm() {
 }
 
 #[test]
+fn a_fix_does_not_copy_a_fault() {
+    let text =
+        kubernetes(&exec(r#"["eks", "--cluster", "x"]"#)) + "resource \"helm_release\" \"it\" {}";
+    let report = terraform(&[("main.tf", &text)], &[]);
+    let fix = report
+        .finds(&["error plugin-failed", "error terraform-unconfigured"])
+        .fix();
+    assert!(
+        fix.contains("correct the provider kubernetes") && !fix.contains("exec"),
+        "{fix}"
+    );
+}
+
+#[test]
+fn terragrunt_may_write_the_provider_block() {
+    let text = format!("{RESOURCE}terraform {{\nbackend \"s3\" {{}}\n}}");
+    terraform(&[("main.tf", &text)], &[]).finds(UNCONFIGURED);
+    terraform(&[("main.tf", &text), ("terragrunt.hcl", "")], &[])
+        .finds(&["warning terraform-unconfigured"]);
+}
+
+#[test]
 fn old_providers_are_judged_by_what_they_did() {
     let alpha = kubernetes(&EXEC.replace("/v1", "/v1alpha1"));
     assert_findings(&[

@@ -22,7 +22,7 @@ pub(super) enum Role {
     /// It has a backend, or configures a Kubernetes provider.
     Root,
     Child,
-    /// It has variables, but no backend and no provider block.
+    /// It has variables but no backend and no provider block, or Terragrunt runs it.
     ProbablyChild,
     /// It has no backend, and configures no Kubernetes provider.
     Unmarked,
@@ -82,7 +82,10 @@ impl<'a> Roots<'a> {
     pub(super) fn role_of(&self, module: &Rc<Module>) -> Role {
         let configures =
             |it: &Rc<Block>| Kind::of(module, it.label()).is_some() && !it.is_a_placeholder();
-        if keeps_state(module) || module.all("provider").any(configures) {
+        // Terragrunt writes provider blocks into the folder before a run.
+        if module.folder.join("terragrunt.hcl").exists() {
+            Role::ProbablyChild
+        } else if keeps_state(module) || module.all("provider").any(configures) {
             Role::Root
         } else if self.is_a_child(module) {
             Role::Child

@@ -4,12 +4,13 @@ use serde_json::{Map, Value};
 
 use super::provider::{Kind, Nested, Provider};
 use super::rules::Rules;
+use crate::commands::doctor::check::Check;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::shell::{command, note};
 use crate::formats::terraform::{Object, block, expression, quote};
 use crate::kubeconfig::{Stanza, StaticCredential};
 use crate::platforms::Plugin;
-use crate::platforms::finding::Fix;
+use crate::platforms::finding::{Fix, Id, Severity};
 use crate::platforms::secrets::{self, MASK};
 
 const CONNECTION: [&str; 10] = [
@@ -73,12 +74,31 @@ impl Rules<'_> {
             }));
             return advice.into_iter().chain(self.export()).collect();
         };
+        if self.is_faulty(sibling) {
+            return vec![note(format!(
+                "correct {sibling} first; doctor then prints a block with its settings"
+            ))];
+        }
         match self.copy_of(sibling) {
             Some(text) => self.with_note(&format!("use the settings of {sibling}:"), &text),
             None => vec![note(format!(
                 "give it the host, the CA and the credential of {sibling}"
             ))],
         }
+    }
+
+    /// Whether a copy of its settings would fail. A copy gets a current `api_version` in any case.
+    fn is_faulty(&self, sibling: &Provider) -> bool {
+        let mut check = Check::of("terraform", "");
+        let mut rules = Rules {
+            provider: sibling,
+            check: &mut check,
+            run: self.run,
+            versions: self.versions,
+        };
+        rules.check_encodings();
+        rules.check_exec();
+        (check.findings.iter()).any(|it| it.severity == Severity::Error && it.id != Id::ApiVersion)
     }
 
     /// `None` if a setting cannot be repeated here, or its secrets cannot be told from the rest.

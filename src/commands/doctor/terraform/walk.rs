@@ -103,7 +103,8 @@ impl Walk<'_> {
             return Ok(());
         }
         if !is_certain {
-            let detail = "it has no backend and configures no Kubernetes provider, so it may not be run as it is";
+            let detail =
+                "it may be meant to be called, or to get its provider block from elsewhere";
             self.check.step("module", detail);
         }
         let models = Provider::models(&providers);
@@ -143,8 +144,8 @@ impl Walk<'_> {
         for call in module.all("module") {
             self.follow(scope, call, &mut consumers)?;
         }
-        // A root with nothing but providers is about to get resources.
-        let is_bare = scope.is_the_root() && consumers.0.is_empty();
+        // A root with nothing but providers, which someone asks about, is about to get resources.
+        let is_bare = scope.is_the_root() && !self.run.is_recursive && consumers.0.is_empty();
         let providers: Vec<_> = Provider::all_in(scope).collect();
         let models = Provider::models(&providers);
         for provider in &providers {
