@@ -165,6 +165,16 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
             &[Target::Milliseconds(100.0)],
         ),
         alone(
+            "`doctor --recursive`, 500 Terraform files",
+            crate::terraform::doctor(shipped, 500),
+            &[Target::Milliseconds(100.0)],
+        ),
+        alone(
+            "`doctor --recursive`, 5,000 Terraform files",
+            crate::terraform::doctor(shipped, 5000),
+            &[Target::Milliseconds(1000.0)],
+        ),
+        alone(
             "`cargo install` build, EKS with a role",
             subject("kubecred", installed, eks_role, Warm),
             &[Target::TimesTheFloor(4.0)],

@@ -18,6 +18,8 @@ mod oidc;
 mod publish;
 #[cfg(unix)]
 mod table;
+#[cfg(unix)]
+mod terraform;
 
 #[cfg(not(unix))]
 fn main() {
