@@ -129,7 +129,7 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
         Command::Logout(logout) => return logout.run(env),
         Command::Discover(discover) => return discover.run(env, args),
         Command::Convert(convert) => places::with_data(env, |cx| convert.run(cx)),
-        Command::Export(export) => places::with_data(env, |cx| export.run(cx)),
+        Command::Export(export) => return places::with_data(env, |cx| export.run(cx)),
         Command::Doctor(doctor) => return doctor.run(env),
         Command::Cache(command) => cache::run(env, &command),
         Command::Completions { shell } => output::print(&generated::completions(shell)),

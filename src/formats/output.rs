@@ -1,10 +1,12 @@
 //! The only writer of stdout and stderr.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{self, Write};
 use std::panic::PanicHookInfo;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use clap::ValueEnum;
 use kubecred_core::text::one_line;
@@ -54,6 +56,17 @@ pub(crate) fn cannot_write_in(folder: &Path, error: &io::Error) -> Error {
 /// One line on stderr, for `--verbose` and for remarks beside a command's result.
 pub(crate) fn remark(line: fmt::Arguments<'_>) {
     to_stderr(&format!("kubecred: {}\n", one_line(&line.to_string())));
+}
+
+/// A remark that many contexts may give rise to.
+pub(crate) fn remark_once(line: fmt::Arguments<'_>) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID
+        .lock()
+        .is_ok_and(|mut said| said.insert(line.to_string()))
+    {
+        remark(line);
+    }
 }
 
 pub(crate) fn fail(error: &Error) -> ExitCode {

@@ -44,6 +44,7 @@ mod eks_prompts;
 mod eks_sign_ins;
 mod eks_sources;
 mod export;
+mod export_fleets;
 mod gke_adc;
 mod gke_auto;
 mod gke_cache_keys;

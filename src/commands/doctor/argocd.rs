@@ -266,7 +266,7 @@ impl Cluster {
             .into_iter()
             .chain(proxy.map(|url| ("proxyUrl", url.into())))
             .collect();
-        vec!["config: |".to_owned(), format!("  {config}")]
+        yaml::json_block("config", &config)
     }
 }
 

@@ -6,6 +6,7 @@ use kubecred_core::{Context, Error, Result, sha256_hex};
 use serde_json::{Map, Value, json};
 
 use super::Subject;
+use super::label::{Label, TYPE_KEY};
 use super::redact::{Part, Redacted};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::yaml;
@@ -16,6 +17,18 @@ pub(super) struct Options {
     #[command(flatten)]
     pod: PodFlags,
 
+    /// Print a Secret for every context
+    #[arg(long)]
+    pub(super) all: bool,
+
+    /// The cluster's name in Argo CD [default: the context's]
+    #[arg(long, value_name = "NAME", conflicts_with = "all")]
+    name: Option<String>,
+
+    /// A label for the cluster's Secret, as ApplicationSets select by; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    label: Vec<Label>,
+
     /// Argo CD's namespace
     #[arg(long, default_value = "argocd")]
     namespace: String,
@@ -25,7 +38,21 @@ pub(super) struct Options {
     include_secrets: bool,
 }
 
+/// What Argo CD needs for one context.
+pub(super) struct Secrets {
+    pub(super) cluster: String,
+    pub(super) key: Option<PodSecret>,
+}
+
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
+    let Secrets { cluster, key } = secrets(cx, subject, options)?;
+    let documents = [cluster]
+        .into_iter()
+        .chain(key.map(|it| key_secret(&it, options)));
+    Ok(documents.collect::<Vec<_>>().join("---\n"))
+}
+
+pub(super) fn secrets(cx: &Context, subject: &Subject, options: &Options) -> Result<Secrets> {
     let local = subject.plugin(cx)?;
     let pod = Pod {
         local: &local,
@@ -75,23 +102,22 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
             .map(|url| ("proxyUrl".into(), url.into())),
     );
 
-    let data = json!({"name": subject.name, "server": subject.server, "config": Value::from(config).to_string()});
-    let labels = json!({"argocd.argoproj.io/secret-type": "cluster"});
-    let mut documents = vec![secret(
-        &object_name("cluster", subject.name),
-        options,
-        &labels,
-        &data,
-    )];
-    if let Some(PodSecret { name, key, value }) = own_secret {
-        documents.push(secret(
-            &name,
-            options,
-            &json!({}),
-            &json!({key: value.expose()}),
-        ));
-    }
-    Ok(documents.join("---\n"))
+    let name = options.name.as_deref().unwrap_or(subject.name);
+    let labels = options.label.iter().map(|it| (&*it.key, &*it.value));
+    let labels: Value = labels.chain([(TYPE_KEY, "cluster")]).collect();
+    let data = json!({"name": name, "server": subject.server});
+    let config = yaml::json_block("config", &config.into()).join("\n  ");
+    Ok(Secrets {
+        cluster: secret(&object_name("cluster", name), options, &labels, &data)
+            + "  "
+            + &config
+            + "\n",
+        key: own_secret,
+    })
+}
+
+pub(super) fn key_secret(PodSecret { name, key, value }: &PodSecret, options: &Options) -> String {
+    secret(name, options, &json!({}), &json!({key: value.expose()}))
 }
 
 /// A Secret has no way to ask for a value.
@@ -105,11 +131,12 @@ fn text_of(part: Part) -> Result<Value> {
     }
 }
 
+/// `stringData` comes last, so that more can follow.
 fn secret(name: &str, options: &Options, labels: &Value, data: &Value) -> String {
     let metadata = json!({"name": name, "namespace": options.namespace, "labels": labels});
-    yaml::document(
-        &json!({"apiVersion": "v1", "kind": "Secret", "type": "Opaque", "metadata": metadata, "stringData": data}),
-    )
+    let head =
+        json!({"apiVersion": "v1", "kind": "Secret", "type": "Opaque", "metadata": metadata});
+    yaml::document(&head) + &yaml::document(&json!({"stringData": data}))
 }
 
 /// A valid name for an object. Where letters had to go, a hash keeps two such names apart.

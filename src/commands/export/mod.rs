@@ -1,16 +1,20 @@
 //! `kubecred export`: working configuration for a context, converted or not.
 
 mod argocd;
+mod argocd_all;
 mod consul;
+mod label;
 mod redact;
 mod terraform;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use kubecred_core::{Context, Error, Result};
 
 use crate::formats::output;
-use crate::kubeconfig::{self, Cluster, Kubeconfig, User};
+use crate::kubeconfig::{self, Cluster, KubeContext, Kubeconfig, User};
 use crate::platforms::Plugin;
 use crate::platforms::secrets;
 use crate::platforms::takeover::Takeover;
@@ -34,7 +38,7 @@ enum Format {
     /// Print matching kubernetes and helm provider blocks
     #[command(before_help = "Example: kubecred export terraform --context prod > providers.tf")]
     Terraform(terraform::Options),
-    /// Print a declarative cluster Secret
+    /// Print a declarative cluster Secret, or one for every context
     #[command(before_help = "Example: kubecred export argocd --context prod --pod-identity")]
     Argocd(argocd::Options),
     /// Print the reviewer's account and the auth method's settings for a client cluster
@@ -50,13 +54,44 @@ struct Subject<'a> {
     cluster: &'a Cluster,
     user: &'a User,
     /// Every cluster that the user is used with.
-    clusters: Vec<&'a Cluster>,
+    clusters: &'a [&'a Cluster],
 }
 
 impl Export {
-    pub(crate) fn run(&self, cx: &Context) -> Result<()> {
+    pub(crate) fn run(&self, cx: &Context) -> Result<ExitCode> {
         let config = Kubeconfig::load(cx, &kubeconfig::paths(cx.env, self.kubeconfig.as_deref()))?;
-        let context = config.context(self.context.as_deref())?;
+        if let Format::Argocd(options) = &self.format
+            && options.all
+        {
+            // clap does not see a conflict with a flag that stands before the command's word.
+            if self.context.is_some() {
+                return Err(Error::usage(
+                    "--all cannot be used with --context",
+                    "give one of them",
+                ));
+            }
+            return argocd_all::run(cx, &config, options);
+        }
+        let (context, clusters) = (
+            config.context(self.context.as_deref())?,
+            config.clusters_by_user(),
+        );
+        let subject = Subject::of(cx, &context, &clusters)?;
+        output::print(&match &self.format {
+            Format::Terraform(options) => terraform::render(cx, &subject, options)?,
+            Format::Argocd(options) => argocd::render(cx, &subject, options)?,
+            Format::Consul(options) => consul::render(&subject, options)?,
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl<'a> Subject<'a> {
+    fn of(
+        cx: &Context,
+        context: &'a KubeContext,
+        clusters_by_user: &'a HashMap<&str, Vec<&'a Cluster>>,
+    ) -> Result<Self> {
         let name = &context.name;
         let no_cluster = || {
             Error::unusable(
@@ -64,24 +99,16 @@ impl Export {
                 "choose another with --context",
             )
         };
-        let clusters = config.clusters_by_user().remove(&*context.user.name);
-        let subject = Subject {
+        Ok(Self {
             name,
             server: context.cluster.server.as_deref().ok_or_else(no_cluster)?,
             authority: context.cluster.certificates(cx)?,
             cluster: &context.cluster,
             user: &context.user,
-            clusters: clusters.unwrap_or_default(),
-        };
-        output::print(&match &self.format {
-            Format::Terraform(options) => terraform::render(cx, &subject, options)?,
-            Format::Argocd(options) => argocd::render(cx, &subject, options)?,
-            Format::Consul(options) => consul::render(&subject, options)?,
+            clusters: (clusters_by_user.get(&*context.user.name)).map_or(&[], Vec::as_slice),
         })
     }
-}
 
-impl Subject<'_> {
     /// The user's stanza for kubecred, made to work where the client says nothing of the cluster.
     fn plugin(&self, cx: &Context) -> Result<Plugin> {
         let refuse = |why: &str, hint| {
@@ -108,7 +135,7 @@ impl Subject<'_> {
             ));
         }
         let Takeover { mut plugin, .. } =
-            Takeover::of(cx, self.user, &self.clusters).map_err(|why| {
+            Takeover::of(cx, self.user, self.clusters).map_err(|why| {
                 refuse(
                     &why,
                     "choose a context whose user `kubecred convert` can convert",

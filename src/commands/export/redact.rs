@@ -95,7 +95,7 @@ impl Redacted {
 pub(super) fn note_left_out(secrets: &[String]) {
     if !secrets.is_empty() {
         let names = secrets.join(", ");
-        output::remark(format_args!(
+        output::remark_once(format_args!(
             "left out the secret in {names}; set it in the environment, or pass --include-secrets"
         ));
     }

@@ -1,6 +1,7 @@
 //! YAML, and so JSON too: reading it with positions, changing it in place, and writing it.
 
 mod go;
+mod json_block;
 mod lists;
 mod patch;
 mod read;
@@ -10,6 +11,7 @@ mod tree;
 mod write;
 
 pub(crate) use self::go::refused_by_go;
+pub(crate) use self::json_block::json_block;
 pub(crate) use self::lists::{ListChange, change_lists};
 pub(crate) use self::patch::patch;
 pub(crate) use self::read::{documents, parse};

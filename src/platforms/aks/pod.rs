@@ -77,7 +77,7 @@ fn stanza(
         .secret
         .filter(|_| is_the_same && mode == Mode::ServicePrincipal);
     if mode == Mode::ServicePrincipal && secret.is_none() {
-        output::remark(format_args!(
+        output::remark_once(format_args!(
             "the pods need AZURE_CLIENT_SECRET or a certificate, and any client id or tenant that \
              is not in args"
         ));

@@ -35,7 +35,7 @@ impl Request for Rancher {
             Some(path) => ("--token-file", path),
             None => ("--token-env", &variable),
         };
-        output::remark(format_args!(
+        output::remark_once(format_args!(
             "the application controller and the server need a Rancher key in {place}, such as \
              from the Secret {name}"
         ));
@@ -69,14 +69,14 @@ fn ca_of(cx: &Context, request: &Rancher, local: &Plugin) -> Option<String> {
         env: &env,
         ..cx.clone()
     });
-    ca.inspect_err(|error| output::remark(format_args!("left out Rancher's CA: {error}")))
+    ca.inspect_err(|error| output::remark_once(format_args!("left out Rancher's CA: {error}")))
         .unwrap_or_default()
 }
 
 /// The key that the user signs in with on this computer.
 fn key_of(cx: &Context, source: &Source, local: &Plugin) -> Result<Option<Secret>> {
     if let Source::Password(_) = source {
-        output::remark(format_args!(
+        output::remark_once(format_args!(
             "this user signs in with a password, so there is no key to print; make one in Rancher"
         ));
         return Ok(None);

@@ -1,0 +1,160 @@
+//! `kubecred export` for many clusters, and for clusters that Terraform manages.
+
+use kubecred_lab::{Run, World};
+use serde_json::{Value, json};
+
+use crate::doctor::plugin;
+use crate::world;
+
+const RANCHER: &str = "https://127.0.0.1:9/k8s/clusters";
+
+/// A world whose kubeconfig has a context of each name, for this server and user.
+fn with_contexts(contexts: &[(&str, &str, Value)]) -> World {
+    let list = |kind: &str, pick: &dyn Fn(&str, &str, &Value) -> Value| -> Value {
+        let item = |(name, server, user): &(&str, &str, Value)| json!({"name": name, kind: pick(name, server, user)});
+        contexts.iter().map(item).collect()
+    };
+    let config = json!({
+        "current-context": contexts[0].0,
+        "clusters": list("cluster", &|_, server, _| json!({"server": server})),
+        "users": list("user", &|_, _, user| user.clone()),
+        "contexts": list("context", &|name, _, _| json!({"cluster": name, "user": name})),
+    });
+    let world = world();
+    world.write(".kube/config", config.to_string());
+    world
+}
+
+fn eks_user(cluster: &str) -> Value {
+    plugin("aws", &["eks", "get-token", "--cluster-name", cluster])
+}
+
+fn rancher_user(secret: &str) -> Value {
+    json!({"token": format!("token-abcde:marker-{secret}")})
+}
+
+fn documents(run: &Run) -> Vec<Value> {
+    let parse = |text| serde_saphyr::from_str(text).unwrap();
+    run.stdout.split("---\n").map(parse).collect()
+}
+
+fn names(run: &Run) -> Vec<String> {
+    let name = |it: &Value| it["metadata"]["name"].as_str().unwrap().to_owned();
+    documents(run).iter().map(name).collect()
+}
+
+#[test]
+fn all_prints_each_cluster_once_and_each_key_once() {
+    let world = with_contexts(&[
+        ("aks", "https://aks.test", plugin("kubecred", &["aks"])),
+        ("eks", "https://eks.test", eks_user("one")),
+        ("eks-web", "https://eks.test/", eks_user("one")),
+        ("gke", "https://gke.test", plugin("kubecred", &["gke"])),
+        ("r1", &format!("{RANCHER}/c-aaaaa"), rancher_user("key")),
+        ("r2", &format!("{RANCHER}/c-bbbbb"), rancher_user("key")),
+    ]);
+    let export = world.kubecred("export argocd --all --pod-identity --label env=prod");
+    let run = export.run();
+    let clusters = ["aks", "eks", "gke", "r1", "r2"].map(|it| format!("cluster-{it}"));
+    assert!(!run.ok().contains("marker-"));
+    assert_eq!(names(&run), clusters);
+    assert!(
+        documents(&run)
+            .iter()
+            .all(|it| it["metadata"]["labels"]["env"] == "prod")
+    );
+    run.says(&["left out eks-web: eks has the same server and user"]);
+    assert_eq!(run.stderr.matches("need a Rancher key").count(), 1);
+    assert_eq!(
+        names(&export.line("--include-secrets").run())[5..],
+        ["rancher-token-127-0-0-1-9"]
+    );
+}
+
+#[test]
+fn all_goes_on_past_a_context_that_it_cannot_export_and_then_fails() {
+    let world = with_contexts(&[
+        ("admin", "https://eks.test", eks_user("one")),
+        (
+            "kind",
+            "https://kind.test",
+            json!({"token": "marker-local"}),
+        ),
+        ("r1", &format!("{RANCHER}/c-aaaaa"), rancher_user("first")),
+        ("r2", &format!("{RANCHER}/c-bbbbb"), rancher_user("second")),
+        ("viewer", "https://eks.test", eks_user("other")),
+    ]);
+    let run = world
+        .kubecred("export argocd --all --pod-identity --include-secrets")
+        .run();
+    assert_eq!(run.code, Some(3));
+    assert_eq!(
+        names(&run),
+        ["cluster-admin", "cluster-r1", "rancher-token-127-0-0-1-9"]
+    );
+    run.says(&[
+        "left out kind: ",
+        "left out r2: its key differs",
+        "left out viewer: admin has",
+    ]);
+    assert!(!run.stderr.contains("marker-") && !run.stdout.contains("marker-second"));
+    for line in ["--context admin argocd --all", "argocd --all --name one"] {
+        world
+            .kubecred("export")
+            .line(line)
+            .run()
+            .fails(2, &["cannot be used with"]);
+    }
+}
+
+#[test]
+fn a_name_labels_and_the_config_stay_text_and_the_config_has_lines() {
+    let odd = "a\u{85}\u{2028}é😀 #b";
+    let mut user = plugin("kubecred", &["aks", "--login", "spn", "--client-id", "app"]);
+    user["exec"]["env"] = json!([{"name": "AZURE_CLIENT_SECRET", "value": "ODD"}]);
+    let world = with_contexts(&[("it", "https://aks.test", user)]);
+    let escaped = r"a\u0085\u2028é😀 #b";
+    world.write(
+        ".kube/config",
+        world.read(".kube/config").replace("ODD", escaped),
+    );
+    let export = world.kubecred("export argocd --include-secrets");
+    let labelled = export
+        .clone()
+        .line("--label example.com/on=yes --label tier=1 --label spare=");
+    let run = labelled.args(["--name", "Prod: EU"]).run();
+    assert!(
+        run.ok()
+            .contains("  config: |\n    {\n      \"execProviderConfig\": {\n")
+    );
+
+    let secret = &documents(&run)[0];
+    assert_eq!(secret["stringData"]["name"], "Prod: EU");
+    assert!(names(&run)[0].starts_with("cluster-prod-eu-"));
+    let labels = json!({"argocd.argoproj.io/secret-type": "cluster", "example.com/on": "yes", "tier": "1", "spare": ""});
+    assert_eq!(secret["metadata"]["labels"], labels);
+    let config: Value =
+        serde_json::from_str(secret["stringData"]["config"].as_str().unwrap()).unwrap();
+    assert_eq!(
+        config["execProviderConfig"]["env"]["AZURE_CLIENT_SECRET"],
+        odd
+    );
+
+    let too_long = format!("a={}", "b".repeat(64));
+    for label in [
+        "env",
+        "=a",
+        "a=b c",
+        "a/b/c=d",
+        "Example.com/a=b",
+        "a=-",
+        &too_long,
+        "argocd.argoproj.io/secret-type=repository",
+    ] {
+        export
+            .clone()
+            .args(["--label", label])
+            .run()
+            .fails(2, &["--label"]);
+    }
+}
