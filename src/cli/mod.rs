@@ -116,10 +116,10 @@ pub(crate) fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
 
 /// Runs a command that belongs to no platform.
 fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
-    let definition = definition();
+    let mut definition = definition();
     refuse_another_tools_command(&definition, args)?;
     usage::refuse_empty_values(args)?;
-    let Cli { command } = match command_line::parse(definition, args)? {
+    let Cli { command } = match command_line::parse(&mut definition, args)? {
         Parsed::Matches(matches) => command_line::typed(matches)?,
         Parsed::Text(text) => return output::print(&text).map(|()| ExitCode::SUCCESS),
     };

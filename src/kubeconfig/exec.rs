@@ -33,15 +33,15 @@ pub(crate) enum InteractiveMode {
 }
 
 impl Exec {
-    pub(super) fn read(node: &Node, file: &Path) -> Option<Self> {
-        let json = Some(node.to_json()).filter(Value::is_object)?;
-        let text = |key| text_in(&json, key).map(str::to_owned);
+    pub(super) fn read(node: &Node, json: &Value, file: &Path) -> Option<Self> {
+        json.as_object()?;
+        let text = |key| text_in(json, key).map(str::to_owned);
         let command = text("command").unwrap_or_default();
         Some(Self {
             api_version: text("apiVersion"),
             resolved_command: resolve(&command, file),
             command,
-            stanza: Stanza::read(&json),
+            stanza: Stanza::read(json),
             install_hint: text("installHint"),
             interactive_mode: text("interactiveMode").map(|mode| match mode.as_str() {
                 "Never" => InteractiveMode::Never,
@@ -49,8 +49,8 @@ impl Exec {
                 "Always" => InteractiveMode::Always,
                 _ => InteractiveMode::Invalid(mode),
             }),
-            provides_cluster_info: is_on(&json, "provideClusterInfo"),
-            is_well_typed: is_well_typed(node, &json),
+            provides_cluster_info: is_on(json, "provideClusterInfo"),
+            is_well_typed: is_well_typed(node, json),
         })
     }
 

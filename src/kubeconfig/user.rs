@@ -76,7 +76,8 @@ impl User {
                 name: text_in(provider, "name").unwrap_or_default().to_owned(),
                 config: provider.get("config").cloned().unwrap_or_default(),
             }),
-            exec: node.get("exec").and_then(|exec| Exec::read(exec, file)),
+            exec: (node.get("exec").zip(json.get("exec")))
+                .and_then(|(node, json)| Exec::read(node, json, file)),
             impersonation: impersonation(&json),
             written: json,
         }

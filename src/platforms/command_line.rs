@@ -1,5 +1,9 @@
 //! Telling whose command line this is, and parsing it. Nothing behind the parser sees arguments.
 
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Command, Parser};
 use kubecred_core::{Error, Result};
@@ -32,7 +36,7 @@ pub(crate) enum Parsed {
     Text(String),
 }
 
-pub(crate) fn parse(mut definition: Command, args: &[String]) -> Result<Parsed> {
+pub(crate) fn parse(definition: &mut Command, args: &[String]) -> Result<Parsed> {
     let line = ["kubecred"]
         .into_iter()
         .chain(args.iter().map(String::as_str));
@@ -42,9 +46,22 @@ pub(crate) fn parse(mut definition: Command, args: &[String]) -> Result<Parsed> 
             ErrorKind::DisplayHelp | ErrorKind::DisplayVersion => {
                 Ok(Parsed::Text(error.render().to_string()))
             }
-            _ => Err(usage::explain(&error, &definition, args)),
+            _ => Err(usage::explain(&error, definition, args)),
         },
     }
+}
+
+/// Builds the definition of `P` only once, since `status` parses the arguments of every context.
+fn parse_as<P: 'static>(define: fn() -> Command, args: &[String]) -> Result<Parsed> {
+    thread_local! {
+        static BUILT: RefCell<BTreeMap<TypeId, Box<Command>>> = const { RefCell::new(BTreeMap::new()) };
+    }
+    // It is taken out meanwhile, so a flag's parser may parse too.
+    let built = BUILT.with_borrow_mut(|all| all.remove(&TypeId::of::<P>()));
+    let mut definition = built.unwrap_or_else(|| define().into());
+    let parsed = parse(&mut definition, args);
+    BUILT.with_borrow_mut(|all| all.insert(TypeId::of::<P>(), definition));
+    parsed
 }
 
 /// `kubecred`, with no subcommand yet.
@@ -53,12 +70,12 @@ pub(crate) fn root() -> Command {
 }
 
 /// Parses a platform's own command. It builds no other command's flags, which saves start-up time.
-pub(crate) fn parse_native<P: Parser>(
+pub(crate) fn parse_native<P: Parser + 'static>(
     args: &[String],
     then: impl FnOnce(P) -> Result<Invocation>,
 ) -> Result<Invocation> {
     usage::refuse_empty_values(args)?;
-    match parse(root().subcommand(P::command()), args)? {
+    match parse_as::<P>(|| root().subcommand(P::command()), args)? {
         Parsed::Matches(mut matches) => {
             let (_, own) = matches.remove_subcommand().unwrap_or_default();
             then(typed(own)?)
@@ -68,11 +85,11 @@ pub(crate) fn parse_native<P: Parser>(
 }
 
 /// Parses a command line that was written for another tool.
-pub(crate) fn parse_dialect<P: Parser>(
+pub(crate) fn parse_dialect<P: Parser + 'static>(
     args: &[String],
     then: impl FnOnce(P) -> Result<Invocation>,
 ) -> Result<Invocation> {
-    match parse(P::command(), args)? {
+    match parse_as::<P>(P::command, args)? {
         Parsed::Matches(matches) => then(typed(matches)?),
         Parsed::Text(text) => Ok(Invocation::Print(text)),
     }
@@ -94,7 +111,7 @@ pub(crate) fn as_in_go(arg: clap::Arg) -> clap::Arg {
     if arg.is_positional() {
         return arg;
     }
-    if arg.get_value_parser().type_id() != std::any::TypeId::of::<bool>() {
+    if arg.get_value_parser().type_id() != TypeId::of::<bool>() {
         return arg.allow_hyphen_values(true);
     }
     arg.num_args(0..=1)

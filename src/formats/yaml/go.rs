@@ -29,8 +29,10 @@ const BOOLEANS: [&str; 22] = [
 
 fn is_a_number(text: &str) -> bool {
     let is_a_float = |text: &str| text.parse().is_ok_and(f64::is_finite);
-    if !text.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c)) {
-        return text.starts_with('.') && (is_a_float(text) || is_not_finite(text));
+    match text.as_bytes() {
+        [b'0'..=b'9', ..] | [b'+' | b'-', b'0'..=b'9' | b'.' | b'_', ..] => {}
+        [b'.', ..] => return is_a_float(text) || is_not_finite(text),
+        _ => return false,
     }
     let text = text.replace('_', "").to_ascii_lowercase();
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub(crate) struct Node {
     /// In bytes, with its anchor and tag.
@@ -128,16 +128,19 @@ impl Node {
     /// Each key, with what [`Self::get`] finds for it.
     pub(crate) fn fields(&self) -> BTreeMap<&str, &Self> {
         let mut fields = BTreeMap::new();
-        self.add_fields_to(&mut fields);
+        self.for_each_field(&mut |key, value| {
+            fields.insert(key, value);
+        });
         fields
     }
 
-    fn add_fields_to<'a>(&'a self, fields: &mut BTreeMap<&'a str, &'a Self>) {
+    /// Of several values for one key, the one that counts comes last.
+    fn for_each_field<'a>(&'a self, visit: &mut dyn FnMut(&'a str, &'a Self)) {
         for [key, value] in self.entries() {
             if key.is_merge_key() {
-                (value.merged().iter().rev()).for_each(|it| it.add_fields_to(fields));
+                (value.merged().iter().rev()).for_each(|it| it.for_each_field(visit));
             } else if let Some(name) = key.text() {
-                fields.insert(name, value);
+                visit(name, value);
             }
         }
     }
@@ -162,9 +165,11 @@ impl Node {
                 text => text.into(),
             },
             Kind::Sequence { items, .. } => items.iter().map(|item| item.to_json()).collect(),
-            Kind::Mapping { .. } => (self.fields().into_iter())
-                .map(|(key, value)| (key, value.to_json()))
-                .collect(),
+            Kind::Mapping { .. } => {
+                let mut map = Map::new();
+                self.for_each_field(&mut |key, it| drop(map.insert(key.to_owned(), it.to_json())));
+                map.into()
+            }
             Kind::Alias(target) => target.to_json(),
         }
     }

@@ -138,7 +138,7 @@ fn parse(env: &Env, args: &[String]) -> Result<Invocation> {
 
 /// What the plugin's arguments ask for.
 pub(super) fn request_in(args: &[String]) -> Result<Gke> {
-    match command_line::parse(Args::command(), args)? {
+    match command_line::parse(&mut Args::command(), args)? {
         Parsed::Matches(matches) => command_line::typed::<Args>(matches)?.into_request(),
         Parsed::Text(_) => Err(Error::usage(
             "they ask for no token",
