@@ -1,8 +1,11 @@
-//! What doctor asks a platform about its cloud's Terraform provider and resources.
+//! What doctor and export ask a platform about its cloud's Terraform provider and resources.
 
 use crate::formats::terraform::{Field, Object, Reference, Scope};
 
 pub(crate) trait Resources {
+    /// The types that stand for a cluster, for an export to refer to.
+    fn clusters(&self) -> &'static [ClusterResource];
+
     /// What an attribute holds, if it is one of this cloud's.
     fn content_of(&self, _scope: &Scope, _reference: &Reference) -> Option<Content> {
         None
@@ -16,6 +19,16 @@ pub(crate) trait Resources {
     fn cloud_provider(&self) -> Option<&'static CloudProvider> {
         None
     }
+}
+
+pub(crate) struct ClusterResource {
+    /// Like `aws_eks_cluster`. The resource and the data source have the same attributes.
+    pub(crate) kind: &'static str,
+    /// The expression for the API server's URL, from the resource's address and the context's
+    /// server. `None` if the resource does not tell a server of that kind.
+    pub(crate) host: fn(&str, &str) -> Option<String>,
+    /// The attribute that has the CA in base64. `None` if the CA is not the cluster's own.
+    pub(crate) authority: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

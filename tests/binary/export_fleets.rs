@@ -158,3 +158,39 @@ fn a_name_labels_and_the_config_stay_text_and_the_config_has_lines() {
             .fails(2, &["--label"]);
     }
 }
+
+#[test]
+#[rustfmt::skip]
+fn from_refers_to_each_clouds_own_attributes() {
+    let world = with_contexts(&[
+        ("aks", "https://aks.test", plugin("kubecred", &["aks"])),
+        ("eks", "https://eks.test", eks_user("one")),
+        ("gke", "https://gke.test", plugin("kubecred", &["gke"])),
+        ("rancher", &format!("{RANCHER}/c-aaaaa"), rancher_user("key")),
+    ]);
+    let export = |context: &str, address: &str| world.kubecred("export terraform").args(["--context", context, "--from", address]).run();
+    for (context, address, host, authority) in [
+        ("eks", "aws_eks_cluster.it", "IT.endpoint", "base64decode(IT.certificate_authority[0].data)"),
+        ("aks", "data.azurerm_kubernetes_cluster.it[0]", "IT.kube_config[0].host", "base64decode(IT.kube_config[0].cluster_ca_certificate)"),
+        ("gke", r#"google_container_cluster.it["eu.1"]"#, r#""https://${IT.endpoint}""#, "base64decode(IT.master_auth[0].cluster_ca_certificate)"),
+        ("rancher", "rancher2_cluster_v2.it", r#""https://127.0.0.1:9/k8s/clusters/${IT.cluster_v1_id}""#, "\"kubecred\""),
+    ] {
+        let run = export(context, address);
+        for expression in [host, authority] {
+            // Once for each of the two providers.
+            assert_eq!(run.ok().matches(&format!("= {}\n", expression.replace("IT", address))).count(), 2, "{run:#?}");
+        }
+        assert!(!run.ok().contains(".test"));
+        hcl::parse(run.ok()).unwrap();
+    }
+    for (address, words) in [
+        ("azurerm_kubernetes_cluster.it", "tokens are for eks"),
+        ("module.eks", "names a module"),
+        ("data.aws_eks_cluster_auth.it", "not the address of a cluster"),
+        ("aws_eks_cluster", "TYPE.NAME"),
+        ("aws_eks_cluster.it.endpoint", "TYPE.NAME"),
+        (r#"aws_eks_cluster.it["${file("a")}"]"#, "TYPE.NAME"),
+    ] {
+        export("eks", address).fails(2, &[words]);
+    }
+}

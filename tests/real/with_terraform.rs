@@ -1,7 +1,9 @@
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use kubecred_lab::cluster::Cluster;
-use kubecred_lab::{Cmd, World, programs};
+use kubecred_lab::{Cmd, World, aws, programs};
 
-use crate::{routes, world};
+use crate::{exec_user, routes, world, write_kubeconfig};
 
 /// `terraform apply`, in a new folder that holds `configuration`.
 pub(crate) fn apply(world: &World, folder: &str, configuration: &str) -> Cmd {
@@ -47,4 +49,31 @@ fn terraform_creates_a_namespace_through_each_provider() {
             .ok();
         assert!(Cluster::shared().has_namespace(&name));
     }
+}
+
+#[test]
+#[ignore = "needs Terraform and an API server"]
+fn an_export_gets_its_host_and_ca_from_a_data_source() {
+    let world = world();
+    let cluster = Cluster::shared();
+    world
+        .sts
+        .set_cluster(&cluster.url, &STANDARD.encode(cluster.ca.pem()));
+    let user = exec_user("eks --cluster-name lab --region eu-west-1");
+    write_kubeconfig(&world, "https://outdated.test", user);
+    let export = world.kubecred("export terraform --provider kubernetes");
+    let export = export.line("--from data.aws_eks_cluster.this").run();
+    let source = r#"provider "aws" {
+                      region                      = "eu-west-1"
+                      skip_credentials_validation = true
+                      skip_metadata_api_check     = true
+                      skip_requesting_account_id  = true
+                    }
+                    data "aws_eks_cluster" "this" { name = "lab" }
+                    "#;
+    let configuration = [source, export.ok(), &namespace("from-a-data-source")].concat();
+    let terraform = apply(&world, "tf", &configuration);
+    terraform.envs(aws::user("alice").variables()).run().ok();
+    assert!(cluster.has_namespace("from-a-data-source"));
+    world.kubecred("doctor --terraform tf").report().finds(&[]);
 }

@@ -5,6 +5,7 @@ mod argocd_all;
 mod consul;
 mod label;
 mod redact;
+mod resource_address;
 mod terraform;
 
 use std::collections::HashMap;

@@ -7,10 +7,12 @@ use kubecred_core::{Context, Error, Result};
 
 use super::Subject;
 use super::redact::{Part, Redacted};
+use super::resource_address::{ResourceAddress, is_a_name};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::output;
 use crate::formats::terraform::{block, quote};
-use crate::kubeconfig::{Exec, program};
+use crate::kubeconfig::{Exec, Stanza, program};
+use crate::platforms::{Platform, Plugin};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -25,6 +27,10 @@ pub(super) struct Options {
     /// An alias for each provider, to configure several clusters
     #[arg(long, value_name = "NAME", value_parser = parse_alias)]
     alias: Option<String>,
+
+    /// Refer to this resource or data source for the host and the CA, like aws_eks_cluster.this
+    #[arg(long, value_name = "ADDRESS")]
+    from: Option<ResourceAddress>,
 
     /// Also copy secrets that the kubeconfig's stanza holds
     #[arg(long)]
@@ -45,28 +51,11 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
         prefix: options.alias.as_deref().unwrap_or("kubecred"),
         declared: BTreeMap::new(),
     };
-    let exec = exec_settings(cx, subject, options.include_secrets, &mut variables)?;
-    let optional = |name, value: Option<&str>| value.map(|value| (name, quote(value)));
-    let mut connection = vec![("host", quote(subject.server))];
-    connection.extend(optional(
-        "cluster_ca_certificate",
-        subject.authority.as_deref(),
-    ));
-    connection.extend(optional(
-        "tls_server_name",
-        subject.cluster.tls_server_name.as_deref(),
-    ));
-    connection.extend(optional(
-        "proxy_url",
-        subject.proxy_url(options.include_secrets),
-    ));
-    connection.extend(
-        subject
-            .cluster
-            .is_insecure
-            .then(|| ("insecure", "true".to_owned())),
-    );
-
+    let Plugin {
+        platform, stanza, ..
+    } = subject.plugin(cx)?;
+    let connection = connection_settings(subject, platform, options)?;
+    let exec = exec_settings(cx, subject, stanza, options.include_secrets, &mut variables)?;
     let own = Attributes::from_iter(optional("alias", options.alias.as_deref()));
     let blocks = Provider::value_variants()
         .iter()
@@ -108,6 +97,35 @@ pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Resu
     Ok(blocks.join("\n"))
 }
 
+fn optional(name: &'static str, text: Option<&str>) -> Option<(&'static str, String)> {
+    text.map(|text| (name, quote(text)))
+}
+
+fn connection_settings(
+    subject: &Subject,
+    platform: &dyn Platform,
+    options: &Options,
+) -> Result<Attributes> {
+    let (host, own_authority) = match &options.from {
+        Some(address) => (address.host(platform, subject.server)?, address.authority()),
+        None => (quote(subject.server), None),
+    };
+    // client-go refuses to skip verification beside a CA.
+    let is_insecure = subject.cluster.is_insecure && own_authority.is_none();
+    let authority = own_authority.or(subject.authority.as_deref().map(quote));
+    let settings = [
+        Some(("host", host)),
+        authority.map(|it| ("cluster_ca_certificate", it)),
+        optional(
+            "tls_server_name",
+            subject.cluster.tls_server_name.as_deref(),
+        ),
+        optional("proxy_url", subject.proxy_url(options.include_secrets)),
+        is_insecure.then(|| ("insecure", "true".to_owned())),
+    ];
+    Ok(settings.into_iter().flatten().collect())
+}
+
 /// Says what could keep the exported wrapper from running `command`.
 fn remark_on_wrapper(cx: &Context, exec: &Exec, command: &str) {
     let name = program::name_of(&exec.command);
@@ -129,10 +147,10 @@ fn remark_on_wrapper(cx: &Context, exec: &Exec, command: &str) {
 fn exec_settings(
     cx: &Context,
     subject: &Subject,
+    stanza: Stanza,
     include_secrets: bool,
     variables: &mut Variables,
 ) -> Result<Attributes> {
-    let stanza = subject.plugin(cx)?.stanza;
     // A path would not hold on another computer, but Krew's name for it may.
     let mut command = program::own_command(cx.env)?;
     if !program::is_bare(&command) {
@@ -217,11 +235,7 @@ impl Variables<'_> {
 }
 
 fn parse_alias(text: &str) -> Result<String> {
-    let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    is_name.then(|| text.to_owned()).ok_or_else(|| {
+    is_a_name(text).then(|| text.to_owned()).ok_or_else(|| {
         Error::usage(
             "--alias is not a Terraform name",
             "use letters, digits, _ and -, and start with a letter",

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::formats::terraform::{Reference, Scope};
 use crate::platforms::terraform::{
-    CloudProvider, Content, IdentitySetting, Resources, provider_settings,
+    CloudProvider, ClusterResource, Content, IdentitySetting, Resources, provider_settings,
 };
 
 static AZURERM: CloudProvider = CloudProvider {
@@ -26,6 +26,14 @@ static AZURERM: CloudProvider = CloudProvider {
 pub(super) struct AksResources;
 
 impl Resources for AksResources {
+    fn clusters(&self) -> &'static [ClusterResource] {
+        &[ClusterResource {
+            kind: "azurerm_kubernetes_cluster",
+            host: |address, _| Some(format!("{address}.kube_config[0].host")),
+            authority: Some("kube_config[0].cluster_ca_certificate"),
+        }]
+    }
+
     fn content_of(&self, scope: &Scope, reference: &Reference) -> Option<Content> {
         let (is_admin, name) = if reference.kind() == "azurerm_kubernetes_cluster" {
             match reference.path.split_once('.')? {

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::formats::terraform::{Reference, Scope};
 use crate::platforms::terraform::{
-    CloudProvider, Content, IdentitySetting, Resources, flag_value, provider_settings,
+    CloudProvider, ClusterResource, Content, IdentitySetting, Resources, flag_value,
+    provider_settings,
 };
 
 const TOKEN_SOURCE: &str = "aws_eks_cluster_auth";
@@ -49,6 +50,14 @@ static AWS: CloudProvider = CloudProvider {
 pub(super) struct EksResources;
 
 impl Resources for EksResources {
+    fn clusters(&self) -> &'static [ClusterResource] {
+        &[ClusterResource {
+            kind: "aws_eks_cluster",
+            host: |address, _| Some(format!("{address}.endpoint")),
+            authority: Some("certificate_authority[0].data"),
+        }]
+    }
+
     fn content_of(&self, _: &Scope, reference: &Reference) -> Option<Content> {
         match (reference.kind(), reference.path.as_str()) {
             ("aws_eks_cluster", "certificate_authority.data") => Some(Content::Base64),

@@ -2,7 +2,7 @@
 
 use crate::formats::terraform::{Reference, Scope, Value};
 use crate::platforms::terraform::{
-    CloudProvider, Content, IdentitySetting, Resources, provider_settings,
+    CloudProvider, ClusterResource, Content, IdentitySetting, Resources, provider_settings,
 };
 
 const TOKEN_SOURCE: &str = "google_client_config";
@@ -47,6 +47,14 @@ static GOOGLE: CloudProvider = CloudProvider {
 pub(super) struct GkeResources;
 
 impl Resources for GkeResources {
+    fn clusters(&self) -> &'static [ClusterResource] {
+        &[ClusterResource {
+            kind: "google_container_cluster",
+            host: |address, _| Some(format!("\"https://${{{address}.endpoint}}\"")),
+            authority: Some("master_auth[0].cluster_ca_certificate"),
+        }]
+    }
+
     fn content_of(&self, scope: &Scope, reference: &Reference) -> Option<Content> {
         match (reference.kind(), reference.path.as_str()) {
             (TOKEN_SOURCE | "google_service_account_access_token", "access_token") => {

@@ -64,6 +64,7 @@ impl Sts {
             "arn": format!("arn:aws:eks:eu-west-1:{ACCOUNT}:cluster/{}", super::CLUSTER),
             "status": "ACTIVE",
             "endpoint": endpoint,
+            "createdAt": 1_700_000_000,
             "certificateAuthority": {"data": ca_base64},
         }});
     }
