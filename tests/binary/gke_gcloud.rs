@@ -58,6 +58,41 @@ fn a_hit_does_not_start_gcloud_and_each_local_change_is_a_miss() {
 }
 
 #[test]
+fn an_accounts_saved_credential_counts_and_not_the_database_that_gcloud_rewrites() {
+    let (world, command) = signed_in();
+    let saved = ".config/gcloud/legacy_credentials/ada@lab.test/adc.json";
+    let database = ".config/gcloud/credentials.db";
+    for sign_in in ["first", "second"] {
+        world.write(saved, sign_in);
+        assert_eq!(runs(&world, &command), 1);
+    }
+    world.write(database, "rewritten");
+    assert_eq!(runs(&world, &command), 0);
+    std::fs::remove_file(world.path(database)).unwrap();
+    assert_eq!(runs(&world, &command), 1);
+    world.write(database, "revoked");
+    std::fs::remove_file(world.path(saved)).unwrap();
+    assert_eq!(runs(&world, &command), 1);
+}
+
+#[test]
+fn a_credential_that_is_saved_under_another_name_is_refused() {
+    let (world, command) = signed_in();
+    let (google, ci) = (&world.google, service_account("ci"));
+    for (account, saved) in [
+        ("ada@lab.test", google.key("ci")),
+        (&ci, google.person("ada")),
+    ] {
+        let path = format!(".config/gcloud/legacy_credentials/{account}/adc.json");
+        world.write(&path, saved.to_string());
+        let command = command.clone().args(["--account", account]);
+        command
+            .run()
+            .fails(3, &["another identity's credential", "gcloud auth"]);
+    }
+}
+
+#[test]
 fn flags_reach_gcloud_in_either_spelling() {
     let (world, _) = signed_in();
     let target = service_account("deployer");
@@ -78,9 +113,9 @@ fn flags_reach_gcloud_in_either_spelling() {
     assert_eq!(
         world.read("gcloud.log"),
         format!(
-            "config config-helper --format=json --min-expiry=20m --account=bob@lab.test \
+            "config config-helper --min-expiry=20m --format=json --account=bob@lab.test \
              --impersonate-service-account={target}\n\
-             config config-helper --format=json --force-auth-refresh --project=p\n"
+             config config-helper --force-auth-refresh --format=json --project=p\n"
         )
     );
     let edge = world.kubecred("gke --use_edge_cloud --project p --location l --cluster c");

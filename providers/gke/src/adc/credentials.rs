@@ -50,7 +50,7 @@ impl Credentials {
         matches!(self.root(), Self::Key(_))
     }
 
-    pub(super) fn is_a_persons(&self) -> bool {
+    pub(crate) fn is_a_persons(&self) -> bool {
         matches!(self.root(), Self::User(_))
     }
 

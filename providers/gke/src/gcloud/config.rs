@@ -14,7 +14,7 @@ const FILE_LIMIT: u64 = 4 << 20;
 const WHAT: &str = "gcloud's file";
 
 /// The properties that choose the identity. An empty one is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone)]
 pub(crate) struct Properties {
     pub(super) access_token_file: Option<String>,
     pub(super) credential_file_override: Option<String>,
@@ -97,21 +97,17 @@ impl Config {
         noted.is_ok_and(|text| text.as_deref() == Some("True"))
     }
 
-    /// Adds everything local that can choose gcloud's account, or end its sign-in.
-    pub(super) fn add_to(&self, cx: &Context, key: KeyBuilder) -> Result<KeyBuilder> {
+    /// Adds everything local that can choose gcloud's account.
+    pub(super) fn add_to(&self, cx: &Context, key: KeyBuilder) -> KeyBuilder {
         let variables = cx.env.starting_with("CLOUDSDK_").into_iter();
         let key = variables.fold(key, |key, (name, value)| {
             key.with("variable", name.as_encoded_bytes())
                 .with("value", value.as_encoded_bytes())
         });
         let key = (self.files.iter()).fold(key, |key, text| key.with("properties", text));
-        let accounts = self.directory.join("credentials.db");
-        let accounts = cx.read_bytes_if_present(WHAT, &accounts, FILE_LIMIT)?;
         let program = self.program.as_deref();
-        Ok(key
-            .with("directory", self.directory.as_os_str().as_encoded_bytes())
+        key.with("directory", self.directory.as_os_str().as_encoded_bytes())
             .with("configuration", &self.name)
-            .with_optional("accounts", accounts)
             .with_optional(
                 "program",
                 program.map(|it| it.as_os_str().as_encoded_bytes()),
@@ -122,7 +118,30 @@ impl Config {
             .with_optional(
                 "sentinel",
                 modified(&self.directory.join("config_sentinel")),
-            ))
+            )
+    }
+
+    /// The copy of an account's credential that gcloud writes at each sign-in, and removes when the
+    /// account is revoked.
+    pub(super) fn saved_credential(&self, account: &str) -> PathBuf {
+        let folder = format!("legacy_credentials/{}", account.replace(':', ""));
+        self.directory.join(folder).join("adc.json")
+    }
+
+    /// Adds what changes when `account` signs in again or is revoked. Newer versions of gcloud
+    /// rewrite `credentials.db` for each token, so its contents count only where there is no copy.
+    pub(super) fn add_sign_in(
+        &self,
+        cx: &Context,
+        account: &str,
+        key: KeyBuilder,
+    ) -> Result<KeyBuilder> {
+        let database = self.directory.join("credentials.db");
+        let read = |path: &Path| cx.read_bytes_if_present(WHAT, path, FILE_LIMIT);
+        Ok(match read(&self.saved_credential(account))? {
+            Some(saved) if database.exists() => key.with("credential", saved),
+            _ => key.with_optional("database", read(&database)?),
+        })
     }
 }
 

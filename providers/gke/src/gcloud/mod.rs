@@ -8,7 +8,8 @@ use std::fmt;
 
 use kubecred_core::cache::{Fetched, Key, Reuse};
 use kubecred_core::{
-    Basis, Child, Context, Error, Identity, Inspection, Result, State, TerminalAccess, Token, host,
+    Basis, Child, Context, Error, ErrorKind, Identity, Inspection, Result, State, TerminalAccess,
+    Token, host,
 };
 
 use self::config::Properties;
@@ -16,7 +17,8 @@ pub(crate) use self::config::{Config, directory, usual_directory};
 pub(crate) use self::credential::Credential;
 use self::credential::TOKEN_VARIABLE;
 use self::output::Output;
-use crate::sign_in::{self, GcloudSignIn, Kind};
+use crate::adc::CredentialsFile;
+use crate::sign_in::{GcloudSignIn, Kind, is_a_service_account};
 use crate::{Account, Gke, PROVIDER, token};
 
 const PROGRAM: &str = if cfg!(windows) {
@@ -94,7 +96,8 @@ impl Gcloud {
             ..
         } = &self.request;
         let flags = [
-            account.as_ref().map(|it| format!("--account={it}")),
+            (account.as_ref().filter(|_| self.uses_an_account()))
+                .map(|it| format!("--account={it}")),
             (impersonation.as_ref()).map(|it| format!("--impersonate-service-account={it}")),
             project.as_ref().map(|it| format!("--project={it}")),
         ];
@@ -102,7 +105,11 @@ impl Gcloud {
     }
 
     fn key(&self, cx: &Context) -> Result<Key> {
-        let key = self.config.add_to(cx, Key::of(PROVIDER, "gcloud"))?;
+        let key = self.config.add_to(cx, Key::of(PROVIDER, "gcloud"));
+        let key = match &self.credential {
+            Some(Credential::Account(name)) => self.config.add_sign_in(cx, name, key)?,
+            _ => key,
+        };
         let key = (self.flags().iter()).fold(key, |key, flag| key.with("flag", flag));
         let key = (self.credential.iter()).fold(key, |key, it| it.add_to(key));
         let key = if self.credential.as_ref().is_some_and(Credential::is_visible) {
@@ -115,45 +122,93 @@ impl Gcloud {
         Ok(key.owned_by(Kind::Account.owner(account)))
     }
 
-    fn run(&self, cx: &Context) -> Result<Output> {
+    fn ask(&self, cx: &Context) -> Result<Output> {
         let renewal = if cx.cache.refresh {
             "--force-auth-refresh"
         } else {
             MIN_EXPIRY
         };
-        let words = ["config", "config-helper", "--format=json", renewal];
+        let helper = ["config", "config-helper", renewal];
+        if let Some(Credential::Account(name)) = &self.credential {
+            check_is_own(cx, &self.config, name)?;
+        }
+        let Some(Credential::File(..)) = self.credential else {
+            return output::of_config_helper(cx, self.run(cx, &helper)?);
+        };
+        // Newer versions of config-helper save the file's credential over the active account's.
+        // With no account they fail instead, and another command gives the token, but no expiry.
+        let cx = &Context {
+            env: &cx.env.with("CLOUDSDK_CORE_ACCOUNT", ""),
+            ..cx.clone()
+        };
+        match self.run(cx, &helper) {
+            Err(error) if error.kind() == ErrorKind::Unusable => {
+                output::of_print_access_token(cx, self.run(cx, &["auth", "print-access-token"])?)
+            }
+            printed => output::of_config_helper(cx, printed?),
+        }
+    }
+
+    fn run(&self, cx: &Context, command: &[&str]) -> Result<Vec<u8>> {
+        let words = command.iter().chain(&["--format=json"]);
         let output = cx.run(&Child {
             name: "gcloud",
             program: PROGRAM.into(),
-            args: [words.map(str::to_owned).into(), self.flags()].concat(),
+            args: words
+                .map(|it| (*it).to_owned())
+                .chain(self.flags())
+                .collect(),
             install_hint: "install the Google Cloud CLI and put it on PATH, or use --login adc",
             terminal: TerminalAccess::Unused,
         })?;
-        if !output.status.success() {
-            let name = self.credential.as_ref().and_then(Credential::name);
-            let sign_in =
-                (self.sign_in(cx)).filter(|_| !name.is_some_and(sign_in::is_a_service_account));
-            let error = output::failure(&output.stderr, sign_in.map(|it| it.login_hint()));
-            return Err(match &self.credential {
-                Some(Credential::TokenFile(token)) => error.masking(token),
-                _ => error,
-            });
+        if output.status.success() {
+            return Ok(output.stdout);
         }
-        output::parse(cx, output.stdout)
+        let hint = self.sign_in(cx).map(|it| it.login_hint());
+        let error = output::failure(&output.stderr, hint);
+        Err(match &self.credential {
+            Some(Credential::TokenFile(token)) => error.masking(token),
+            _ => error,
+        })
     }
 
     /// A wrapper script, or Windows' gcloud under WSL, can have settings that are not seen here.
     /// Returns whether gcloud used the expected ones, and fails if it overrode a flag.
     fn agrees_with(&self, used: &Properties) -> Result<bool> {
         let expected = self.properties();
-        let has_the_account = used.account == expected.account
-            && used.access_token_file == expected.access_token_file
-            && used.credential_file_override == expected.credential_file_override;
-        if let Some(account) = self.request.account.as_ref().filter(|_| !has_the_account) {
+        let has_the_credential = used.access_token_file == expected.access_token_file
+            && used.credential_file_override == expected.credential_file_override
+            && (used.account == expected.account || !self.uses_an_account());
+        if let Some(account) = (self.request.account.as_ref()).filter(|_| !has_the_credential) {
             return Err(overridden(account, &"another credential"));
         }
-        Ok(*used == expected)
+        Ok(has_the_credential
+            && used.impersonate_service_account == expected.impersonate_service_account)
     }
+
+    /// Whether no token or file comes before the account.
+    fn uses_an_account(&self) -> bool {
+        matches!(self.credential, None | Some(Credential::Account(_)))
+    }
+}
+
+/// Any other caller of config-helper may have saved a file's credential under this account's name.
+fn check_is_own(cx: &Context, config: &Config, account: &str) -> Result<()> {
+    let saved = CredentialsFile::read(cx, "gcloud's file", &config.saved_credential(account));
+    let Ok(saved) = saved.and_then(|file| file.credentials(cx)) else {
+        return Ok(());
+    };
+    let is_anothers = match saved.name() {
+        Some(name) => !name.eq_ignore_ascii_case(account),
+        None => saved.is_a_persons() && is_a_service_account(account),
+    };
+    if !is_anothers {
+        return Ok(());
+    }
+    Err(Error::unusable(
+        format!("gcloud has another identity's credential saved as {account}: {saved}"),
+        GcloudSignIn::of_account(cx, Some(account), State::Unknown).login_hint(),
+    ))
 }
 
 fn overridden(account: &Account, by: &dyn fmt::Display) -> Error {
@@ -172,7 +227,7 @@ impl Identity for Gcloud {
         }
         let key = self.key(cx)?;
         let token = cx.cached_token(&key, |cx| {
-            let Output { token, properties } = self.run(cx)?;
+            let Output { token, properties } = self.ask(cx)?;
             let agrees = properties.map_or(Ok(true), |used| self.agrees_with(&used))?;
             let afterwards = Config::read(cx)
                 .and_then(|config| Self::resolve(cx, self.request.clone(), config)?.key(cx));

@@ -1,7 +1,8 @@
-//! What `gcloud config config-helper` prints, when it works and when it fails.
+//! What gcloud prints, when it works and when it fails.
 
 use kubecred_core::{Context, Error, ErrorKind, Result, Secret, Timestamp, Token, text};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::config::Properties;
@@ -45,16 +46,33 @@ pub(super) struct Output {
     pub(super) properties: Option<Properties>,
 }
 
-pub(super) fn parse(cx: &Context, stdout: Vec<u8>) -> Result<Output> {
-    let unusable = |problem: &str| {
-        let message = format!("the output of gcloud is not usable: {problem}");
-        Error::unusable(message, DEBUG_HINT)
-    };
+fn unusable(problem: &str) -> Error {
+    let message = format!("the output of gcloud is not usable: {problem}");
+    Error::unusable(message, DEBUG_HINT)
+}
+
+fn parse<T: DeserializeOwned>(stdout: Vec<u8>) -> Result<T> {
     let json = text::decode(stdout).ok_or_else(|| unusable("it is not text"))?;
+    text::parse_json(json.as_bytes()).map_err(|problem| unusable(&problem))
+}
+
+pub(super) fn of_print_access_token(cx: &Context, stdout: Vec<u8>) -> Result<Output> {
+    #[derive(Deserialize)]
+    struct Printed {
+        token: Secret,
+    }
+    let Printed { token } = parse(stdout)?;
+    Ok(Output {
+        token: token::usable(token, None, cx.now()).map_err(unusable)?,
+        properties: None,
+    })
+}
+
+pub(super) fn of_config_helper(cx: &Context, stdout: Vec<u8>) -> Result<Output> {
     let Json {
         credential,
         configuration,
-    } = text::parse_json(json.as_bytes()).map_err(|problem| unusable(&problem))?;
+    } = parse(stdout)?;
     let used = configuration.get("properties");
     let property = |pointer| {
         let value = used?.pointer(pointer)?.as_str()?;
@@ -78,7 +96,7 @@ pub(super) fn parse(cx: &Context, stdout: Vec<u8>) -> Result<Output> {
     })
 }
 
-/// `login_hint` is `None` if no person's sign-in would mend the credential.
+/// `login_hint` is `None` if gcloud uses a token or a file, which no sign-in would mend.
 pub(super) fn failure(stderr: &str, login_hint: Option<String>) -> Error {
     let mut lines = stderr.lines().map(str::trim).filter(|it| !it.is_empty());
     let said = (lines.clone().find_map(|it| it.strip_prefix("ERROR: ")))
