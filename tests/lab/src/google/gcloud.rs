@@ -67,6 +67,6 @@ impl World {
 
     /// How often gcloud was asked for a token.
     pub fn gcloud_token_runs(&self) -> usize {
-        self.read("gcloud.log").matches("config-helper").count()
+        self.read("gcloud.log").matches("--format=json").count()
     }
 }

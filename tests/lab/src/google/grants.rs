@@ -118,7 +118,8 @@ fn id_token(account: &str) -> String {
 
 /// Anyone may impersonate any service account whose name does not start with `forbidden`.
 pub(super) fn impersonate(request: &Request, call: &str) -> Response {
-    let Ok(caller) = Holder::of(request.bearer().unwrap_or_default()) else {
+    let scopes = [CLOUD_SCOPE, "https://www.googleapis.com/auth/iam"];
+    let Ok(caller) = Holder::of(request.bearer().unwrap_or_default(), &scopes) else {
         return api_error(
             401,
             "UNAUTHENTICATED",

@@ -38,7 +38,7 @@ struct Holder {
 }
 
 impl Holder {
-    fn of(token: &str) -> Result<Self, String> {
+    fn of(token: &str, any_of: &[&str]) -> Result<Self, String> {
         let token = token.strip_prefix(PREFIX).and_then(Jwt::parse);
         let token = token.filter(Jwt::is_ours).ok_or("not Google's")?;
         if !token.is_current() {
@@ -48,7 +48,7 @@ impl Holder {
             lineage: token.claims["lineage"].as_str().unwrap().to_owned(),
             scopes: serde_json::from_value(token.claims["scopes"].clone()).unwrap(),
         };
-        match holder.has(CLOUD_SCOPE) {
+        match any_of.iter().any(|scope| holder.has(scope)) {
             true => Ok(holder),
             false => Err("insufficient scopes".into()),
         }
@@ -65,7 +65,7 @@ impl Holder {
 
 /// The user name that GKE gives a token's holder. Without the email scope it is only a number.
 pub fn verify(token: &str) -> Result<String, String> {
-    let holder = Holder::of(token)?;
+    let holder = Holder::of(token, &[CLOUD_SCOPE])?;
     Ok(match holder.has(EMAIL_SCOPE) {
         true => holder.name().to_owned(),
         false => "108234567890123456789".to_owned(),
@@ -75,7 +75,7 @@ pub fn verify(token: &str) -> Result<String, String> {
 /// Who is behind a token that GKE would know by name, without domains: `ada > deployer`.
 #[track_caller]
 pub fn lineage_of(token: &str) -> String {
-    let holder = Holder::of(token).unwrap();
+    let holder = Holder::of(token, &[CLOUD_SCOPE]).unwrap();
     assert!(holder.has(EMAIL_SCOPE), "the token lacks the email scope");
     let names = holder.lineage.split(" > ");
     let names: Vec<_> = names.map(|it| it.split('@').next().unwrap()).collect();
