@@ -7,9 +7,10 @@ use std::rc::Rc;
 use kubecred_lab::azure::{AKS_SERVER, APP, SYSTEM_IDENTITY, TENANT};
 use kubecred_lab::cluster::{ADMIN_TOKEN, Cluster, kubeconfig};
 use kubecred_lab::pki::LAB_CA;
-use kubecred_lab::{Cmd, World, aws, azure};
+use kubecred_lab::{Cmd, World, aws, azure, google};
 use serde_json::{Value, json};
 
+use crate::gke;
 use crate::measure::{Figures, Subject, Upstream};
 
 const SYSTEM_BUNDLE: &str = "/etc/ssl/certs/ca-certificates.crt";
@@ -32,12 +33,12 @@ pub enum Target {
     Milliseconds(f64),
 }
 
-const WARM: [Target; 2] = [Target::TimesTheFloor(2.0), Target::MiB(8.0)];
+pub const WARM: [Target; 2] = [Target::TimesTheFloor(2.0), Target::MiB(8.0)];
 
 /// Sets a world up, and returns the kubecred command and the identity that it must give.
 pub type Scene = fn(&World) -> (Cmd, &'static str);
 
-pub const WARM_SCENES: [Scene; 10] = [
+pub const WARM_SCENES: [Scene; 12] = [
     crate::oidc::person,
     argo_role,
     eks_keys,
@@ -48,6 +49,8 @@ pub const WARM_SCENES: [Scene; 10] = [
     spn,
     msi,
     rancher,
+    gke::gcloud,
+    gke::key,
 ];
 
 pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
@@ -116,6 +119,8 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
             ours(crate::oidc::person, Warm),
             &WARM,
         ),
+        gke::gcloud_case(shipped),
+        gke::key_case(shipped),
         alone("Rancher, a stored key", ours(rancher, Warm), &WARM),
         against(
             "EKS with a role, cold",
@@ -182,7 +187,7 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
     ]
 }
 
-fn subject(name: &'static str, kubecred: &Path, scene: Scene, upstream: Upstream) -> Subject {
+pub fn subject(name: &'static str, kubecred: &Path, scene: Scene, upstream: Upstream) -> Subject {
     let world = Rc::new(World::new(kubecred));
     let (command, identity) = scene(&world);
     let inner = Rc::clone(&world);
@@ -197,6 +202,7 @@ fn subject(name: &'static str, kubecred: &Path, scene: Scene, upstream: Upstream
             _ if token.starts_with("k8s-aws") => {
                 aws::verify(token, aws::CLUSTER).ok().map(|it| it.lineage)
             }
+            _ if token.starts_with("ya29.") => Some(google::lineage_of(token)),
             _ if token.starts_with("token-") => inner.rancher.user_of(token),
             _ => azure::verify(token)
                 .ok()

@@ -9,6 +9,8 @@ mod discovery;
 #[cfg(unix)]
 mod fleet;
 #[cfg(unix)]
+mod gke;
+#[cfg(unix)]
 mod hot_code;
 #[cfg(unix)]
 mod measure;

@@ -103,9 +103,10 @@ impl Subject {
             world.managed_identity.count(),
             // Each renewal starts with this request.
             world.oidc.requests_to("/openid-configuration").len(),
+            world.google.count(),
             world.rancher.count(),
         ];
-        services.iter().sum::<usize>() + world.az_token_runs()
+        services.iter().sum::<usize>() + world.az_token_runs() + world.gcloud_token_runs()
     }
 
     fn take_a_turn(&mut self) {
