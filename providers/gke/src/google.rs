@@ -48,13 +48,21 @@ pub(crate) struct Refusal {
     /// Like `invalid_grant` or `PERMISSION_DENIED`.
     pub(crate) code: String,
     description: String,
+    /// Whether the API has not been turned on in a project.
+    pub(crate) is_service_disabled: bool,
 }
 
 impl Refusal {
-    fn read(reply: &Response) -> Option<Self> {
+    pub(crate) fn read(reply: &Response) -> Option<Self> {
         let json: Value = text::parse_json(reply.body()).ok()?;
         let text = |pointer| json.pointer(pointer)?.as_str().map(str::to_owned);
+        let details = json.pointer("/error/details").and_then(Value::as_array);
+        let mut reasons = details
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it.get("reason"));
         Some(Self {
+            is_service_disabled: reasons.any(|reason| reason == "SERVICE_DISABLED"),
             code: text("/error").or_else(|| text("/error/status"))?,
             description: (text("/error_description").or_else(|| text("/error/message")))
                 .unwrap_or_default(),

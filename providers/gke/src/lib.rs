@@ -4,6 +4,7 @@
 
 mod adc;
 mod auto;
+mod discovery;
 mod gcloud;
 mod google;
 mod names;
@@ -11,6 +12,7 @@ mod request;
 mod sign_in;
 mod token;
 
+pub use discovery::{Address, Connection, Pinned, search};
 pub use google::EMAIL_SCOPE;
 pub use names::{Account, Impersonation};
 pub use request::{Dialect, Gke, Mode};

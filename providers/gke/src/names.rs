@@ -27,6 +27,12 @@ impl Account {
     }
 }
 
+impl Impersonation {
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+}
+
 impl FromStr for Account {
     type Err = Error;
 

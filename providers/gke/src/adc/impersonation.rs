@@ -79,6 +79,13 @@ impl TokenRequest {
         &self.target
     }
 
+    pub(super) fn chain(&self) -> Impersonation {
+        Impersonation {
+            delegates: self.delegates.clone(),
+            target: self.target.clone(),
+        }
+    }
+
     pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {
         let key = key.with("impersonation", self.url.as_str());
         (self.delegates.iter()).fold(key, |key, it| key.with("delegate", it))

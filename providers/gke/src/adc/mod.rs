@@ -22,7 +22,7 @@ use self::impersonation::TokenRequest;
 use self::metadata::Metadata;
 pub(crate) use self::search::Found;
 use crate::sign_in::Kind;
-use crate::{Account, Dialect, Gke, Impersonation, PROVIDER};
+use crate::{Account, Dialect, Gke, Impersonation, Mode, PROVIDER, Pinned};
 
 pub(crate) const IMPERSONATION_VARIABLE: &str = "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT";
 
@@ -90,6 +90,29 @@ impl Adc {
         Inspection {
             identity: Some(self.to_string()),
             basis,
+        }
+    }
+
+    pub(crate) fn pinned(&self) -> Pinned {
+        let name = self.found.credentials.name();
+        let request = Gke {
+            account: name.and_then(|name| name.parse().ok()),
+            impersonation: self.impersonation.as_ref().map(TokenRequest::chain),
+            ..Gke::new(Mode::Adc(Dialect::Native))
+        };
+        Pinned {
+            request,
+            path_variables: self.found.path_variable().into_iter().collect(),
+        }
+    }
+
+    /// The project that Google's libraries have API calls count against. An impersonated service
+    /// account may not be allowed to use the caller's.
+    pub(crate) fn quota_project(&self, cx: &Context) -> Result<Option<String>> {
+        match cx.env.get("GOOGLE_CLOUD_QUOTA_PROJECT")? {
+            Some(project) => Ok(Some(project.to_owned())),
+            None if self.impersonation.is_some() => Ok(None),
+            None => self.found.quota_project(),
         }
     }
 

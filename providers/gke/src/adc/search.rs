@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::{Context, Error, Result, Secret, looks_like_a_path};
+use serde::Deserialize;
 
 use super::credentials::TOKEN_VARIABLE;
+use super::file::given;
 use super::metadata::Metadata;
 use super::{Credentials, CredentialsFile};
 use crate::sign_in::GcloudSignIn;
@@ -118,6 +120,27 @@ impl Found {
         let directory = directory.as_ref().map(|it| it.display().to_string());
         (self.credentials.is_a_persons())
             .then(|| GcloudSignIn::of_default_credentials(directory, self.credentials.name()))
+    }
+
+    /// The variable that leads to the file, unless it holds a secret itself.
+    pub(super) fn path_variable(&self) -> Option<&'static str> {
+        match self.place {
+            _ if self.file.as_ref()?.is_inline() => None,
+            Place::Variable(name) => Some(name),
+            Place::DefaultFile { directory: Some(_) } => Some("CLOUDSDK_CONFIG"),
+            Place::DefaultFile { directory: None } | Place::Machine => None,
+        }
+    }
+
+    pub(super) fn quota_project(&self) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Fields {
+            quota_project_id: Option<String>,
+        }
+        let fields = self.file.as_ref().map(CredentialsFile::fields::<Fields>);
+        Ok(fields
+            .transpose()?
+            .and_then(|it| given(it.quota_project_id)))
     }
 
     pub(super) fn add_to(&self, key: KeyBuilder) -> KeyBuilder {

@@ -19,7 +19,7 @@ use self::credential::TOKEN_VARIABLE;
 use self::output::Output;
 use crate::adc::CredentialsFile;
 use crate::sign_in::{GcloudSignIn, Kind, is_a_service_account};
-use crate::{Account, Gke, PROVIDER, token};
+use crate::{Account, Gke, Mode, PROVIDER, Pinned, token};
 
 const PROGRAM: &str = if cfg!(windows) {
     "gcloud.cmd"
@@ -59,6 +59,27 @@ impl Gcloud {
                 Basis::SignIn(Box::new(sign_in))
             }),
         }
+    }
+
+    pub(crate) fn pinned(&self) -> Result<Pinned> {
+        let name = self.credential.as_ref().and_then(Credential::name);
+        let variable = match self.credential {
+            Some(Credential::TokenFile(_)) => Some("CLOUDSDK_AUTH_ACCESS_TOKEN_FILE"),
+            Some(Credential::File(..)) => Some("CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE"),
+            _ => None,
+        };
+        let request = Gke {
+            account: name.and_then(|name| name.parse().ok()),
+            impersonation: match &self.request.impersonation {
+                None => self.config.impersonation()?,
+                flag => flag.clone(),
+            },
+            ..Gke::new(Mode::Gcloud)
+        };
+        Ok(Pinned {
+            request,
+            path_variables: ["CLOUDSDK_CONFIG"].into_iter().chain(variable).collect(),
+        })
     }
 
     /// `None` if gcloud is given a token or a file, and so uses no sign-in.
