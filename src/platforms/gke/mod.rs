@@ -2,6 +2,7 @@
 
 mod argo;
 mod auth_plugin;
+mod discover;
 mod native;
 mod pod;
 mod terraform;
@@ -13,6 +14,7 @@ use kubecred_gke::{Dialect, Mode};
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::discovery::Discovery;
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
 use super::terraform::Resources;
@@ -86,6 +88,10 @@ impl Platform for GkePlatform {
 
     fn change_login(&self, plugin: &Plugin, mode: &str) -> Result<LoginChange, String> {
         users::change_login(plugin, mode)
+    }
+
+    fn discovery(&self) -> Option<Discovery> {
+        Some(Discovery::of::<discover::Args>())
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
