@@ -27,6 +27,7 @@ mod crowds;
 mod discover;
 mod discover_aks;
 mod discover_eks;
+mod discover_gke;
 mod discover_rancher;
 mod docs;
 mod doctor;

@@ -3,7 +3,7 @@
 pub(crate) mod setup;
 
 use kubecred_lab::cluster::Cluster;
-use kubecred_lab::google::{lineage_of, service_account};
+use kubecred_lab::google::{cluster, lineage_of, service_account};
 use kubecred_lab::{Run, World};
 
 use self::setup::Setup;
@@ -175,4 +175,39 @@ fn a_credential_file_override_leaves_the_active_account_as_it_is() {
     world.write("ci.json", person.to_string());
     assert_eq!(lineage_of(&overridden.run().token()), "ada");
     assert_eq!(lineage_of(&command.run().token()), "a");
+}
+
+#[test]
+#[ignore = "needs gcloud and kubectl"]
+fn discover_writes_the_address_and_authority_that_get_credentials_does() {
+    let world = world();
+    world.install_real_gcloud();
+    world.gcloud_activate("ci");
+    // gcloud only asks it for its version.
+    world.script("gke-gcloud-auth-plugin", "true");
+    let clusters = vec![cluster("web", "europe-west1")];
+    world
+        .google
+        .project("payments", |it| it.clusters = clusters);
+    for (number, flag) in ["", "--internal-ip", "--dns-endpoint"]
+        .into_iter()
+        .enumerate()
+    {
+        let theirs =
+            "container clusters get-credentials web --project payments --location europe-west1";
+        let commands = [
+            ("ours", world.kubecred("discover gke --write")),
+            ("theirs", world.gcloud(theirs)),
+        ];
+        let [ours, theirs] = commands.map(|(name, command)| {
+            let file = world.path(&format!("{name}-{number}"));
+            command.line(flag).env("KUBECONFIG", &file).run().ok();
+            let view = world.program("kubectl", "config view --raw -o json");
+            let config = view.env("KUBECONFIG", file).run().json();
+            let cluster = &config["clusters"][0]["cluster"];
+            ["server", "certificate-authority-data"].map(|key| cluster[key].clone())
+        });
+        assert!(ours[0].is_string());
+        assert_eq!(ours, theirs, "{flag}");
+    }
 }

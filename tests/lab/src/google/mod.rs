@@ -1,9 +1,10 @@
-//! A stand-in for Google: its token endpoints, its metadata server, and how GKE checks a token.
+//! A stand-in for Google: its token endpoints, metadata server and lists, and how GKE checks a token.
 
 mod federation;
 mod files;
 mod gcloud;
 mod grants;
+mod projects;
 
 use std::collections::HashSet;
 use std::ops::Deref;
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 pub use self::federation::{AUDIENCE, JOB_TOKEN, subject_token};
+pub use self::projects::{Project, cluster};
 use crate::jwt::{self, Jwt};
 use crate::server::{Request, Response, Server};
 
@@ -88,6 +90,7 @@ struct State {
     machine: Vec<String>,
     /// Accounts whose keys and refresh tokens no longer work.
     revoked: HashSet<String>,
+    projects: projects::Projects,
 }
 
 pub struct Google {
@@ -147,6 +150,7 @@ impl State {
             }
             ("GET", "/subject") => federation::issue(request),
             ("GET", path) if path.starts_with("/computeMetadata/") => self.metadata(request, path),
+            ("GET", _) => projects::answer(request, &self.projects),
             _ => api_error(404, "NOT_FOUND", "no such method"),
         }
     }
