@@ -93,6 +93,19 @@ fn a_credential_that_is_saved_under_another_name_is_refused() {
 }
 
 #[test]
+fn parallel_callers_share_one_run() {
+    let (world, command) = signed_in();
+    world.script(
+        "gcloud",
+        "echo \"$@\" >> gcloud.log; sleep 1; cat gcloud.output",
+    );
+    for run in command.crowd(10) {
+        run.token();
+    }
+    assert_eq!(world.gcloud_token_runs(), 1);
+}
+
+#[test]
 fn flags_reach_gcloud_in_either_spelling() {
     let (world, _) = signed_in();
     let target = service_account("deployer");

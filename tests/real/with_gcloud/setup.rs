@@ -119,9 +119,11 @@ pub(super) fn prepare(world: &World) {
         let token = access_token(name, &[CLOUD_SCOPE, EMAIL_SCOPE], 3 * 3600);
         world.write(name, token + "\n");
     }
-    let accounts = std::fs::read(world.path(".config/gcloud/credentials.db")).unwrap();
-    world.write("other/credentials.db", accounts);
-    world.write("other/active_config", "default");
+    world
+        .command("cp")
+        .line("-R .config/gcloud other")
+        .run()
+        .ok();
     let account = format!("[core]\naccount = {}", service_account("c"));
     world.write("other/configurations/config_default", account);
 }

@@ -2,21 +2,30 @@
 
 #![cfg(unix)]
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::{CLOUD_SCOPE, EMAIL_SCOPE, access_token, service_account};
-use crate::{Cmd, World, programs};
+use crate::{Cmd, World};
 
 const LOG: &str = "echo \"$@\" >> \"$HOME/gcloud.log\"";
 
 impl World {
+    /// The real gcloud, without the log. conda puts its Python beside it.
+    pub fn real_gcloud(&self, line: &str) -> Cmd {
+        let command = self.program("gcloud", line);
+        let python = Some(command.program.with_file_name("python")).filter(|it| it.exists());
+        command.envs(python.map(|it| ("CLOUDSDK_PYTHON", it)))
+    }
+
+    /// Puts the real gcloud on `PATH`.
     pub fn install_real_gcloud(&self) {
-        let gcloud = programs::find("gcloud");
-        let python = Some(gcloud.with_file_name("python")).filter(|it| it.exists());
+        let Cmd { program, vars, .. } = self.real_gcloud("");
+        let python = vars.get(OsStr::new("CLOUDSDK_PYTHON"));
         let python = python.map(|it| format!("CLOUDSDK_PYTHON='{}' ", it.display()));
-        let (python, gcloud) = (python.unwrap_or_default(), gcloud.display());
+        let (python, gcloud) = (python.unwrap_or_default(), program.display());
         self.script("gcloud", &format!("{LOG}\n{python}exec '{gcloud}' \"$@\""));
     }
 

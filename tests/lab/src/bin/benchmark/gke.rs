@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use kubecred_lab::google::lineage_of;
-use kubecred_lab::{Cmd, World, programs};
+use kubecred_lab::{Cmd, World};
 use serde_json::Value;
 
 use crate::cases::{Case, Target, WARM, subject};
@@ -22,10 +22,7 @@ pub fn gcloud_case(kubecred: &Path) -> Case {
         is_valid: Rc::new(is_valid),
         ..subject("", kubecred, gcloud, Upstream::Warm)
     };
-    helper.command.program = programs::find("gcloud");
-    helper.command.args = ["config", "config-helper", "--format=json"]
-        .map(Into::into)
-        .into();
+    helper.command = (helper.world).real_gcloud("config config-helper --format=json");
     Case {
         title: "GKE gcloud, warm",
         ours: subject("kubecred", kubecred, gcloud, Upstream::Warm),
