@@ -11,7 +11,7 @@ use kubecred_lab::cluster::kubeconfig;
 use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::rancher::password_of;
 use kubecred_lab::server::Server;
-use kubecred_lab::{Cmd, Run, World, aws, azure, jwt_with};
+use kubecred_lab::{Cmd, Run, World, aws, azure, google, jwt_with};
 use serde_json::{Value, json};
 
 use crate::aks_people::{browser, get, visit_last_tab};
@@ -143,6 +143,11 @@ impl Reader {
                 configure_sso(world);
                 reader.use_plugin("kubecred", &format!("eks {eks} --profile admin"));
             }
+            "gke" => {
+                world.install_fake_gcloud("ada");
+                world.write("key.json", world.google.key("ci").to_string());
+                reader.use_plugin("gke-gcloud-auth-plugin", "--account=ada@lab.test");
+            }
             "discover" | "getting-started" => {}
             _ => reader.use_plugin("kubecred", &format!("eks {eks}")),
         }
@@ -190,6 +195,9 @@ impl Reader {
             json!({"aadProfile": entra, "fqdn": server}),
         );
         install_az(world, &arm, "ada@lab.test");
+        world.install_fake_gcloud("ada");
+        let web = google::cluster("web", "europe-west1");
+        world.google.project("shop", |it| it.clusters.push(web));
         self.variables.extend(aws.variables());
         let host = arm.url.trim_start_matches("https://");
         self.variables.push(("ARM_METADATA_HOSTNAME", host.into()));
@@ -277,7 +285,7 @@ impl Reader {
                     self.check_command(line, &args.join(" "));
                 }
                 // These build or test the project, or need a cluster, so they are only parsed.
-                Some("az" | "cargo" | "docker" | "kubectl") | None => {}
+                Some("az" | "cargo" | "docker" | "gcloud" | "kubectl") | None => {}
                 Some(script) => assert!(Path::new(ROOT).join(script).is_file(), "{line}"),
             }
         }
@@ -376,6 +384,7 @@ impl Reader {
                 let subject = &kubecred_lab::claims_of(token)["sub"];
                 assert_eq!(subject, expected(&named, "ada"));
             }
+            "gke" => assert_eq!(google::lineage_of(token), expected(&[("adc", "ci")], "ada")),
             "rancher" | "token" => {
                 let user = self.world.rancher.user_of(token).unwrap();
                 assert_eq!(user, expected(&[("--username argo", "argo")], "ada"));

@@ -233,8 +233,8 @@ impl<'a> Plan<'a> {
         }
         report.extend([
             "`kubecred convert --undo` takes this back".to_owned(),
-            "aws, eksctl and az put their own stanza back when they next write a context; then \
-             convert again"
+            "aws, eksctl, az and gcloud put their own stanza back when they next write a context; \
+             then convert again"
                 .to_owned(),
         ]);
         Ok(report)
