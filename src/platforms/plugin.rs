@@ -54,7 +54,7 @@ impl Plugin {
             usage::refuse_empty_values(&args)?;
             definition = command_line::root().subcommand(definition);
         }
-        command_line::parse(definition, &args).map(drop)
+        command_line::parse(&mut definition, &args).map(drop)
     }
 
     pub(crate) fn flags(&self) -> Flags {
