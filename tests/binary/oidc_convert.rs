@@ -268,7 +268,7 @@ fn undo_says_when_it_has_no_token_that_works() {
         (
             |world, command| {
                 world.oidc.set(|it| it.person = Some("bo"));
-                world.oidc.end_sign_ins();
+                world.kubecred("logout").run().ok();
                 in_the_browser(
                     world,
                     &command.args(["--redirect-url", kubecred_lab::oidc::ANY_PORT]),

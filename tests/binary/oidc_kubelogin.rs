@@ -101,6 +101,17 @@ fn both_spellings_and_the_native_command_share_a_sign_in() {
 }
 
 #[test]
+fn a_relative_cache_directory_is_another_sign_in_in_each_working_directory() {
+    let world = world();
+    let command = get_token(&world, "--token-cache-dir=.tokens").line(&own_port());
+    let token = in_the_browser(&world, &command).token();
+    assert_eq!(command.run().token(), token);
+    let mut elsewhere = command;
+    elsewhere.directory = world.write("admin/README", "").parent().unwrap().into();
+    elsewhere.run().fails(5, &[]);
+}
+
+#[test]
 fn the_first_free_listen_address_is_the_redirects_port() {
     let world = world();
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -274,6 +274,75 @@ fn another_account_with_the_same_address_does_not_take_a_hint_over() {
 }
 
 #[test]
+fn a_token_call_renews_a_sign_in_only_as_the_same_account() {
+    for (second, subject) in [("ada", Some("ada")), ("bo", None)] {
+        let world = world();
+        let command = person(&world, "--refresh");
+        in_the_browser(&world, &command).token();
+        world.oidc.end_sign_ins();
+
+        // The browser has been signed in as Bo since, and comes straight back.
+        world.oidc.set(|it| it.person = Some("bo"));
+        let running = on_a_desktop(&world, &command).start();
+        get(&visit_last_tab(&world, 2));
+        world.oidc.set(|it| it.person = Some(second));
+        get(&visit_last_tab(&world, 3));
+        let asked = last_authorization(&world);
+        assert_eq!(asked.param("prompt").unwrap(), "login consent");
+        assert_eq!(asked.param("login_hint").unwrap(), "ada");
+
+        let run = running.finish();
+        if let Some(subject) = subject {
+            assert_eq!(claims_of(&run.token())["sub"], subject);
+            continue;
+        }
+        run.fails(4, &["bo, signed in where ada was", "login --force"]);
+        command.run().fails(5, &[]);
+        world.kubecred("logout --all").run().ok();
+        let run = in_the_browser(&world, &command);
+        assert_eq!(claims_of(&run.token())["sub"], "bo");
+    }
+}
+
+#[test]
+fn a_forced_login_asks_who_is_signing_in() {
+    let world = world();
+    let command = person(&world, "");
+    use_contexts(&world, &[("prod", &command)]);
+    for (login, person, prompt) in [
+        ("login", "ada", "consent"),
+        ("login --force", "bo", "login consent"),
+    ] {
+        world.oidc.set(|it| it.person = Some(person));
+        in_the_browser(&world, &world.kubecred(login)).ok();
+        assert_eq!(last_authorization(&world).param("prompt").unwrap(), prompt);
+        assert_eq!(claims(&command)["sub"], person);
+    }
+}
+
+#[test]
+fn entra_is_not_asked_for_consent() {
+    let world = world();
+    let entra = json!({"cloud_instance_name": "lab.test"});
+    world.oidc.set(|it| it.discovery = entra);
+    in_the_browser(&world, &person(&world, "--login-hint ada")).token();
+    assert_eq!(last_authorization(&world).param("prompt").unwrap(), "login");
+}
+
+#[test]
+fn a_device_code_cannot_stand_in_for_a_named_users_password() {
+    let world = world();
+    let command = oidc(&world, CLIENT, "--login password --username bo");
+    use_contexts(&world, &[("prod", &command)]);
+    let mut terminal = world.kubecred("login --device-code").in_a_terminal();
+    terminal
+        .wait_for("Password of bo at")
+        .type_in(&format!("{}\n", password_of("bo")));
+    terminal.finish().ok();
+    assert_eq!(claims(&command)["sub"], "bo");
+}
+
+#[test]
 fn login_status_and_logout_know_the_sign_in() {
     let world = world();
     let (prod, edge) = (person(&world, ""), person(&world, "--access-token"));

@@ -3,7 +3,7 @@
 use kubecred_core::http::{self, Method, Url};
 use kubecred_core::{Context, Error, Result, Secret, text};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::client::Client;
 
@@ -19,6 +19,8 @@ pub(crate) struct Metadata {
     scopes_supported: Option<Vec<String>>,
     code_challenge_methods_supported: Option<Vec<String>>,
     token_endpoint_auth_methods_supported: Option<Vec<String>>,
+    /// Only Entra has it.
+    cloud_instance_name: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +79,10 @@ impl Metadata {
         };
         let address = address.ok_or_else(|| unusable("lists no"))?;
         secure_url(address).ok_or_else(|| unusable("lists no https:// address as its"))
+    }
+
+    pub(crate) fn is_entra(&self) -> bool {
+        self.cloud_instance_name.is_some()
     }
 
     pub(crate) fn lists_offline_access(&self) -> bool {

@@ -122,6 +122,15 @@ pub enum JobToken {
     },
 }
 
+impl Flow {
+    pub(crate) fn username(&self) -> Option<&str> {
+        match self {
+            Self::Password { username, .. } => username.as_deref(),
+            _ => None,
+        }
+    }
+}
+
 impl Browser {
     pub const PORT: &str = "{port}";
 }

@@ -319,7 +319,10 @@ impl Args {
         let given = non_empty(self.token_cache_dir.clone()).map(PathBuf::from);
         let usual = env.expand_home(Path::new("~/.kube/cache/oidc-login"));
         Ok((given.or(under_variable))
-            .map(|it| env.expand_home(&it).components().collect::<PathBuf>())
+            .map(|it| env.expand_home(&it))
+            // A relative path is another directory wherever the client runs.
+            .map(|it| std::path::absolute(&it).unwrap_or(it))
+            .map(|it| it.components().collect::<PathBuf>())
             .filter(|it| *it != usual)
             .map(|it| it.display().to_string()))
     }

@@ -16,9 +16,15 @@ const OFFLINE_ACCESS: &str = "offline_access";
 const SIGN_IN: &str = "the sign-in";
 
 /// One attempt to sign a person in.
+#[derive(Clone, Copy)]
 pub(super) struct Attempt<'a> {
     pub(super) session: &'a Session<'a>,
     pub(super) login: &'a PersonLogin,
+    pub(super) flow: &'a Flow,
+    /// The account to suggest.
+    pub(super) hint: Option<&'a str>,
+    /// If not, a browser that is signed in at the provider comes straight back with its account.
+    pub(super) asks_who: bool,
     /// `None` if there is only a browser.
     pub(super) person: Option<&'a Person>,
 }
@@ -31,8 +37,8 @@ pub(super) struct Answer {
 }
 
 impl Attempt<'_> {
-    pub(super) fn run(&self, cx: &Context, flow: &Flow) -> Result<Answer> {
-        let reply = match flow {
+    pub(super) fn run(&self, cx: &Context) -> Result<Answer> {
+        let reply = match self.flow {
             Flow::Auto | Flow::Browser => return self.in_browser(cx),
             Flow::CopiedCode { redirect_uri } => return self.with_copied_code(cx, redirect_uri),
             Flow::DeviceCode { opens_browser } => self.with_device_code(cx, *opens_browser),
@@ -84,12 +90,11 @@ impl Attempt<'_> {
     ) -> Result<(AuthorizationRequest, String)> {
         let (settings, metadata) = (&self.session.client.settings, &self.session.metadata);
         let (nonce, scope) = (base64url(random::bytes::<16>()?), self.scope());
-        let hint = self.login.hint.as_deref();
-        // Without `login`, a browser that is signed in as another account comes straight back.
-        // Without `consent`, the standard has providers ignore `offline_access`.
+        // Without `consent`, the standard has providers ignore `offline_access`. Entra does not,
+        // and it refuses two values, or a consent that only an administrator may give.
         let prompt = [
-            hint.map(|_| "login"),
-            self.adds_offline_access().then_some("consent"),
+            self.asks_who.then_some("login"),
+            (self.adds_offline_access() && !metadata.is_entra()).then_some("consent"),
         ];
         let prompt = prompt.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let defaults = [
@@ -97,7 +102,7 @@ impl Attempt<'_> {
             // Google's way to ask for a refresh token.
             ("access_type", "offline"),
             ("prompt", &prompt),
-            ("login_hint", hint.unwrap_or_default()),
+            ("login_hint", self.hint.unwrap_or_default()),
         ];
         let mut url = metadata.url(Endpoint::Authorization)?;
         url.query_pairs_mut()
@@ -135,7 +140,7 @@ impl Attempt<'_> {
             && (address.is_some() || self.person.is_some())
             && url.is_some_and(|url| open_browser(cx, &url));
         match self.person {
-            Some(person) => device.show(person, self.login.hint.as_deref()),
+            Some(person) => device.show(person, self.hint),
             None if is_open => {}
             None => drop(cx.person_for("a device code must be entered", &[])?),
         }

@@ -56,7 +56,8 @@ impl User {
         let session = Session::open(cx, &self.client)?;
         let flow = self.choose_flow(cx, &session, LoginMethod::Auto);
         let sign_in = |cx: &Context| {
-            let new = self.prompt(cx, &session, &flow, person)?;
+            let new =
+                self.prompt_for_the_same_account(cx, self.attempt(&session, &flow, person))?;
             // The token is good even if the sign-in cannot be kept.
             if let Err(error) = self.remember(cx, &new) {
                 person.inspect(|it| it.tell(&format!("this sign-in will not be kept: {error}")));
@@ -69,6 +70,36 @@ impl User {
             return cx.awaiting_a_person(sign_in).map(Some);
         }
         cx.with_tab_backoff(&self.backoff_id(), sign_in)
+    }
+
+    /// Only `login` may change whose tokens a stanza gets.
+    fn prompt_for_the_same_account(&self, cx: &Context, attempt: Attempt) -> Result<NewSignIn> {
+        let mut new = self.prompt(cx, attempt)?;
+        let Some(earlier) = self.sign_in.as_ref().and_then(|it| it.account.as_ref()) else {
+            return Ok(new);
+        };
+        let is_another = |new: &NewSignIn| new.sign_in.subject() != Some(&earlier.subject);
+        // The first tab does not ask who it is, since the browser usually has the right account.
+        let is_a_tab = matches!(attempt.flow, Flow::Auto | Flow::Browser);
+        if is_another(&new) && is_a_tab && !attempt.asks_who {
+            let asking = Attempt {
+                hint: Some(earlier.name()),
+                asks_who: true,
+                ..attempt
+            };
+            new = self.prompt(cx, asking)?;
+        }
+        if !is_another(&new) {
+            return Ok(new);
+        }
+        let (name, other) = (earlier.name(), new.sign_in.name().unwrap_or_default());
+        Err(Error::refused(
+            format!("another account, {other}, signed in where {name} was before"),
+            format!(
+                "sign in as {name}; to change the account, run `{} login --force`, or log out first",
+                cx.program
+            ),
+        ))
     }
 
     /// Signs in anew, and returns who did. A token call's lock and pause do not hold it back.
@@ -85,10 +116,16 @@ impl User {
             LoginMethod::DeviceCode => Some(cx.person_for(&need, &[])?),
         };
         // Nobody should give a second factor for a sign-in that cannot be stored.
-        drop(cx.edit::<SignInFile>(&self.file)?);
+        let earlier = cx
+            .edit::<SignInFile>(&self.file)?
+            .find(self.hint())
+            .cloned();
         let session = Session::open(cx, &self.client)?;
         let flow = self.choose_flow(cx, &session, method);
-        let new = cx.awaiting_a_person(|cx| self.prompt(cx, &session, &flow, person.as_ref()))?;
+        let mut attempt = self.attempt(&session, &flow, person.as_ref());
+        // Whoever replaces a sign-in that still works may want another account.
+        attempt.asks_who |= earlier.is_some_and(|it| it.grant.may_work(cx.now()));
+        let new = cx.awaiting_a_person(|cx| self.prompt(cx, attempt))?;
         self.remember(cx, &new)?;
         Ok(new.sign_in.name().map(str::to_owned))
     }
@@ -99,6 +136,8 @@ impl User {
         };
         let has_a_browser = cx.has_a_browser() || cx.env.path("BROWSER").is_some();
         match (method, &self.login.flow) {
+            // Anyone could enter a code, and would then pass for the user that is named.
+            (_, flow) if flow.username().is_some() => flow.clone(),
             (LoginMethod::DeviceCode, _) => device_code,
             (_, Flow::Auto)
                 if !has_a_browser && session.metadata.has(Endpoint::DeviceAuthorization) =>
@@ -125,19 +164,25 @@ impl User {
         cx.person_for(need, &[]).map(Some)
     }
 
-    fn prompt(
-        &self,
-        cx: &Context,
-        session: &Session,
-        flow: &Flow,
-        person: Option<&Person>,
-    ) -> Result<NewSignIn> {
-        let attempt = Attempt {
+    fn attempt<'a>(
+        &'a self,
+        session: &'a Session,
+        flow: &'a Flow,
+        person: Option<&'a Person>,
+    ) -> Attempt<'a> {
+        Attempt {
             session,
             login: &self.login,
+            flow,
+            hint: self.hint(),
+            asks_who: self.hint().is_some(),
             person,
-        };
-        let Answer { reply, nonce } = attempt.run(cx, flow)?;
+        }
+    }
+
+    fn prompt(&self, cx: &Context, attempt: Attempt) -> Result<NewSignIn> {
+        let session = attempt.session;
+        let Answer { reply, nonce } = attempt.run(cx)?;
         let verified = session.verify(cx, &reply, nonce.as_deref())?;
         let settings = &self.client.settings;
         let token = verified.token(settings.token)?;

@@ -18,7 +18,7 @@ use self::refresh::ended;
 pub use self::sign_in::stored_sign_ins;
 use self::store::{Grant, SignIn, SignInFile, StoredToken};
 use crate::client::Client;
-use crate::{Flow, PersonLogin, TokenKind};
+use crate::{PersonLogin, TokenKind};
 
 pub(crate) struct User {
     client: Client,
@@ -33,15 +33,9 @@ pub(crate) struct User {
 impl User {
     pub(crate) fn resolve(cx: &Context, client: Client, login: &PersonLogin) -> Result<Self> {
         // A user name need not be in any claim, so each has a file of its own.
-        let name = match (&login.flow, &login.name) {
-            (
-                Flow::Password {
-                    username: Some(user),
-                    ..
-                },
-                name,
-            ) => Some(format!("{}\0{user}", name.as_deref().unwrap_or_default())),
-            (_, name) => name.clone(),
+        let name = match (login.flow.username(), login.name.as_deref()) {
+            (Some(user), name) => Some(format!("{}\0{user}", name.unwrap_or_default())),
+            (None, name) => name.map(str::to_owned),
         };
         let mut user = Self {
             file: store::file_for(&client.settings, name.as_deref()),

@@ -38,9 +38,9 @@ pub fn stored_sign_ins(cx: &Context) -> Result<Vec<Box<dyn kubecred_core::SignIn
         let client = Client::from(client);
         for sign_in in sign_ins {
             let state = match &sign_in.grant {
-                Grant::Ended => continue,
                 Grant::Refresh { .. } => State::Ready { until: None },
-                Grant::Tokens { .. } => State::Unknown,
+                grant if grant.may_work(cx.now()) => State::Unknown,
+                _ => State::SignInNeeded,
             };
             all.push(Box::new(Place {
                 id: id_of(&client.settings, &file, Some(&sign_in), None),

@@ -59,7 +59,7 @@ pub(super) enum Grant {
         id: Option<StoredToken>,
         access: Option<StoredToken>,
     },
-    /// The provider has ended it. The entry stays, so that a hint still means the same account.
+    /// The provider has ended it. The entry stays, so that the same account must sign in again.
     Ended,
 }
 
@@ -137,6 +137,15 @@ impl Grant {
         Self::Refresh {
             token,
             last_use: LastUse::Settled,
+        }
+    }
+
+    /// Whether it still gives tokens, as far as the file can tell.
+    pub(super) fn may_work(&self, now: Timestamp) -> bool {
+        match self {
+            Self::Refresh { .. } => true,
+            Self::Tokens { id, access } => id.iter().chain(access).any(|it| it.expires_at > now),
+            Self::Ended => false,
         }
     }
 }
