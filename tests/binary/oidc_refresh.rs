@@ -185,6 +185,30 @@ fn a_valid_token_outlasts_a_lost_reply() {
 }
 
 #[test]
+fn an_early_renewal_waits_for_a_slow_reply() {
+    let world = world();
+    let command = person(&world, "--timeout 150s");
+    let first = in_the_browser(&world, &command).token();
+    world.advance_clock(230);
+    let running = in_mid_refresh(&world, &command);
+    // The cache gives other renewals 10 seconds.
+    std::thread::sleep(Duration::from_millis(10_500));
+    world.oidc.set(|it| it.holds_replies = false);
+    assert_ne!(running.finish().token(), first);
+    assert_eq!(claims(&command.line("--refresh"))["sub"], "ada");
+    assert_eq!(world.oidc.reuses(), 0);
+}
+
+#[test]
+fn a_token_is_not_sent_with_too_little_time_for_the_reply() {
+    let (world, command) = due_for_a_refresh();
+    world.oidc.fail_once(Fault::Delay(Duration::from_secs(3)));
+    let late = command.clone().line("--timeout 4s");
+    late.run().fails(6, &["time ran out"]);
+    assert_eq!(world.oidc.refreshes(), 0);
+}
+
+#[test]
 fn a_signal_waits_until_the_successor_is_saved() {
     let (world, command) = due_for_a_refresh();
     for signal in ["-TERM", "-INT", "-HUP"] {

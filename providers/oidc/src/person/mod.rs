@@ -10,7 +10,7 @@ mod store;
 use std::fmt;
 use std::path::PathBuf;
 
-use kubecred_core::cache::{Fetched, Key, Owner, Renewal};
+use kubecred_core::cache::{Key, Owner, Renewal};
 use kubecred_core::{Context, Identity, Result, Timestamp, Token};
 
 pub use self::import::{Import, ImportedToken, Reclaimed, Restore};
@@ -74,9 +74,7 @@ impl User {
 
     fn token_of(&self, cx: &Context, sign_in: &SignIn) -> Result<Token> {
         match &sign_in.grant {
-            Grant::Refresh { .. } => cx.cached_token(&self.key(sign_in), |cx| {
-                self.refresh(cx, sign_in).map(Fetched::Store)
-            }),
+            Grant::Refresh { .. } => self.cached_or_refreshed(cx, sign_in),
             Grant::Tokens { .. } => (self.unrenewable_token(sign_in))
                 .filter(|token| token.expires_at > cx.now())
                 .map(|token| token.clone().into())

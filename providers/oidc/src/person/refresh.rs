@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use kubecred_core::cache::Fetched;
 use kubecred_core::{
     Cause, Context, DeferredSignals, Error, ErrorKind, Result, Secret, StoredGuard, Timestamp,
     Token, text,
@@ -15,14 +16,35 @@ use super::store::{Grant, LastUse, SignIn, SignInFile};
 use crate::session::Session;
 use crate::verify::Verified;
 
-/// The time that waiting for the lock must leave for the request. To run out of time with the
-/// token on its way could lose its successor.
+/// The part of a call's time that is kept for the request with the refresh token.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
 
 impl User {
-    pub(super) fn refresh(&self, cx: &Context, sign_in: &SignIn) -> Result<Token> {
-        let session = Session::open(cx, &self.client)?;
-        let reply = self.rotate(cx, &session, &sign_in.id)?;
+    /// To run out of time with the refresh token on its way would lose its successor. So the steps
+    /// before it must end early, and the cache's short limit for a renewal applies only to them.
+    pub(super) fn cached_or_refreshed(&self, cx: &Context, sign_in: &SignIn) -> Result<Token> {
+        let remaining = cx.deadline.remaining();
+        let preparing = cx.within(remaining.saturating_sub(TIME_TO_ANSWER).max(remaining / 2));
+        preparing.cached_token(&self.key(sign_in), |preparing| {
+            let session = Session::open(preparing, &self.client)?;
+            let file = preparing.edit(&self.file)?;
+            let sending = Context {
+                deadline: cx.deadline.clone(),
+                ..preparing.clone()
+            };
+            self.refresh(&sending, &session, file, sign_in)
+                .map(Fetched::Store)
+        })
+    }
+
+    fn refresh(
+        &self,
+        cx: &Context,
+        session: &Session,
+        file: StoredGuard<SignInFile>,
+        sign_in: &SignIn,
+    ) -> Result<Token> {
+        let reply = self.rotate(cx, session, file, &sign_in.id)?;
         let reply: TokenResponse = text::parse_json(reply.to_string().as_bytes())
             .map_err(|problem| self.client.service().bad_reply(&problem))?;
         let verified = session.verify(cx, &reply, None)?;
@@ -34,10 +56,13 @@ impl User {
     }
 
     /// Returns once the successor is on disk, and has checked nothing else in the reply.
-    fn rotate(&self, cx: &Context, session: &Session, id: &str) -> Result<Value> {
-        let remaining = cx.deadline.remaining();
-        let patience = remaining.saturating_sub(TIME_TO_ANSWER).max(remaining / 2);
-        let mut file = cx.within(patience).edit::<SignInFile>(&self.file)?;
+    fn rotate(
+        &self,
+        cx: &Context,
+        session: &Session,
+        mut file: StoredGuard<SignInFile>,
+        id: &str,
+    ) -> Result<Value> {
         let Some(Grant::Refresh { token, last_use }) = file.get_mut(id).map(|it| it.grant.clone())
         else {
             return Err(ended("the sign-in has ended"));
