@@ -70,6 +70,16 @@ fn a_wrong_password_is_sent_once_and_a_corrected_one_at_once() {
 }
 
 #[test]
+fn a_401_for_a_wrong_password_is_not_taken_for_the_clients_fault() {
+    let world = world();
+    world.oidc.set(|it| it.is_dex = true);
+    let flags = "--login password --username ada --password-env THE_PASSWORD";
+    let wrong = oidc(&world, CONFIDENTIAL, flags).env("THE_PASSWORD", "marker-wrong");
+    wrong.run().fails(4, &["Invalid user credentials"]);
+    assert_eq!(world.oidc.requests_to("/token").len(), 1);
+}
+
+#[test]
 fn a_client_gives_its_secret_in_whichever_way_it_is_registered_for() {
     let world = world();
     for client in [CONFIDENTIAL, FORM_ONLY] {

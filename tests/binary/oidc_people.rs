@@ -3,10 +3,10 @@
 use std::net::TcpListener;
 
 use kubecred_lab::cluster::kubeconfig;
-use kubecred_lab::oidc::{ANY_PORT, CLIENT, CONFIDENTIAL, SECRET, password_of};
+use kubecred_lab::oidc::{ANY_PORT, CLIENT, CONFIDENTIAL, FORM_ONLY, SECRET, password_of};
 use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::{Fault, Request};
-use kubecred_lab::{Cmd, Run, World, claims_of};
+use kubecred_lab::{Cmd, Run, World, claims_of, wait_until};
 use serde_json::{Value, json};
 
 use crate::aks_people::{get, visit_last_tab};
@@ -214,6 +214,23 @@ fn a_device_code_has_pkce_where_the_provider_wants_it() {
         assert_eq!(poll.field("code_verifier").is_some(), needs_pkce);
         assert_eq!(claims(&command.line("--refresh"))["sub"], "bo");
     }
+}
+
+#[test]
+fn dex_gets_a_device_codes_client_secret_in_the_form() {
+    let world = world();
+    world.oidc.set(|it| (it.is_dex, it.person) = (true, None));
+    let command = oidc(&world, FORM_ONLY, "--login devicecode");
+    let mut terminal = command.in_a_terminal();
+    let polls = || world.oidc.requests_to("/token");
+    wait_until("it has been told to wait", || polls().len() > 1);
+    world.oidc.set(|it| it.person = Some("bo"));
+    assert_eq!(claims_of(&terminal.finish().token())["sub"], "bo");
+    assert!(
+        polls()
+            .iter()
+            .all(|it| it.header("authorization").is_none())
+    );
 }
 
 #[test]

@@ -142,6 +142,20 @@ fn only_the_providers_refusal_leads_to_a_new_sign_in() {
 }
 
 #[test]
+fn every_refusal_of_a_refresh_token_leads_to_a_way_to_sign_in() {
+    for (refusal, code, words) in [
+        (json!({"error_description": null}), 5, "invalid_grant"),
+        (json!({"error": "interaction_required"}), 5, "new sign-in"),
+        (json!({"error": "unheard_of"}), 4, "kubecred login --force"),
+    ] {
+        let (world, command) = due_for_a_refresh();
+        world.oidc.end_sign_ins();
+        world.oidc.set(|it| it.refusal = refusal);
+        command.run().fails(code, &[words]);
+    }
+}
+
+#[test]
 fn a_lost_reply_is_retried_neither_by_its_caller_nor_by_those_that_waited() {
     let (world, command) = due_for_a_refresh();
     let command = command.line("--no-cache");

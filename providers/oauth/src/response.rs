@@ -8,7 +8,7 @@ use kubecred_core::{Error, Result, Secret, text};
 use oauth2::basic::BasicTokenType;
 use oauth2::{AccessToken, RefreshToken, Scope};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 /// The outer error is a request that failed. The inner one is the server's refusal.
@@ -83,11 +83,15 @@ impl oauth2::TokenResponse for TokenResponse {
 #[derive(Debug, Deserialize, Serialize)]
 pub struct ErrorResponse {
     pub error: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "text_or_null")]
     pub error_description: String,
     /// The fields that this server adds to the RFC's.
     #[serde(flatten)]
     pub extensions: Map<String, Value>,
+}
+
+fn text_or_null<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {
+    Option::deserialize(value).map(Option::unwrap_or_default)
 }
 
 impl oauth2::ErrorResponse for ErrorResponse {}

@@ -59,12 +59,7 @@ impl<'a> Session<'a> {
         fields: &Fields,
     ) -> Outcome<T> {
         let mut reply = self.send(cx, endpoint, fields)?;
-        let service = self.client.service();
-        let is_client_refused = |reply: &Response| {
-            reply.status() == 401
-                || matches!(parse::<IgnoredAny>(&service, reply), Ok(Err(it)) if it.error == "invalid_client")
-        };
-        if self.client.secret.is_some() && is_client_refused(&reply) {
+        if self.client.secret.is_some() && self.is_client_refused(&reply) {
             self.is_secret_in_body.update(|it| !it);
             reply = self.send(cx, endpoint, fields)?;
         }
@@ -72,7 +67,17 @@ impl<'a> Session<'a> {
         if matches!(endpoint, Endpoint::Revocation) && reply.status().is_success() {
             *reply.body_mut() = b"null".into();
         }
-        parse(&service, &reply)
+        parse(&self.client.service(), &reply)
+    }
+
+    /// A 401 alone does not say so: Dex also answers a wrong password with one.
+    fn is_client_refused(&self, reply: &Response) -> bool {
+        let is_unauthorized = reply.status() == 401;
+        match parse::<IgnoredAny>(&self.client.service(), reply) {
+            Ok(Err(refusal)) if refusal.error == "invalid_client" => true,
+            Ok(Err(refusal)) => is_unauthorized && refusal.error == "unauthorized_client",
+            _ => is_unauthorized,
+        }
     }
 
     fn send(&self, cx: &Context, endpoint: Endpoint, fields: &Fields) -> Result<Response> {
@@ -83,10 +88,6 @@ impl<'a> Session<'a> {
             Some(secret) if !self.is_secret_in_body.get() => {
                 basic = basic_authorization(id, secret);
                 headers.push(("authorization", &basic));
-                // Dex looks for it only in the form there.
-                if matches!(endpoint, Endpoint::DeviceAuthorization) {
-                    form.push(("client_id", id));
-                }
             }
             Some(secret) => form.extend([("client_id", id), ("client_secret", secret.expose())]),
             None => form.push(("client_id", id)),

@@ -156,6 +156,8 @@ impl Attempt<'_> {
     /// so, and a provider that calls the request invalid is asked again the other way.
     fn authorize_device(&self, cx: &Context) -> Result<(DeviceAuthorization, Option<Pkce>)> {
         let (session, scope) = (self.session, self.scope());
+        // Dex reads only the form here, and misses the secret only after the person has signed in.
+        session.is_secret_in_body.set(true);
         let ask = |uses_pkce: bool| {
             let pkce = uses_pkce.then(Pkce::new).transpose()?;
             let parameters = &session.client.settings.parameters;

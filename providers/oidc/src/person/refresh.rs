@@ -93,7 +93,11 @@ impl User {
             let error = session.refused("the sign-in's refresh token", &refusal);
             let error = error.masking(&token);
             match last_use {
-                _ if !ends_the_sign_in(&refusal) => error,
+                _ if !ends_the_sign_in(&refusal) => {
+                    let (hint, program) = (error.hint(), cx.program);
+                    let hint = format!("{hint}; or sign in again with `{program} login --force`");
+                    error.with_hint(hint)
+                }
                 LastUse::Settled => ended(&error.message()),
                 LastUse::Sent | LastUse::Unanswered(_) => ended(&format!(
                     "{error}; the reply to an earlier refresh was lost, and the new token with it"
@@ -167,9 +171,17 @@ fn next_grant(
     }
 }
 
-/// Dex answers `invalid_request` for a refresh token that is spent or has expired.
+/// Dex answers `invalid_request` for a refresh token that is spent or has expired, and Entra
+/// `interaction_required` when a second factor is due.
 fn ends_the_sign_in(refusal: &ErrorResponse) -> bool {
-    ["invalid_grant", "invalid_request"].contains(&refusal.error.as_str())
+    matches!(
+        refusal.error.as_str(),
+        "invalid_grant"
+            | "invalid_request"
+            | "interaction_required"
+            | "login_required"
+            | "consent_required"
+    )
 }
 
 fn refresh_grant(token: &Secret, last_use: LastUse) -> Grant {

@@ -202,7 +202,15 @@ impl State {
         issuer: &str,
         request: &Request,
     ) -> Result<Value, Refusal> {
-        let client = authenticate(request)?;
+        let client = if self.behaviour.is_dex {
+            let has_its_secret = |id: &String| {
+                id == CLIENT || request.field("client_secret").as_deref() == Some(SECRET)
+            };
+            // Without a client, no poll can succeed.
+            (request.field("client_id").filter(has_its_secret)).unwrap_or_default()
+        } else {
+            authenticate(request)?
+        };
         let approval = Approval {
             challenge: self
                 .challenge(self.behaviour.device_needs_pkce, |name| request.field(name))?,
@@ -237,7 +245,12 @@ impl State {
             "password" => {
                 let (user, scope) = (field("username"), self.check_scope(request.field("scope"))?);
                 let is_right = field("password") == password_of(&user);
-                require(is_right, ("invalid_grant", "Invalid user credentials"))?;
+                let error = if self.behaviour.is_dex {
+                    "access_denied"
+                } else {
+                    "invalid_grant"
+                };
+                require(is_right, (error, "Invalid user credentials"))?;
                 Approval::of(&client, &user, &scope)
             }
             "client_credentials" if client != CLIENT => {

@@ -49,10 +49,15 @@ pub struct Behaviour {
     pub discovery: Value,
     /// Google does not know `offline_access`, and reads `access_type` instead.
     pub is_google: bool,
+    /// Dex takes a device flow's client secret only from the form, and notices at the end if it
+    /// was not there. It answers 401 for a wrong password and, in older versions, for a poll.
+    pub is_dex: bool,
     /// Keycloak can demand it.
     pub device_needs_pkce: bool,
     /// Dex says `invalid_request`.
     pub spent_token_error: &'static str,
+    /// These replace the fields of a refusal, and `null` is sent as it is.
+    pub refusal: Value,
     pub keys_are_down: bool,
     /// A refresh is carried out, and then its reply is held back for as long as this is set.
     pub holds_replies: bool,
@@ -94,8 +99,10 @@ impl Provider {
             reply: json!({}),
             discovery: json!({}),
             is_google: false,
+            is_dex: false,
             device_needs_pkce: false,
             spent_token_error: "invalid_grant",
+            refusal: json!({}),
             keys_are_down: false,
             holds_replies: false,
             loses_replies: false,
@@ -208,12 +215,23 @@ impl State {
         };
         match outcome {
             Ok(body) => Response::json(200, body),
-            // Like some real ones, it quotes what it was sent.
-            Err((error, why)) => Response::json(
-                if error == "invalid_client" { 401 } else { 400 },
-                json!({"error": error, "error_description": format!("{why}, in {}", String::from_utf8_lossy(&request.body))}),
-            ),
+            Err((error, why)) => self.refuse(request, error, why),
         }
+    }
+
+    /// Like some real ones, it quotes what it was sent.
+    fn refuse(&self, request: &Request, error: &str, why: &str) -> Response {
+        let status = match error {
+            "invalid_client" => 401,
+            "access_denied" | "authorization_pending" if self.behaviour.is_dex => 401,
+            _ => 400,
+        };
+        let description = format!("{why}, in {}", String::from_utf8_lossy(&request.body));
+        let mut body = json!({"error": error, "error_description": description});
+        for (name, value) in self.behaviour.refusal.as_object().unwrap() {
+            body[name] = value.clone();
+        }
+        Response::json(status, body)
     }
 
     fn discovery(&self, issuer: &str) -> Value {
