@@ -1,13 +1,14 @@
 //! The arguments of int128/kubelogin.
 
 use std::net::TcpListener;
+use std::time::Duration;
 
 use kubecred_lab::cluster::free_ports;
 use kubecred_lab::oidc::{CLIENT, CONFIDENTIAL, SECRET, password_of};
 use kubecred_lab::{Cmd, World, claims_of, wait_until};
 use serde_json::json;
 
-use crate::aks_people::get;
+use crate::aks_people::{get, visit_last_tab};
 use crate::oidc::{claims, oidc};
 use crate::oidc_people::{in_the_browser, last_authorization, on_a_desktop};
 use crate::world;
@@ -165,6 +166,18 @@ fn the_wait_for_the_browser_has_kubelogins_limit() {
     on_a_desktop(&world, &command)
         .run()
         .fails(6, &["time ran out"]);
+}
+
+#[test]
+fn a_sign_in_that_outlasts_the_calls_own_timeout_is_finished_and_kept() {
+    let world = world();
+    let command = get_token(&world, "--authentication-timeout-sec=600").line(&own_port());
+    let desktop = on_a_desktop(&world, &command);
+    let running = desktop.env("KUBECRED_TIMEOUT", "3s").start();
+    let redirect = visit_last_tab(&world, 1);
+    std::thread::sleep(Duration::from_secs(3));
+    get(&redirect);
+    assert_eq!(running.finish().token(), command.run().token());
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::client::Client;
 use crate::discovery::{Endpoint, Metadata};
 
 /// A person gets minutes to sign in, but a single request does not.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) type Fields<'a> = [(&'a str, &'a str)];
 

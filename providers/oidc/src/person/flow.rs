@@ -1,5 +1,7 @@
 //! The ways in which a person signs in.
 
+use std::time::Duration;
+
 use kubecred_core::jwt::base64url;
 use kubecred_core::{Context, Deadline, Error, Person, Result, Secret, random};
 use kubecred_oauth::{
@@ -8,7 +10,7 @@ use kubecred_oauth::{
 };
 
 use crate::discovery::{Endpoint, secure_url};
-use crate::session::{Session, with_parameters};
+use crate::session::{REQUEST_TIMEOUT, Session, with_parameters};
 use crate::{Browser, Flow, PersonLogin, PkceUse};
 
 const DEVICE_CODE: &str = "urn:ietf:params:oauth:grant-type:device_code";
@@ -37,6 +39,15 @@ pub(super) struct Answer {
 }
 
 impl Attempt<'_> {
+    /// The browser's own timeout may be longer than the call's, and the requests that follow it
+    /// need time too.
+    pub(super) fn deadline(&self, cx: &Context) -> Deadline {
+        match (self.flow, self.login.browser.timeout) {
+            (Flow::Browser, Some(it)) => Deadline::new(Some(it.saturating_add(REQUEST_TIMEOUT))),
+            _ => cx.deadline.clone(),
+        }
+    }
+
     pub(super) fn run(&self, cx: &Context) -> Result<Answer> {
         let reply = match self.flow {
             Flow::Auto | Flow::Browser => return self.in_browser(cx),
@@ -60,10 +71,7 @@ impl Attempt<'_> {
             Some(person) => person.tell_address("sign in with your browser", &request.url),
             None => request.open(cx, issuer, self.person)?,
         }
-        let waiting = Context {
-            deadline: (browser.timeout).map_or(cx.deadline.clone(), |it| Deadline::new(Some(it))),
-            ..cx.clone()
-        };
+        let waiting = cx.within(browser.timeout.unwrap_or(Duration::MAX));
         let code = (request.wait(&waiting, callback)?)
             .map_err(|refusal| self.session.refused(SIGN_IN, &refusal))?;
         if let Some(other) = code.issuer.as_ref().filter(|it| *it != issuer) {

@@ -182,6 +182,10 @@ impl User {
 
     fn prompt(&self, cx: &Context, attempt: Attempt) -> Result<NewSignIn> {
         let session = attempt.session;
+        let cx = &Context {
+            deadline: attempt.deadline(cx),
+            ..cx.clone()
+        };
         let Answer { reply, nonce } = attempt.run(cx)?;
         let verified = session.verify(cx, &reply, nonce.as_deref())?;
         let settings = &self.client.settings;
