@@ -258,10 +258,15 @@ fn a_jobs_token_is_passed_on_until_it_expires() {
 
     let other = from_variable.clone().line("--audience edge").run();
     other.fails(3, &[r#"audience is "prod", and not edge"#]);
-    let opaque = world
-        .kubecred("oidc --token-env T")
-        .env("T", "marker-opaque");
-    opaque.run().fails(3, &["not a JWT"]);
+    for text in [
+        "marker-opaque".to_owned(),
+        format!("Bearer {token}"),
+        format!("\"{token}\""),
+        json!({"value": token}).to_string(),
+    ] {
+        let command = world.kubecred("oidc --token-env T").env("T", text);
+        command.run().fails(3, &["not a JWT"]);
+    }
     world
         .kubecred("oidc --token-env marker-token")
         .run()
@@ -317,7 +322,14 @@ fn flags_that_would_be_ignored_or_unsafe_are_refused() {
         ("--param state=1", "sets itself"),
         ("--param marker-1", "NAME="),
         ("--redirect-url http://lab.test:8000", "on loopback"),
+        ("--redirect-url https://localhost:8000", "plain http://"),
+        ("--redirect-url http://localhost:0", "without a port"),
+        ("--redirect-url http://LOCALHOST/", "plain http://"),
         ("--issuer http://lab.test", "is not https://"),
+        (
+            "--issuer https://lab.test/.well-known/openid-configuration",
+            "discovery document",
+        ),
         ("--issuer https://ada:marker-1@lab.test", "has a user name"),
         ("--login-hint=", "is empty"),
         ("--client-secret marker-1", "unexpected argument"),

@@ -8,6 +8,7 @@ use kubecred_core::cache::{Key, KeyBuilder};
 use kubecred_core::http::{self, Reach, Service, Trust};
 use kubecred_core::{Context, Error, Result, Secret, text};
 
+use crate::discovery::DISCOVERY_PATH;
 use crate::{Authority, PROVIDER, Settings, TokenKind};
 
 #[derive(Clone)]
@@ -68,6 +69,8 @@ impl Settings {
             "has a user name in it"
         } else if url.query().or(url.fragment()).is_some() {
             "has a query or a fragment"
+        } else if url.path().ends_with(DISCOVERY_PATH) {
+            "is that of the discovery document, which kubecred adds itself"
         } else {
             return Ok(());
         };

@@ -7,6 +7,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::client::Client;
 
+pub(crate) const DISCOVERY_PATH: &str = "/.well-known/openid-configuration";
+
 /// Some providers write `null` for what they lack, so every list is optional.
 #[derive(Deserialize)]
 pub(crate) struct Metadata {
@@ -36,7 +38,7 @@ impl Metadata {
     pub(crate) fn fetch(cx: &Context, client: &Client) -> Result<Self> {
         let issuer = &client.settings.issuer;
         let base = issuer.trim_end_matches('/');
-        let address = format!("{base}/.well-known/openid-configuration");
+        let address = format!("{base}{DISCOVERY_PATH}");
         let metadata: Self = client.get_json(cx, &http::parse_url("the issuer", &address)?)?;
         if metadata.issuer != *issuer {
             return Err(Error::unusable(

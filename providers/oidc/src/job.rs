@@ -41,9 +41,10 @@ impl Job {
     /// A provider may exchange any kind of token, but a cluster takes only a JWT.
     pub(crate) fn resolve_for_a_cluster(cx: &Context, token: &JobToken) -> Result<Self> {
         let job = Self::resolve(cx, token)?;
-        if matches!(job, Self::Given(_)) && job.expires_at().is_none() {
+        if matches!(&job, Self::Given(token) if !is_a_bare_jwt(token) || job.expires_at().is_none())
+        {
             return Err(Error::unusable(
-                "the token is not a JWT with an expiry",
+                "the token is not a JWT with an expiry, or has other text around it",
                 "give the job's ID token alone, such as a variable from GitLab's `id_tokens`",
             ));
         }
@@ -123,6 +124,11 @@ fn ask_github(cx: &Context, url: &Url, request_token: &Secret) -> Result<Secret>
     }
     let reply: Reply = text::parse_json(reply.body()).map_err(|it| GITHUB.bad_reply(&it))?;
     Ok(reply.value)
+}
+
+/// Claims can also be read from a token in quotes, in JSON or after `Bearer`.
+fn is_a_bare_jwt(token: &Secret) -> bool {
+    (token.expose().bytes()).all(|it| it.is_ascii_alphanumeric() || b"-_.=".contains(&it))
 }
 
 fn check_audience(token: &Secret, wanted: &str) -> Result<()> {

@@ -339,24 +339,28 @@ pub(super) fn check_parameter(name: &str) -> Result<()> {
 
 /// An address without a port gets any free one, which RFC 8252 has providers accept.
 fn parse_redirect(text: &str) -> Result<Browser> {
-    let is_usable = |url: &Url| url.scheme() == "http" && http::is_loopback(url);
-    let url = Url::parse(text).ok().filter(is_usable).ok_or_else(|| {
+    let unusable = || {
         Error::usage(
-            "--redirect-url is not an http:// address on loopback",
-            "write it like http://localhost:8000/callback",
+            "--redirect-url is not a plain http:// address on loopback",
+            "write it like http://localhost:8000/callback, or without a port to use any free one",
         )
-    })?;
+    };
+    let url = Url::parse(text).ok().filter(http::is_loopback);
+    let url = url.ok_or_else(unusable)?;
     let host = url.host_str().unwrap_or_default();
     let ip = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    // `Url` forgets a port that is the scheme's default.
+    // `Url` respells the host, and forgets a port that is the scheme's default.
+    let origin = format!("http://{host}");
+    let rest = text.strip_prefix(&origin).ok_or_else(unusable)?;
     let port = url
-        .port()
-        .or(text.contains(&format!("{host}:80")).then_some(80));
+        .port_or_known_default()
+        .filter(|_| rest.starts_with(':'));
     Ok(Browser {
         listen_on: vec![(ip.unwrap_or(Ipv4Addr::LOCALHOST.into()), port.unwrap_or(0)).into()],
         redirect_uri: match port {
+            Some(0) => return Err(unusable()),
             Some(_) => text.to_owned(),
-            None => text.replacen(host, &format!("{host}:{}", Browser::PORT), 1),
+            None => format!("{origin}:{}{rest}", Browser::PORT),
         },
         ..Browser::default()
     })
