@@ -134,6 +134,10 @@ impl Bearer for Opaque {
     fn expires_at(&self) -> Option<Timestamp> {
         None
     }
+
+    fn explain_refusal(&self, origin: &Origin) -> Option<Diagnosis> {
+        origin.plugin()?.platform.explain_opaque_token()
+    }
 }
 
 impl fmt::Display for Opaque {

@@ -11,7 +11,7 @@ use super::command_line::CommandWords;
 use super::discovery::Discovery;
 use super::finding::{Finding, Id};
 use super::pod::{Pod, PodStanza};
-use super::refusal::Origin;
+use super::refusal::{Diagnosis, Origin};
 use super::secrets::Secrecy;
 use super::takeover::{Replaced, Takeover, TokenReturn, Tool};
 use super::terraform::Resources;
@@ -117,6 +117,11 @@ pub(crate) trait Platform: Sync {
 
     /// What a token says, if it is of this platform's kind.
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>>;
+
+    /// Why a cluster may have refused a token from one of its stanzas that says nothing of itself.
+    fn explain_opaque_token(&self) -> Option<Diagnosis> {
+        None
+    }
 
     /// What is wrong with a context's stanza, which doctor is about to run.
     fn check_context(

@@ -208,13 +208,24 @@ fn doctor_explains_what_the_api_server_does_not_like() {
             .says(&[explanation]);
     }
 
+    // Without a resource, this provider's access tokens are opaque.
+    let (opaque, issuer) = (world(), &RealProvider::shared().issuer);
+    let flags =
+        format!("--client-id {CONFIDENTIAL} --login client-credentials --client-secret-env S");
+    use_user(
+        &opaque,
+        exec_user(&format!("oidc --issuer {issuer} {flags}")),
+    );
+    let doctor = opaque.kubecred("doctor").env("S", SECRET);
+    (doctor.report().finds(&["error token-rejected"])).says(&["opaque access token"]);
+
     // The stand-in is an issuer that the API server does not know.
     let world = world();
     let issuer = world.oidc.issuer();
-    let args = format!(
-        "oidc --issuer {issuer} --client-id {CONFIDENTIAL} --login client-credentials --client-secret-env S"
+    use_user(
+        &world,
+        exec_user(&format!("oidc --issuer {issuer} {flags}")),
     );
-    use_user(&world, exec_user(&args));
     let doctor = world.kubecred("doctor").env("S", SECRET);
     (doctor.report().finds(&untrusted)).says(&[
         &format!("--oidc-issuer-url={issuer}"),

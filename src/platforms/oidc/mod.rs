@@ -10,6 +10,7 @@ use kubecred_core::{Context, Result, Secret, SignIn};
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
+use super::refusal::Diagnosis;
 use super::secrets::Secrecy;
 use super::takeover::{Takeover, TokenReturn};
 use super::{Parse, Platform, Plugin, TokenCommand};
@@ -77,5 +78,13 @@ impl Platform for OidcPlatform {
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
         Some(Box::new(token::OidcToken::read(token)?))
+    }
+
+    fn explain_opaque_token(&self) -> Option<Diagnosis> {
+        Some(Diagnosis::Likely {
+            why: "it is an opaque access token, and an API server can verify only a JWT".into(),
+            fix: "send the ID token, or name the cluster's audience so that the provider issues a \
+                  JWT: for Auth0, add --param audience=AUDIENCE",
+        })
     }
 }
