@@ -246,6 +246,34 @@ fn a_stale_copy_of_an_imported_token_does_not_replace_its_successor() {
 }
 
 #[test]
+fn a_copy_is_not_converted_into_another_accounts_sign_in() {
+    let world = world();
+    let original = config_with(&[("ada", auth_provider(&world, CLIENT, "ada"))]);
+    for file in [CONFIG, "copy"] {
+        world.write(file, &original);
+    }
+    world.kubecred("convert").run().ok();
+    world.oidc.set(|it| it.person = Some("bo"));
+    let login = world.kubecred("login --force --device-code");
+    login.in_a_terminal().finish().says(&["as bo@lab.test"]);
+    let convert = world.kubecred("convert --kubeconfig copy").run();
+    convert.says(&["belongs to another account, bo@lab.test"]);
+    assert_eq!(world.read("copy"), original);
+}
+
+#[test]
+fn an_export_says_that_an_auth_providers_token_stays_behind() {
+    let world = world();
+    let user = auth_provider(&world, CLIENT, "ada");
+    world.write(CONFIG, config_with(&[("ada", user)]));
+    let export = || world.kubecred("export terraform").run();
+    let before = export();
+    before.says(&["--sign-in=imported-", "is not exported; `kubecred convert`"]);
+    world.kubecred("convert").run().ok();
+    assert_eq!(export().ok(), before.stdout);
+}
+
+#[test]
 fn undo_says_when_it_has_no_token_that_works() {
     type Mishap = fn(&World, Cmd);
     let cases: [(Mishap, &str); 4] = [

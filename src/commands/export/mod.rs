@@ -18,7 +18,7 @@ use crate::formats::output;
 use crate::kubeconfig::{self, Cluster, KubeContext, Kubeconfig, User};
 use crate::platforms::Plugin;
 use crate::platforms::secrets;
-use crate::platforms::takeover::Takeover;
+use crate::platforms::takeover::{Replaced, Takeover};
 
 #[derive(clap::Args)]
 pub(crate) struct Export {
@@ -135,13 +135,22 @@ impl<'a> Subject<'a> {
                 "remove the part before the @ from the cluster's server",
             ));
         }
-        let Takeover { mut plugin, .. } =
-            Takeover::of(cx, self.user, self.clusters).map_err(|why| {
-                refuse(
-                    &why,
-                    "choose a context whose user `kubecred convert` can convert",
-                )
-            })?;
+        let Takeover {
+            mut plugin,
+            replaces,
+        } = Takeover::of(cx, self.user, self.clusters).map_err(|why| {
+            refuse(
+                &why,
+                "choose a context whose user `kubecred convert` can convert",
+            )
+        })?;
+        // A token that is replaced as it is used cannot be passed on in the stanza.
+        if matches!(replaces, Replaced::Token { .. }) && plugin.platform.token_return().is_some() {
+            output::remark(format_args!(
+                "{replaces} is not exported; `kubecred convert` moves it to the store on this \
+                 computer"
+            ));
+        }
         if !self.server.to_ascii_lowercase().starts_with("https://") {
             output::remark(format_args!(
                 "the server's address is not https://, so clients will never run the plugin"

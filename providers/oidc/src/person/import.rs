@@ -3,7 +3,7 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::PathBuf;
 
-use kubecred_core::{Context, Result, Secret, StoredGuard, jwt, random, sha256_hex};
+use kubecred_core::{Context, Error, Result, Secret, StoredGuard, jwt, random, sha256_hex};
 
 use super::store::{self, Grant, LastUse, SignIn, SignInFile, StoredClient};
 use crate::Settings;
@@ -32,6 +32,11 @@ impl ImportedToken {
     fn account(&self) -> Option<Account> {
         Account::named_in(&jwt::claims(self.id_token.as_ref()?)?)
     }
+
+    /// Whether it is known that the two have different accounts.
+    fn is_not_of(&self, sign_in: &SignIn) -> bool {
+        (self.account().zip(sign_in.subject())).is_some_and(|(own, other)| own.subject != other)
+    }
 }
 
 #[derive(Default)]
@@ -39,6 +44,14 @@ pub struct Import(Vec<(PathBuf, SignInFile)>);
 
 impl Import {
     pub fn add(&mut self, cx: &Context, token: &ImportedToken) -> Result<()> {
+        let stored: SignInFile = cx.load(token.file())?;
+        if let Some(other) = stored.find(None).filter(|it| token.is_not_of(it)) {
+            let (name, other) = (token.name(), other.name().unwrap_or_default());
+            return Err(Error::unusable(
+                format!("the sign-in {name} now belongs to another account, {other}"),
+                "end it with `kubecred logout`, and convert again",
+            ));
+        }
         let file = SignInFile {
             client: StoredClient {
                 issuer: token.settings.issuer.clone(),
@@ -98,8 +111,7 @@ impl Restore {
                 "it was logged out, or given back to another kubeconfig",
             ));
         };
-        let was = original.account();
-        if was.is_some_and(|was| sign_in.subject() != Some(&was.subject)) {
+        if original.is_not_of(sign_in) {
             return Ok(Reclaimed::Gone("another account has signed in since"));
         }
         let Grant::Refresh { token, last_use } = sign_in.grant.clone() else {
