@@ -1,5 +1,7 @@
 //! clap's errors in our form: one line and a hint, and never a value that could be a secret.
 
+use std::iter::successors;
+
 use clap::Command;
 use clap::error::{ContextKind, ErrorKind};
 use kubecred_core::{Error, Result};
@@ -50,7 +52,10 @@ pub(super) fn explain(error: &clap::Error, definition: &Command, args: &[String]
     let argument = context(ContextKind::InvalidArg);
     let message = match error.kind() {
         ErrorKind::MissingSubcommand | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            "no command was given".to_owned()
+            match named_commands(definition, args).last() {
+                Some(group) => return incomplete(group),
+                None => "no command was given".to_owned(),
+            }
         }
         ErrorKind::InvalidSubcommand => {
             format!(
@@ -97,11 +102,24 @@ pub(super) fn explain(error: &clap::Error, definition: &Command, args: &[String]
     Error::usage(message, hint)
 }
 
-/// Like `kubecred export argocd`: as far as the first arguments name one of our commands.
-fn command_path(root: &Command, args: &[String]) -> String {
+/// For a command like `discover`, which does nothing without a subcommand.
+fn incomplete(group: &Command) -> Error {
+    let names = group.get_subcommands().map(Command::get_name);
+    let names: Vec<_> = names.filter(|name| *name != "help").collect();
+    Error::usage(
+        format!("{} needs one more word", group.get_name()),
+        format!("add one of {}", names.join(", ")),
+    )
+}
+
+/// Like `export` and `argocd`: as far as the first arguments name our commands.
+fn named_commands<'a>(root: &'a Command, args: &[String]) -> impl Iterator<Item = &'a Command> {
     let mut words = args.iter();
-    let path = std::iter::successors(Some(root), |command| command.find_subcommand(words.next()?));
-    let names = path.skip(1).map(Command::get_name);
+    successors(Some(root), move |it| it.find_subcommand(words.next()?)).skip(1)
+}
+
+fn command_path(root: &Command, args: &[String]) -> String {
+    let names = named_commands(root, args).map(Command::get_name);
     let names: Vec<_> = root.get_bin_name().into_iter().chain(names).collect();
     names.join(" ")
 }
