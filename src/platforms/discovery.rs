@@ -37,15 +37,17 @@ pub(crate) trait Search {
 /// What a cluster's context is made from.
 pub(crate) struct Access {
     pub(crate) server: String,
-    /// In PEM. `None` if the system's authorities vouch for the server.
-    pub(crate) authority: Option<String>,
-    /// It pins the identity, and holds no secret. A cluster that is found with another stanza than
+    /// PEM in base64. `None` if the system's authorities vouch for the server.
+    pub(crate) authority_data: Option<String>,
+    /// It pins the identity, and holds no secret. A cluster that is found with other arguments than
     /// before gets another context.
     pub(crate) stanza: Stanza,
     /// Its `provideClusterInfo`.
     pub(crate) needs_cluster_info: bool,
     /// A word that tells this identity from others on the same cluster, such as a role's name.
     pub(crate) identity: String,
+    /// What the user must know before using a new context, like `need a sign-in of their own`.
+    pub(crate) caveat: Option<&'static str>,
 }
 
 /// A native command with the flags that have a value, and with those of `path_variables` that are

@@ -325,6 +325,73 @@ fn an_entry_that_was_deleted_comes_back_under_its_name() {
 }
 
 #[test]
+fn a_user_that_a_context_was_given_is_not_defined_for_it() {
+    let company = with_prod();
+    company.write("");
+    company.edit("    user: prod\n", "    user: in-another-file\n");
+    let edited = company.world.read(CONFIG);
+    assert_eq!(column(&company.write(""), "action"), ["keep"]);
+    assert_eq!(company.world.read(CONFIG), edited);
+}
+
+#[test]
+fn a_copy_or_a_changed_user_does_not_pass_for_what_was_written() {
+    let company = with_prod();
+    let Company { world, aws } = &company;
+    company.write("");
+    let mut config = kubeconfig(world);
+    let mut copy = config["clusters"][0].clone();
+    copy["name"] = "a-copy".into();
+    config["clusters"].as_array_mut().unwrap().insert(0, copy);
+    world.write(CONFIG, config.to_string());
+    aws.add_with(
+        PAYMENTS,
+        REGION,
+        "prod",
+        json!({"endpoint": "https://moved.lab.test"}),
+    );
+    company.write("");
+    assert_eq!(
+        entry(world, "cluster", "prod")["server"],
+        "https://moved.lab.test"
+    );
+
+    config["contexts"] = json!([]);
+    world.write(CONFIG, config.to_string().replace("Viewer", "Admin"));
+    assert_eq!(column(&company.write(""), "context"), ["payments-eu/prod"]);
+    assert!(args_of(world, "payments-eu/prod").ends_with("Viewer"));
+}
+
+#[test]
+fn a_name_without_a_field_is_that_of_the_one_cluster_or_an_error() {
+    let company = with_prod();
+    company.aws.add(SEARCH, REGION, "index");
+    let deploy = |flags| {
+        company
+            .discover("--region eu-west-1 --name deploy --write")
+            .line(flags)
+            .run()
+    };
+    deploy("").fails(2, &["2 usable clusters"]);
+    deploy("--cluster typo").fails(2, &["0 usable clusters"]);
+    for _ in 0..2 {
+        deploy("--cluster prod").ok();
+    }
+    deploy("--cluster index").fails(2, &["has that name already"]);
+    assert_eq!(company.names("contexts"), ["deploy"]);
+}
+
+#[test]
+fn naming_the_usual_config_file_makes_no_second_context() {
+    let company = with_prod();
+    company.write("");
+    let again = company
+        .discover("-o json")
+        .env("AWS_CONFIG_FILE", ".aws/config");
+    assert_eq!(column(&again.run().json(), "action"), ["keep"]);
+}
+
+#[test]
 fn prune_needs_a_whole_list_that_lacks_the_cluster() {
     let company = with_prod();
     let aws = &company.aws;
@@ -383,6 +450,10 @@ fn prune_keeps_what_another_context_uses_and_chooses_no_new_current_one() {
     assert_eq!(company.names("users"), ["index"]);
     company.write("");
     assert_eq!(kubeconfig(&company.world)["current-context"], "prod");
+
+    // Another cluster of that name must not become the current one.
+    company.world.write(CONFIG, "current-context: index\n");
+    assert_eq!(column(&company.write(""), "context"), ["search/index"]);
 }
 
 #[test]
@@ -540,4 +611,10 @@ fn in_any_style_of_yaml_entries_come_and_go_and_nothing_else_changes() {
         assert_eq!(kubeconfig(world), before, "{text}");
         assert_eq!(world.read(CONFIG), text);
     }
+}
+
+#[test]
+fn the_bare_command_lists_the_providers() {
+    let run = crate::world().kubecred("discover").run();
+    run.fails(2, &["needs one more word", "eks, aks, gke, rancher\n"]);
 }

@@ -185,6 +185,34 @@ fn denials_and_throttling_are_no_failure() {
 }
 
 #[test]
+fn a_subscription_that_asks_for_a_long_pause_fails_alone() {
+    let (world, arm) = azure();
+    for number in 10..50 {
+        arm.add_subscription(TENANT, &format!("s{number}"), "More");
+    }
+    arm.add("s3", "web", "last");
+    let busy = ResourceManager::error(429, "TooManyRequests").with("retry-after", "60");
+    arm.answer_with("/s1/", busy);
+    let report = report_of(&as_app(discover(&world, &arm, "-o json"), APP).run(), 6);
+    assert_eq!(column(&report, "context"), ["last"]);
+    assert_eq!(report["failures"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn the_system_assigned_identity_stays_itself() {
+    let (world, arm) = azure();
+    discover(&world, &arm, "--login msi").run().ok();
+    let shell = world
+        .kubecred("")
+        .env("AZURE_CLIENT_ID", azure::USER_IDENTITY);
+    let mut plugin = plugin_of(&world, "prod");
+    for (name, value) in shell.vars {
+        plugin.vars.entry(name).or_insert(value);
+    }
+    assert_eq!(azure_identity(&plugin), azure::SYSTEM_IDENTITY);
+}
+
+#[test]
 fn a_principal_that_sees_less_prunes_nothing_of_anothers() {
     let (world, arm) = azure();
     let prune = discover(&world, &arm, "--prune -o json");

@@ -162,6 +162,7 @@ fn of_several_roles_only_the_user_chooses() {
     // Accounts with the same roles are one question.
     let mut terminal = command.in_a_terminal();
     terminal.wait_for("3) Viewer").wait_for("Which role");
+    terminal.type_in("4\n").wait_for("number or name");
     terminal.type_in("3\n").finish().ok();
     assert!(args_of(world, "lab").ends_with("--role-name Viewer"));
 
@@ -172,6 +173,10 @@ fn of_several_roles_only_the_user_chooses() {
         .run()
         .json();
     assert_eq!(column(&report, "context"), ["lab@Admin"]);
+    assert_eq!(
+        report["failures"][0]["scope"],
+        "account Search (444455556666)"
+    );
     assert!(args_of(world, "lab").ends_with("--role-name Viewer"));
 
     let both = command.line("--role-name Admin --role-name Viewer --kubeconfig both -o json");
@@ -225,6 +230,10 @@ fn profiles_and_ambient_credentials_are_pinned_where_they_can_be() {
         "eks --cluster-name lab --region eu-west-1"
     );
     assert!(!world.read(".kube/config").contains("AKIA"));
+
+    let with_keys = company.without_the_portal("--kubeconfig other --region eu-west-1");
+    let run = with_keys.envs(aws::user("bob").variables()).run();
+    run.says(&["whichever AWS credentials are in the environment"]);
 
     let unknown = company
         .without_the_portal("")
@@ -296,6 +305,15 @@ fn denials_are_summarised_and_are_no_failure() {
     assert_eq!(report["failures"].as_array().unwrap().len(), 19);
     let scope = "account Lab (111122223333) in ap-northeast-1";
     assert_eq!(report["failures"][0]["scope"], scope);
+}
+
+#[test]
+fn a_refusal_of_the_credential_itself_is_no_denial() {
+    let company = Company::new();
+    let skewed = aws::SignIn::error(403, "InvalidSignatureException", json!({}));
+    company.aws.answer_with("ListClusters", skewed);
+    let run = company.discover("--region eu-west-1").run();
+    assert_eq!(run.says(&["this machine's clock"]).code, Some(4));
 }
 
 #[test]
@@ -423,10 +441,7 @@ fn only_a_usable_cluster_gets_a_context() {
     let company = Company::new();
     let add = |name, fields: Value| company.aws.add_with(ACCOUNT, "eu-west-1", name, fields);
     add("creating", json!({"status": "CREATING", "endpoint": null}));
-    add(
-        "no-ca",
-        json!({"certificateAuthority": {"data": "bm90aGluZw=="}}),
-    );
+    add("no-ca", json!({"certificateAuthority": {"data": ""}}));
     add(
         "outpost",
         json!({"id": "5a1e-id", "outpostConfig": {"outpostArns": ["a"], "controlPlaneInstanceType": "m5"}}),

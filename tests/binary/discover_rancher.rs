@@ -137,6 +137,19 @@ fn an_authorized_cluster_endpoint_gets_its_own_address_ca_and_scoped_key() {
         ENDPOINT_CLUSTER_ID
     );
 
+    // That key is Ada's, so another user's context does not get it.
+    store_a_key(&world, "bo", "theirs");
+    discover(
+        &world,
+        rancher,
+        "--key theirs --endpoints --cluster c-stage-direct",
+    )
+    .run()
+    .ok();
+    plugin_of(&world, "c-stage-direct@BO")
+        .run()
+        .fails(3, &["rancher login"]);
+
     // They stay without the flag, until the endpoint is turned off.
     rancher.set_cluster(json!({"id": "public", "name": "public"}));
     let report = discover(&world, rancher, "--key mine --prune").run().json();

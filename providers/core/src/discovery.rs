@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::http::Service;
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// A service that pages without end must not keep a search running.
 const MOST_PAGES: usize = 1000;
@@ -105,12 +105,19 @@ pub struct Found<A> {
     pub access: Result<A>,
 }
 
-/// A part of a search that could not be listed. `Refused` is a denial, which is normal.
+/// A part of a search that could not be listed.
 pub struct Failure {
     /// Like `account prod (111122223333)`.
     pub subject: String,
     pub location: Option<String>,
     pub error: Error,
+}
+
+impl Failure {
+    /// In a large company, that is normal.
+    pub fn is_a_denial(&self) -> bool {
+        self.error.cause() == Some(Cause::Denied)
+    }
 }
 
 pub struct Listing<A> {

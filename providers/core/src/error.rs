@@ -56,6 +56,8 @@ pub enum Cause {
     NoSignIn,
     /// No connection was made, so the service cannot have seen the request.
     NotSent,
+    /// The credential is good, but has no right to do this.
+    Denied,
 }
 
 /// What went wrong in one line, and a hint that says how to fix it.

@@ -6,7 +6,7 @@ use aws_sdk_sts::operation::get_caller_identity::GetCallerIdentityOutput;
 use aws_sdk_sts::types::Credentials;
 use aws_types::SdkConfig;
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::{Context, Error, Expiring, Result, Secret, Timestamp};
+use kubecred_core::{Cause, Context, Error, Expiring, Result, Secret, Timestamp};
 
 use crate::keys::Keys;
 use crate::sdk::{Api, Endpoint};
@@ -285,5 +285,9 @@ fn refusal(action: &str, code: &str, said: &str) -> Error {
         }
         _ => "check the role's ARN and the settings that go with it",
     };
-    Error::refused(format!("AWS STS refused {action}: {said}"), hint)
+    let error = Error::refused(format!("AWS STS refused {action}: {said}"), hint);
+    match code {
+        "AccessDenied" => error.with_cause(Cause::Denied),
+        _ => error,
+    }
 }

@@ -38,6 +38,7 @@ struct Lister<'a> {
     api: &'a Api,
     key: &'a ApiKey,
     source: Source,
+    user_id: &'a str,
     user: String,
 }
 
@@ -47,6 +48,7 @@ impl Search {
         let server = target.required_server()?;
         let (key, source) = self.request.pinned_key(cx, &target)?;
         let api = (key.api.as_ref()).ok_or_else(|| Error::internal("the key has no server"))?;
+        (cx.progress)("listing clusters", 0, 1);
         let reply = api.clusters(cx, &key.key, None);
         let (clusters, is_whole) = reply.map_err(|error| match &key.sign_in {
             Some(sign_in) if error.cause() == Some(Cause::DeadKey) => sign_in.ended(cx, error),
@@ -58,13 +60,15 @@ impl Search {
             api,
             key: &key.key,
             source,
+            user_id: &user_id,
             user: user_name.unwrap_or_else(|| user_id.clone()),
         };
 
         let scope = format!("{}/{user_id}", server.host());
         let mut listing = Listing::default();
         let mut ids = Vec::new();
-        for cluster in &clusters {
+        for (done, cluster) in clusters.iter().enumerate() {
+            (cx.progress)("reading clusters", done, clusters.len());
             let name = cluster.name.as_ref().unwrap_or(&cluster.id);
             let found = |suffix: &str, access| Found {
                 id: format!("{}{suffix}", cluster.id),
@@ -77,12 +81,16 @@ impl Search {
             };
             ids.push(cluster.id.clone());
             ids.extend((cluster.endpoint.iter()).map(|_| format!("{}{DIRECT}", cluster.id)));
-            if !filter.has_cluster(name, "") {
-                continue;
+            let is_wanted = filter.has_cluster(name, "");
+            if is_wanted {
+                let proxied = lister.through_the_proxy(cluster, authority.as_ref());
+                listing.clusters.push(found("", proxied));
             }
-            let proxied = lister.through_the_proxy(cluster, authority.as_ref());
-            listing.clusters.push(found("", proxied));
-            if let Some(endpoint) = cluster.endpoint.as_ref().filter(|_| self.with_endpoints) {
+            let is_wanted = is_wanted || filter.has_cluster(&format!("{name}{DIRECT}"), "");
+            if let Some(endpoint) = &cluster.endpoint
+                && self.with_endpoints
+                && is_wanted
+            {
                 let direct = lister.direct(&cx.next_step(), &cluster.id, endpoint);
                 listing.clusters.push(found(DIRECT, direct));
             }
@@ -125,7 +133,7 @@ impl Lister<'_> {
             server: self.api.server.clone(),
             cluster: Some(id.to_owned()),
             // An endpoint takes only a key that is scoped to its cluster. `kubecred login` makes one.
-            source: Source::Stored(default_name(Some(id))),
+            source: Source::Stored(format!("{}/{}", default_name(Some(id)), self.user_id)),
             user: self.user.clone(),
         })
     }

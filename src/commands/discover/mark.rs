@@ -13,6 +13,8 @@ const NAME: &str = "kubecred";
 pub(super) struct Mark {
     /// A context, its cluster and its user share it.
     pub(super) id: String,
+    /// The name that the three were written under. An entry with another is renamed or a copy.
+    pub(super) entry: String,
     /// On a context.
     #[serde(flatten)]
     pub(super) origin: Option<Origin>,
@@ -42,9 +44,10 @@ pub(super) struct LastSeen {
 }
 
 impl Mark {
-    pub(super) fn of(id: &str) -> Self {
+    pub(super) fn of(id: &str, entry: &str) -> Self {
         Self {
             id: id.to_owned(),
+            entry: entry.to_owned(),
             ..Self::default()
         }
     }

@@ -1,6 +1,7 @@
 //! `kubecred discover`: finding clusters, and writing a context for each.
 
 mod arguments;
+mod existing;
 mod mark;
 mod names;
 mod plan;
@@ -18,7 +19,7 @@ use kubecred_core::{Context, Env, Error, Result};
 
 pub(crate) use self::arguments::Discover;
 use self::plan::Plan;
-use self::report::Report;
+use self::report::{Report, Saved};
 use self::wanted::Results;
 use crate::kubeconfig::{self, Editor, File, Kind, program};
 use crate::platforms::discovery::Access;
@@ -106,17 +107,17 @@ impl Discover {
     }
 
     /// Plans again under the lock, since kubectl may have changed the files during the search.
-    /// Returns each changed file's path, and that of its backup.
     fn write(
         &self,
         cx: &Context,
         results: &Results,
         paths: &[PathBuf],
-    ) -> Result<(Plan, Vec<[PathBuf; 2]>)> {
+    ) -> Result<(Plan, Vec<Saved>)> {
         let paths: Vec<_> = (paths.iter().filter(|it| *it != Path::new("/dev/null")))
             .cloned()
             .collect();
-        if !paths.iter().any(|path| path.exists()) {
+        let is_new = !paths.iter().any(|path| path.exists());
+        if is_new {
             let first = paths.first().ok_or_else(|| {
                 Error::unusable("KUBECONFIG names no file", "name one with --kubeconfig")
             })?;
@@ -128,7 +129,11 @@ impl Discover {
             .filter(|(_, changes)| !changes.is_empty())
             .map(|(file, changes)| file.revised(changes));
         let saved = editor.save_discovered(&revisions.collect::<Result<Vec<_>>>()?)?;
-        Ok((plan, saved))
+        let saved = saved.into_iter().map(|[path, backup]| Saved {
+            path,
+            backup: Some(backup).filter(|_| !is_new),
+        });
+        Ok((plan, saved.collect()))
     }
 }
 

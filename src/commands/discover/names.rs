@@ -33,7 +33,7 @@ impl Field {
             "cluster" => Self::Cluster,
             "account" => Self::Account,
             "account_id" => Self::AccountId,
-            "location" | "region" => Self::Location,
+            "location" => Self::Location,
             "identity" => Self::Identity,
             "provider" => Self::Provider,
             _ => return None,
@@ -95,6 +95,11 @@ impl FromStr for Template {
 }
 
 impl Template {
+    /// The one name that it gives, if it has no field.
+    pub(super) fn literal(&self) -> Option<&str> {
+        self.fields.is_empty().then_some(&self.end)
+    }
+
     fn render(&self, wanted: &Wanted) -> String {
         let parts = (self.fields.iter()).map(|(before, field)| before.clone() + &field.of(wanted));
         parts.chain([self.end.clone()]).collect()
@@ -174,7 +179,9 @@ fn qualifiers_for(group: &[&Wanted]) -> Vec<Field> {
         group.iter().map(values).collect::<HashSet<_>>().len()
     };
     let mut fields = Vec::new();
-    for field in QUALIFIERS {
+    // Two profiles give one account two names.
+    let is_one_account = distinct(&[Field::AccountId]) == 1;
+    for field in QUALIFIERS.into_iter().skip(is_one_account.into()) {
         let before = distinct(&fields);
         fields.push(field);
         if distinct(&fields) == before {

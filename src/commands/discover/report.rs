@@ -4,20 +4,25 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use kubecred_core::Result;
 use kubecred_core::discovery::Failure;
 use kubecred_core::text::some_of;
-use kubecred_core::{ErrorKind, Result};
 use serde_json::{Value, json};
 
 use super::plan::{Action, Plan, Row};
 use crate::formats::output::{self, Format, name_of, remark};
 
+pub(super) struct Saved {
+    pub(super) path: PathBuf,
+    /// `None` for a file that is new.
+    pub(super) backup: Option<PathBuf>,
+}
+
 pub(super) struct Report<'a> {
     pub(super) provider: &'a str,
     pub(super) plan: &'a Plan,
     pub(super) failures: &'a [Failure],
-    /// Each file that was written, and its backup.
-    pub(super) saved: &'a [[PathBuf; 2]],
+    pub(super) saved: &'a [Saved],
 }
 
 impl Report<'_> {
@@ -35,9 +40,9 @@ impl Report<'_> {
 
     /// A denial is normal. Of other failures, one that may pass comes first: a script can retry it.
     fn exit_code(&self) -> ExitCode {
-        let kinds = self.failures.iter().map(|it| it.error.kind());
-        let faults = kinds.filter(|kind| *kind != ErrorKind::Refused);
-        faults.map(ErrorKind::exit_code).max().unwrap_or(0).into()
+        let faults = self.failures.iter().filter(|it| !it.is_a_denial());
+        let codes = faults.map(|it| it.error.kind().exit_code());
+        codes.max().unwrap_or(0).into()
     }
 
     fn json(&self) -> Value {
@@ -59,7 +64,7 @@ impl Report<'_> {
             json!({
                 "scope": scope.cloned().collect::<Vec<_>>().join(" in "),
                 "message": it.error.to_string(),
-                "denied": it.error.kind() == ErrorKind::Refused,
+                "denied": it.is_a_denial(),
             })
         };
         json!({
@@ -95,12 +100,13 @@ impl Report<'_> {
             lost_current,
         } = self.plan;
         let mut lines: Vec<_> = (self.saved.iter())
-            .map(|[path, backup]| {
-                format!(
+            .map(|Saved { path, backup }| match backup {
+                Some(backup) => format!(
                     "wrote {}; its backup is {}",
                     path.display(),
                     backup.display()
-                )
+                ),
+                None => format!("wrote {}", path.display()),
             })
             .collect();
         let new_current = changes.iter().find_map(|it| it.current_context.as_ref());
@@ -116,8 +122,23 @@ impl Report<'_> {
         } else if rows.iter().any(|row| row.action == Action::Keep) {
             lines.push("the kubeconfig is up to date".to_owned());
         } else if rows.is_empty() {
-            lines.push("no cluster was found".to_owned());
+            let elsewhere = if self.failures.is_empty() {
+                ""
+            } else {
+                " where the search was possible"
+            };
+            lines.push(format!("no cluster was found{elsewhere}"));
         }
+        let mut caveats: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (caveat, context) in rows
+            .iter()
+            .filter_map(|it| it.caveat.zip(it.context.as_ref()))
+        {
+            caveats.entry(caveat).or_default().push(context);
+        }
+        lines.extend((caveats.iter()).map(|(caveat, contexts)| {
+            format!("these contexts {caveat}: {}", some_of(contexts, 5))
+        }));
         if !stale.is_empty() {
             lines.push(format!(
                 "these contexts' clusters are gone, and --write --prune removes them: {}",
@@ -133,22 +154,23 @@ impl Report<'_> {
 fn print_failures(failures: &[Failure]) {
     let mut by_subject: BTreeMap<_, Vec<&Failure>> = BTreeMap::new();
     for failure in failures {
-        let key = (failure.error.kind().exit_code(), &failure.subject);
+        let fault = (!failure.is_a_denial()).then(|| failure.error.kind().exit_code());
+        let key = (fault, &failure.subject);
         by_subject.entry(key).or_default().push(failure);
     }
     let mut groups = BTreeMap::new();
-    for ((code, subject), failures) in by_subject {
+    for ((fault, subject), failures) in by_subject {
         let locations: Vec<_> = failures.iter().flat_map(|it| &it.location).collect();
         let Some(first) = failures.first() else {
             continue;
         };
         // Without a location in common, only the hint shows that two have the same cause.
-        let key = (code, locations, first.error.hint());
+        let key = (fault, locations, first.error.hint());
         let (_, subjects) = groups.entry(key).or_insert((&first.error, Vec::new()));
         subjects.push(subject);
     }
-    for ((_, locations, _), (error, subjects)) in groups {
-        let is_denied = error.kind() == ErrorKind::Refused;
+    for ((fault, locations, _), (error, subjects)) in groups {
+        let is_denied = fault.is_none();
         // What may pass is named in full, so that it can be searched again.
         let shown = if is_denied { 3 } else { 20 };
         let mut scope = some_of(&subjects, shown);

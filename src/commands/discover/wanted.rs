@@ -10,7 +10,6 @@ use kubecred_core::{Error, ErrorKind, Result};
 use serde_json::json;
 
 use super::mark::{Origin, short_hash};
-use crate::formats::pem::certificates_only;
 use crate::platforms::discovery::Access;
 
 pub(super) struct Results {
@@ -33,11 +32,10 @@ pub(super) struct Place {
 
 /// A cluster and an identity, which should have a context.
 pub(super) struct Wanted {
-    /// The same in every search that finds this cluster with this stanza.
+    /// The same in every search that finds this cluster with these arguments.
     pub(super) id: String,
     pub(super) origin: Origin,
     pub(super) place: Place,
-    /// Its authority is in base64, as a kubeconfig has it.
     pub(super) access: Access,
 }
 
@@ -84,14 +82,19 @@ impl Results {
             account: place.account.id.clone(),
             location: place.location.clone(),
         };
-        let variables: Vec<_> = access.stanza.expose_env().collect();
-        let stanza = json!([access.stanza.expose_args(), variables]);
+        let Origin {
+            account,
+            location,
+            cluster,
+            ..
+        } = &origin;
         self.wanted.push(Wanted {
+            // Without the variables, which only say where files are.
             id: short_hash(&json!([
-                origin.account,
-                origin.location,
-                origin.cluster,
-                stanza
+                account,
+                location,
+                cluster,
+                access.stanza.expose_args()
             ])),
             origin,
             place,
@@ -131,12 +134,9 @@ fn checked(access: Access) -> Result<Access> {
     if !is_one_word || !Url::parse(&access.server).is_ok_and(is_safe) {
         return Err(unusable("its address is not an https:// address"));
     }
-    let authority = access.authority.as_deref().map(certificates_only);
-    if authority.as_ref().is_some_and(String::is_empty) {
-        return Err(unusable("its CA holds no certificate"));
+    let is_base64 = |data: &String| STANDARD.decode(data).is_ok_and(|it| !it.is_empty());
+    if !access.authority_data.iter().all(is_base64) {
+        return Err(unusable("its CA is missing or damaged"));
     }
-    Ok(Access {
-        authority: authority.map(|pem| STANDARD.encode(pem)),
-        ..access
-    })
+    Ok(access)
 }

@@ -111,7 +111,9 @@ impl Args {
         let short_name = name.and_then(|it| it.split('@').next());
         Ok(Access {
             server,
-            authority: Some(authority),
+            authority_data: Some(authority),
+            caveat: matches!(mode, Mode::DeviceCode | Mode::Interactive)
+                .then_some("need a sign-in for AKS; `kubecred login --all` makes it"),
             stanza: self.stanza(env, &found.request),
             needs_cluster_info: false,
             identity: short_name.unwrap_or(mode.name()).to_owned(),
@@ -139,7 +141,18 @@ impl Args {
             Mode::Azd => &["AZD_CONFIG_DIR"],
             _ => &[],
         };
-        native_stanza(env, COMMAND.name, &flags, directory)
+        let mut stanza = native_stanza(env, COMMAND.name, &flags, directory);
+        // No flag names the system-assigned identity, and these would choose another.
+        if *mode == Mode::ManagedIdentity && settings.client_id.is_none() {
+            for name in [
+                "AZURE_CLIENT_ID",
+                "ARM_CLIENT_ID",
+                "ARM_CLIENT_ID_FILE_PATH",
+            ] {
+                stanza.set_variable(name, "");
+            }
+        }
+        stanza
     }
 }
 
@@ -148,6 +161,6 @@ fn connection_in(kubeconfig: &str) -> Option<(String, String)> {
     let config = yaml::parse(&decode_base64(kubeconfig)?).ok()?;
     let cluster = config.get("clusters")?.items().first()?.get("cluster")?;
     let cluster = cluster.to_json();
-    let authority = decode_base64(text_in(&cluster, "certificate-authority-data")?)?;
-    Some((text_in(&cluster, "server")?.to_owned(), authority))
+    let text = |key| text_in(&cluster, key).map(str::to_owned);
+    text("server").zip(text("certificate-authority-data"))
 }

@@ -5,7 +5,6 @@ use kubecred_core::{Context, Env, Result};
 use kubecred_eks::Signer;
 
 use super::native::COMMAND;
-use crate::formats::json::decode_base64;
 use crate::platforms::discovery::{Access, Search, native_stanza};
 
 /// Find Amazon EKS clusters
@@ -80,7 +79,10 @@ fn access(env: &Env, found: kubecred_eks::Access) -> Access {
         Signer::Environment => ("environment", &[]),
     };
     Access {
-        authority: Some(decode_base64(&found.authority).unwrap_or_default()),
+        authority_data: Some(found.authority),
+        caveat: matches!(found.signer, Signer::Environment).then_some(
+            "sign with whichever AWS credentials are in the environment; --profile would tie them to one identity",
+        ),
         stanza: native_stanza(env, COMMAND.name, &flags, files),
         needs_cluster_info: false,
         identity: identity.to_owned(),

@@ -73,10 +73,11 @@ impl Search for Args {
         Ok(listing.map(|Connection { server, authority }| {
             Ok(Access {
                 server,
-                authority,
+                authority_data: authority,
                 stanza: stanza.clone(),
                 needs_cluster_info: false,
                 identity: short_name(&request).to_owned(),
+                caveat: None,
             })
         }))
     }

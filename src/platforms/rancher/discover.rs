@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use kubecred_core::discovery::{Filter, Listing};
 use kubecred_core::{Context, Env, Result};
 use kubecred_rancher::{Address, Place, Rancher, Source};
 
 use super::native::COMMAND;
+use crate::formats::pem::certificates_only;
 use crate::platforms::discovery::{Access, Search, absolute, native_stanza};
 
 /// Find the clusters of a Rancher server
@@ -84,7 +87,9 @@ impl Args {
         Access {
             stanza: native_stanza(env, COMMAND.name, &flags, &[]),
             server: found.address,
-            authority: found.authority,
+            // A CA file may hold a private key too.
+            authority_data: (found.authority).map(|pem| STANDARD.encode(certificates_only(&pem))),
+            caveat: (found.cluster).map(|_| "each need a key for their own cluster; `kubecred login --context NAME` makes it"),
             needs_cluster_info: true,
             identity: found.user,
         }

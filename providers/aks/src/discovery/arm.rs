@@ -2,7 +2,7 @@
 
 use kubecred_core::discovery::all_pages;
 use kubecred_core::http::{self, Host, Method, Pool, Reach, Response, Service, Url};
-use kubecred_core::{Error, Result, Secret, text};
+use kubecred_core::{Cause, Error, Result, Secret, text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -154,8 +154,15 @@ impl Arm {
         let reason = reason_in(&reply);
         let reason =
             reason.ok_or_else(|| self.service.bad_reply(&format!("HTTP {}", reply.status())))?;
-        let hint = "ask for the roles Reader and Azure Kubernetes Service Cluster User Role";
-        Err(Error::refused(format!("Azure refused: {reason}"), hint).masking(&self.token))
+        let refusal = Error::refused(format!("Azure refused: {reason}"), "try again later");
+        Err(match reply.status().as_u16() {
+            // The others are for a subscription that is disabled, or has never had a cluster.
+            403 | 404 | 409 => refusal.with_cause(Cause::Denied).with_hint(
+                "ask for the roles Reader and Azure Kubernetes Service Cluster User Role",
+            ),
+            _ => refusal.with_hint("check this machine's clock, the cloud and --resource-manager"),
+        }
+        .masking(&self.token))
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use kubecred_core::discovery::{Account, Filter, Found, Listing};
 use kubecred_core::http::{Pool, Url, parse_url};
-use kubecred_core::{Context, Error, ErrorKind, Prompt, Provider, Result, Secret, jwt};
+use kubecred_core::{Cause, Context, Error, Prompt, Provider, Result, Secret, jwt};
 
 use self::arm::{Arm, EntraProfile, ManagedCluster};
 use crate::azure_cli::Profile;
@@ -127,7 +127,7 @@ impl Search {
                 Ok(caller) => others.push(caller),
                 // People are guests in tenants that they never use, and those often want MFA.
                 Err(error) if error.kind().needs_a_sign_in() => {
-                    failures.push(tenant_failed(&tenant, error.with_kind(ErrorKind::Refused)));
+                    failures.push(tenant_failed(&tenant, error.with_cause(Cause::Denied)));
                 }
                 Err(error) => failures.push(tenant_failed(&tenant, error)),
             }
@@ -197,7 +197,8 @@ impl Caller {
         let scope = format!("{}/{}", account.id, self.principal);
         // Azure changes the case of an id from one reply to the next.
         let id_of = |it: &ManagedCluster| {
-            format!("{}/{}", it.resource_group().unwrap_or_default(), it.name).to_lowercase()
+            let group = it.resource_group().unwrap_or_default();
+            format!("{}/{group}/{}", it.location, it.name).to_lowercase()
         };
         let found = async |cluster: &ManagedCluster| Found {
             id: id_of(cluster),

@@ -15,6 +15,9 @@ use crate::{Context, Error, ErrorKind, Result};
 const REQUESTS_AT_ONCE: usize = 32;
 /// Of one list. Lists nest, as regions do in accounts.
 const ITEMS_AT_ONCE: usize = 16;
+const LASTING_FAULT: Duration = Duration::from_secs(5);
+/// For a host that had no pace until it said that it is busy.
+const FIRST_PACE: Duration = Duration::from_millis(5);
 const SLOWEST_PACE: Duration = Duration::from_millis(500);
 
 /// Sends requests side by side, over connections that it keeps open.
@@ -134,7 +137,9 @@ impl Pool<'_> {
                 }
             };
             drop(slot);
-            state.slow_down();
+            if !error.is_no_reply() {
+                state.slow_down();
+            }
             failures += 1;
             let failing_for = first_failure.get_or_insert_with(Instant::now).elapsed();
             let pause = (error.retry().filter(|_| failures < host.attempts))
@@ -145,8 +150,9 @@ impl Pool<'_> {
                 .note(format_args!("{error}; trying again in {pause:.1?}"));
             sleep(pause).await;
         };
-        let is_about_the_host = error.is_transient() || error.is_no_reply();
-        if is_about_the_host && state.answers.get() == answers_before {
+        // A service that asks for a long pause may be throttling only this one account.
+        let has_kept_failing = first_failure.is_some_and(|it| it.elapsed() > LASTING_FAULT);
+        if (error.is_no_reply() || has_kept_failing) && state.answers.get() == answers_before {
             state.outage.replace(Some(error.clone()));
         }
         Err(error)
@@ -191,11 +197,16 @@ impl HostState {
 
     fn answered(&self, usual_pace: Duration) {
         self.answers.set(self.answers.get() + 1);
+        self.outage.take();
         self.pace.set(self.pace.get().mul_f64(0.95).max(usual_pace));
     }
 
     fn slow_down(&self) {
-        self.pace
-            .set(self.pace.get().mul_f64(1.25).min(SLOWEST_PACE));
+        self.pace.set(
+            self.pace
+                .get()
+                .mul_f64(1.25)
+                .clamp(FIRST_PACE, SLOWEST_PACE),
+        );
     }
 }

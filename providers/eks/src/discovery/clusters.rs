@@ -7,7 +7,7 @@ use aws_sdk_eks::types::{Cluster, ClusterStatus};
 use aws_types::SdkConfig;
 use kubecred_core::discovery::{Account, Filter, Found, Listing, all_pages};
 use kubecred_core::http::Pool;
-use kubecred_core::{Context, Error, Result};
+use kubecred_core::{Cause, Context, Error, Result};
 
 use super::regions::{self, Certainty};
 use super::{Access, Signer};
@@ -25,6 +25,9 @@ const ACCOUNT: Api = Api {
     name: "AWS Account Management",
     id: "account",
 };
+
+/// What a region says to the keys of an account that has not opted in to it.
+const DISABLED_REGION: &str = "UnrecognizedClientException";
 
 pub(super) struct Services {
     pub(super) home: Region,
@@ -99,7 +102,8 @@ impl Searcher<'_> {
                     .send()
                     .await
             };
-            let refused = |_: &_, _: &str, said| self.denial("account:ListRegions", said);
+            let refused =
+                |_: &_, code: &str, said: String| self.refusal("account:ListRegions", code, &said);
             let page = account.call_in(pool, home, list, refused).await?;
             let names = page.regions().iter().filter_map(|it| it.region_name());
             let regions = names.map(str::parse).collect::<Result<_>>()?;
@@ -158,9 +162,9 @@ impl Searcher<'_> {
                 let request = self.client(&config).list_clusters().max_results(100);
                 (request.set_next_token(token.map(str::to_owned)).send()).await
             };
-            let refused = |_: &_, code: &str, said| {
-                is_disabled.set(code == "UnrecognizedClientException");
-                self.denial("eks:ListClusters", said)
+            let refused = |_: &_, code: &str, said: String| {
+                is_disabled.set(code == DISABLED_REGION);
+                self.refusal("eks:ListClusters", code, &said)
             };
             let page = eks.call_in(pool, region, list, refused).await?;
             let names = (page.clusters).ok_or_else(|| eks.service.bad_reply("it has no list"))?;
@@ -175,7 +179,8 @@ impl Searcher<'_> {
             let request = self.client(&config).describe_cluster();
             request.name(name).send().await
         };
-        let refused = |_: &_, _: &str, said| self.denial("eks:DescribeCluster", said);
+        let refused =
+            |_: &_, code: &str, said: String| self.refusal("eks:DescribeCluster", code, &said);
         let cluster = eks.call_in(pool, region, describe, refused).await?.cluster;
         let cluster = cluster.ok_or_else(|| eks.service.bad_reply("it has no cluster"))?;
         let status = cluster.status().map_or("unknown", ClusterStatus::as_str);
@@ -201,13 +206,17 @@ impl Searcher<'_> {
         aws_sdk_eks::Client::from_conf(config.credentials_provider(self.keys.for_sdk()).build())
     }
 
-    #[expect(clippy::needless_pass_by_value, reason = "`call_in` gives it so")]
-    fn denial(&self, action: &str, said: String) -> Error {
-        let hint = format!("ask for the permission {action}, or narrow the search");
-        masking(
-            &self.keys,
-            Error::refused(format!("AWS refused {action}: {said}"), hint),
-        )
+    fn refusal(&self, action: &str, code: &str, said: &str) -> Error {
+        let message = format!("AWS refused {action}: {said}");
+        let error = match code {
+            "AccessDeniedException" | DISABLED_REGION => {
+                let hint = format!("ask for the permission {action}, or narrow the search");
+                Error::refused(message, hint).with_cause(Cause::Denied)
+            }
+            "ResourceNotFoundException" => Error::unusable("it has just been deleted", ""),
+            _ => Error::refused(message, "check this machine's clock and the credentials"),
+        };
+        masking(&self.keys, error)
     }
 }
 

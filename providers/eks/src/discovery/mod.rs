@@ -4,6 +4,8 @@ mod clusters;
 mod portal;
 mod regions;
 
+use std::time::Duration;
+
 use kubecred_core::discovery::{Account, Filter, Glob, Listing};
 use kubecred_core::{Context, Error, Result};
 
@@ -11,6 +13,9 @@ use self::clusters::{Searcher, Services};
 use crate::config::Config;
 use crate::identity::AwsIdentity;
 use crate::{Cluster, Dialect, Eks, Region, SsoRole};
+
+/// Profiles take turns, as each may ask a person. Once one has had no reply, the others get this long.
+const TIME_AFTER_SILENCE: Duration = Duration::from_secs(3);
 
 /// Whose accounts are searched.
 pub enum Search {
@@ -45,6 +50,8 @@ pub struct Access {
 
 impl Search {
     pub fn run(&self, cx: &Context, filter: &Filter) -> Result<Listing<Access>> {
+        // A mistyped region is an error before the first request.
+        regions::named(filter)?;
         let profiles = match self {
             Self::Portal { session, roles } => return portal::search(cx, session, roles, filter),
             Self::Profiles(names) => names.iter().map(|name| Some(name.as_str())).collect(),
@@ -55,11 +62,19 @@ impl Search {
         let signers: Vec<_> = profiles.into_iter().map(resolve).collect::<Result<_>>()?;
 
         let (mut searchers, mut failures) = (Vec::new(), Vec::new());
+        let mut time_limit = Duration::MAX;
         for signer in &signers {
-            match signer.searcher(&cx.next_step()) {
+            match signer.searcher(&cx.next_step().within(time_limit)) {
                 Ok(searcher) => searchers.push(searcher),
                 Err(error) if signers.len() == 1 => return Err(error),
-                Err(error) => failures.push(Listing::failed(signer.subject(), None, error)),
+                Err(error) => {
+                    if error.is_no_reply() {
+                        time_limit = TIME_AFTER_SILENCE;
+                        let line = format!("{}: {error}; going on", signer.subject());
+                        cx.person().inspect(|person| person.tell(&line));
+                    }
+                    failures.push(Listing::failed(signer.subject(), None, error));
+                }
             }
         }
         searchers.retain(|it| filter.has_account(&it.account));

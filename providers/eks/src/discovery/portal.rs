@@ -1,12 +1,12 @@
 //! The accounts and roles of an sso-session.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use kubecred_core::discovery::{Account, Filter, Glob, Listing, all_pages};
 use kubecred_core::http::Pool;
 use kubecred_core::text::{shell_word, some_of};
-use kubecred_core::{Context, Error, LoginMethod, Person, Result};
+use kubecred_core::{Cause, Context, Error, LoginMethod, Person, Result};
 
 use super::clusters::{Searcher, Services};
 use super::{Access, Signer, no_account_matches};
@@ -52,6 +52,14 @@ pub(super) fn search(
         }
     }
     let chosen = choose_roles(cx, &offered, wanted_roles)?;
+    let chosen_ids: HashSet<_> = chosen.iter().map(|(account, _)| &account.id).collect();
+    let left_out = offered
+        .iter()
+        .filter(|(it, _)| !chosen_ids.contains(&it.id));
+    failures.extend(left_out.map(|(account, _)| {
+        let error = Error::refused("none of your roles there was chosen", "see --role-name");
+        failed(account, error.with_cause(Cause::Denied))
+    }));
 
     // A person may have taken minutes to choose.
     let signed_in = signed_in.refreshed(&cx.next_step())?;
@@ -204,7 +212,7 @@ fn choose_roles<'a>(
     let mut chosen = Vec::new();
     for (roles, accounts) in &by_roles {
         let roles: Vec<_> = match roles {
-            [_, _, ..] if wanted.is_empty() => vec![ask_for_a_role(cx, accounts, roles)?],
+            [_, _, ..] if wanted.is_empty() => Vec::from_iter(ask_for_a_role(cx, accounts, roles)?),
             _ => (roles.iter().filter(|it| Glob::any_matches(wanted, &[it]))).collect(),
         };
         let pairs = |role: &'a String| accounts.iter().map(|it| (*it, role.as_str()));
@@ -224,7 +232,7 @@ fn ask_for_a_role<'a>(
     cx: &Context,
     accounts: &[&Account],
     roles: &'a [String],
-) -> Result<&'a String> {
+) -> Result<Option<&'a String>> {
     let names: Vec<_> = accounts.iter().map(|it| &it.name).collect();
     let situation = format!("you have several roles in {}", some_of(&names, 3));
     if let Some(person) = cx.person() {
@@ -233,23 +241,35 @@ fn ask_for_a_role<'a>(
     let flags: Vec<_> = (roles.iter())
         .map(|role| format!("--role-name {}", shell_word(role)))
         .collect();
-    let hint = format!("choose with {}", flags.join(" or "));
+    let hint = format!(
+        "choose with {}; repeat the flag for accounts with other roles",
+        flags.join(" or ")
+    );
     Err(Error::usage(situation, hint))
 }
 
-fn ask<'a>(person: &Person, situation: &str, roles: &'a [String]) -> Result<&'a String> {
+/// `None` if the person wants these accounts left out.
+fn ask<'a>(person: &Person, situation: &str, roles: &'a [String]) -> Result<Option<&'a String>> {
+    const TRIES: usize = 3;
     let numbered = || (1..).map(|number: usize| number.to_string()).zip(roles);
     let choices: Vec<_> = numbered().map(|(n, role)| format!("{n}) {role}")).collect();
-    person.tell(&format!("{situation}: {}", choices.join("  ")));
-    let answer = person.ask("Which role should the contexts use")?;
-    let is_meant = |(number, role): &(String, &String)| {
-        *number == answer || role.eq_ignore_ascii_case(&answer)
-    };
-    numbered()
-        .find(is_meant)
-        .map(|(_, role)| role)
-        .ok_or_else(|| {
-            let hint = "answer with a role's number or name, or pass --role-name";
-            Error::usage("that is not one of the roles", hint)
-        })
+    person.tell(&format!("{situation}: {}  0) none", choices.join("  ")));
+    for _ in 0..TRIES {
+        let answer = person.ask("Which role should the contexts use")?;
+        let is_meant = |(number, role): &(String, &String)| {
+            *number == answer || role.eq_ignore_ascii_case(&answer)
+        };
+        match numbered().find(is_meant) {
+            Some((_, role)) => {
+                person.tell(&format!(
+                    "--role-name {} gives this answer",
+                    shell_word(role)
+                ));
+                return Ok(Some(role));
+            }
+            None if answer == "0" => return Ok(None),
+            None => person.tell("answer with a role's number or name"),
+        }
+    }
+    Err(Error::usage("no role was chosen", "pass --role-name"))
 }

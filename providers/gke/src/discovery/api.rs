@@ -2,7 +2,7 @@
 
 use kubecred_core::discovery::all_pages;
 use kubecred_core::http::{self, Host, Method, Pool, Reach, Service, StatusCode, Url};
-use kubecred_core::{Error, Result, Secret, text};
+use kubecred_core::{Cause, Error, Result, Secret, text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -73,7 +73,7 @@ impl Api {
         let path = ["v1", "projects", project, "locations", "-", "clusters"];
         let url = CLUSTERS_ENDPOINT.url_with(pool.cx, &path)?;
         // Denials are summarised by their message, so it must not name the project.
-        self.get(pool, &CLUSTERS, &url).await?.map_err(|refusal| {
+        let denial = |refusal: Refusal| {
             if refusal.is_service_disabled && self.quota_project.is_none() {
                 let hint = "this is usual for a project that has no clusters";
                 return Error::refused(format!("{} is not enabled", CLUSTERS.name), hint);
@@ -84,7 +84,9 @@ impl Api {
                 .message()
                 .replace(&format!("\"projects/{project}\""), "the project");
             Error::refused(message, hint)
-        })
+        };
+        let clusters = self.get(pool, &CLUSTERS, &url).await?;
+        clusters.map_err(|refusal| denial(refusal).with_cause(Cause::Denied))
     }
 
     /// The inner error is a denial.

@@ -1,7 +1,5 @@
 //! A cluster as the API describes it, and which of its addresses to use.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use kubecred_core::http::Url;
 use kubecred_core::{Error, Result};
 use serde::Deserialize;
@@ -18,7 +16,7 @@ pub enum Address {
 
 pub struct Connection {
     pub server: String,
-    /// In PEM. A DNS endpoint has a public certificate, and so has none.
+    /// PEM in base64. A DNS endpoint has a public certificate, and so has none.
     pub authority: Option<String>,
 }
 
@@ -94,9 +92,8 @@ impl Cluster {
                 });
             }
         };
-        let authority = (self.master_auth.cluster_ca_certificate.as_ref())
-            .and_then(|encoded| String::from_utf8(STANDARD.decode(encoded).ok()?).ok())
-            .filter(|pem| !pem.is_empty());
+        let authority = self.master_auth.cluster_ca_certificate.clone();
+        let authority = authority.filter(|it| !it.is_empty());
         Ok(Connection {
             server,
             authority: Some(authority.ok_or_else(|| lacks("certificate authority"))?),

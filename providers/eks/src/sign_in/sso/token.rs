@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
 use chrono::TimeDelta;
-use kubecred_core::{Context, Error, ErrorKind, Result, Secret, State, Timestamp, after};
+use kubecred_core::{Cause, Context, Error, ErrorKind, Result, Secret, State, Timestamp, after};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -51,11 +51,15 @@ impl Portal {
 
     /// `refusal`, unless the portal's error `code` says that the whole sign-in has ended.
     pub(crate) fn unless_ended(&self, token: &SsoToken, code: &str, refusal: Error) -> Error {
-        if code == "UnauthorizedException" {
-            let message = "the AWS SSO sign-in has ended or was revoked";
-            return self.ended(ErrorKind::SignedOut, message);
+        let refusal = refusal.masking(&token.access_token);
+        match code {
+            "UnauthorizedException" => {
+                let message = "the AWS SSO sign-in has ended or was revoked";
+                self.ended(ErrorKind::SignedOut, message)
+            }
+            "ForbiddenException" | "ResourceNotFoundException" => refusal.with_cause(Cause::Denied),
+            _ => refusal,
         }
-        refusal.masking(&token.access_token)
     }
 
     /// The portal does not say when a session ends, so with a refresh token that is unknown.
