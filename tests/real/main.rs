@@ -13,6 +13,7 @@ mod with_aws_configs;
 mod with_aws_login;
 mod with_az;
 mod with_converted_kubeconfigs;
+mod with_discovered_clusters;
 mod with_doctor;
 mod with_five_failures;
 mod with_fixes;
