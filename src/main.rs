@@ -1,4 +1,4 @@
-//! One fast kubectl credential plugin for EKS, AKS and Rancher.
+//! One fast kubectl credential plugin for EKS, AKS, GKE, Rancher and OIDC.
 
 #![cfg_attr(fuzzing, no_main, allow(dead_code))]
 

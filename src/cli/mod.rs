@@ -22,12 +22,12 @@ use crate::platforms::command_line::{self, Parsed, command_words};
 use crate::platforms::{self, Invocation, usage};
 use crate::storage::places;
 
-/// Tokens for EKS, AKS and Rancher, for kubectl and every other Kubernetes client
+/// Tokens for EKS, AKS, GKE, Rancher and OIDC, for kubectl and every other Kubernetes client
 #[derive(Parser)]
 #[command(
     version,
     before_help = "Example: kubecred eks --cluster-name demo --region eu-west-1",
-    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, Azure's kubelogin, \
+    after_help = "The arguments of `aws eks get-token`, aws-iam-authenticator, both kubelogins, \
                   argocd-k8s-auth and `rancher token` work as they stand."
 )]
 struct Cli {
