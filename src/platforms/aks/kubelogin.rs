@@ -244,6 +244,7 @@ impl Args {
 }
 
 /// kubelogin remembers one account for each cache directory, which is how its users keep two.
+/// A relative path stays relative, as the released sign-ins are stored under it.
 pub(super) fn sign_in_group(env: &Env, directory: &str) -> Option<String> {
     let directory: PathBuf = env.expand_home(Path::new(directory)).components().collect();
     let default = env.expand_home(Path::new("~/.kube/cache/kubelogin"));
