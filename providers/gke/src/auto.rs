@@ -19,21 +19,17 @@ pub(crate) fn choose(cx: &Context, request: &Gke) -> Result<Source> {
     };
     let gclouds = Credential::chosen(cx, &config, request.account.as_ref())?;
 
-    let found = match (explicit, &gclouds) {
+    let found = match (&request.account, explicit, &gclouds) {
         // `--account` says who is meant, and gcloud can have several accounts.
-        (Some(found), _) if request.account.is_some() => {
-            let names = request.account.as_ref().zip(found.credentials.name());
-            if !names.is_some_and(|(wanted, name)| wanted.is(name)) {
-                return with_gcloud(config);
-            }
-            found
-        }
-        (Some(found), Some(gclouds)) if !gclouds.is_the_same_as(&found) => {
+        (Some(account), Some(found), _) if account.is(found.credentials.name()) => found,
+        (Some(_), ..) | (None, None, Some(_)) => return with_gcloud(config),
+        (None, Some(found), Some(gclouds)) if !gclouds.is_the_same_as(&found) => {
             return Err(ambiguous(&format!("gcloud has {gclouds}"), &found));
         }
-        (Some(found), _) => found,
-        (None, Some(_)) => return with_gcloud(config),
-        (None, None) => Found::in_the_default_file(cx, Dialect::Native)?.ok_or_else(nothing)?,
+        (None, Some(found), _) => found,
+        (None, None, None) => {
+            Found::in_the_default_file(cx, Dialect::Native)?.ok_or_else(nothing)?
+        }
     };
     // gcloud's impersonation must not be dropped by choosing the other source.
     let impersonation = adc::impersonation(cx, request, Dialect::Native)?;

@@ -22,8 +22,9 @@ impl Account {
         &self.0
     }
 
-    pub(crate) fn is(&self, name: &str) -> bool {
-        self.0.eq_ignore_ascii_case(name)
+    /// A credential that names nobody is not known to be this account's.
+    pub(crate) fn is(&self, name: Option<&str>) -> bool {
+        name.is_some_and(|name| self.0.eq_ignore_ascii_case(name))
     }
 }
 

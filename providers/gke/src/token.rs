@@ -1,8 +1,10 @@
-//! Checking an access token, wherever it came from.
+//! Checking and caching an access token, wherever it came from.
 
+use std::fmt::Display;
 use std::time::Duration;
 
-use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after};
+use kubecred_core::cache::{Key, KeyBuilder, Reuse};
+use kubecred_core::{Context, Error, Result, Secret, Timestamp, Token, after, host};
 
 /// An organisation can allow 12 hours. A wrong expiry must not keep a token cached for ever.
 const LONGEST_LIFE: Duration = Duration::from_hours(12);
@@ -26,6 +28,16 @@ pub(crate) fn usable(
         value,
         expires_at: expiry.min(after(now, LONGEST_LIFE)),
     })
+}
+
+/// Unless the `inputs` determine the identity, a token is kept only with `--cache-for`, and only for
+/// this machine.
+pub(crate) fn key(inputs: KeyBuilder, identity: impl Display, is_visible: bool) -> Key {
+    if is_visible {
+        return inputs.describing(identity);
+    }
+    let inputs = inputs.with("host", host::fingerprint());
+    inputs.describing(identity).reuse(Reuse::OnlyIfAsked)
 }
 
 /// A finished token that the variable `name` holds.

@@ -11,10 +11,8 @@ mod user;
 
 use std::fmt;
 
-use kubecred_core::cache::{Fetched, Key, Reuse};
-use kubecred_core::{
-    Basis, Context, Error, ErrorKind, Identity, Inspection, Result, State, Token, host,
-};
+use kubecred_core::cache::{Fetched, Key};
+use kubecred_core::{Basis, Context, Error, ErrorKind, Identity, Inspection, Result, State, Token};
 
 pub(crate) use self::credentials::Credentials;
 pub(crate) use self::file::CredentialsFile;
@@ -22,7 +20,7 @@ use self::impersonation::TokenRequest;
 use self::metadata::Metadata;
 pub(crate) use self::search::Found;
 use crate::sign_in::Kind;
-use crate::{Account, Dialect, Gke, Impersonation, Mode, PROVIDER, Pinned};
+use crate::{Account, Dialect, Gke, Impersonation, Mode, PROVIDER, Pinned, token};
 
 pub(crate) const IMPERSONATION_VARIABLE: &str = "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT";
 
@@ -66,7 +64,7 @@ impl Adc {
         impersonation: Option<Impersonation>,
     ) -> Result<Self> {
         let name = found.credentials.name();
-        if let Some(account) = account.filter(|it| !name.is_some_and(|name| it.is(name))) {
+        if let Some(account) = account.filter(|it| !it.is(name)) {
             let unnamed = name.map_or(", which does not say whose it is", |_| "");
             return Err(Error::unusable(
                 format!("--account is {account}, but the default credentials are {found}{unnamed}"),
@@ -120,12 +118,7 @@ impl Adc {
         let credentials = &self.found.credentials;
         let key = self.found.add_to(Key::of(PROVIDER, "adc"));
         let key = (self.impersonation.iter()).fold(key, |key, it| it.add_to(key));
-        let key = if credentials.is_visible() {
-            key.describing(self)
-        } else {
-            let key = key.with("host", host::fingerprint());
-            key.describing(self).reuse(Reuse::OnlyIfAsked)
-        };
+        let key = token::key(key, self, credentials.is_visible());
         match self.found.sign_in() {
             Some(_) => key.owned_by(Kind::DefaultCredentials.owner(credentials.name())),
             None => key,

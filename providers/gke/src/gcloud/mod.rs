@@ -6,10 +6,10 @@ mod output;
 
 use std::fmt;
 
-use kubecred_core::cache::{Fetched, Key, Reuse};
+use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
     Basis, Child, Context, Error, ErrorKind, Identity, Inspection, Result, State, TerminalAccess,
-    Token, host,
+    Token,
 };
 
 use self::config::Properties;
@@ -39,7 +39,7 @@ impl Gcloud {
     pub(crate) fn resolve(cx: &Context, request: Gke, config: Config) -> Result<Self> {
         let credential = Credential::chosen(cx, &config, request.account.as_ref())?;
         if let (Some(account), Some(credential)) = (&request.account, &credential)
-            && !credential.name().is_some_and(|name| account.is(name))
+            && !account.is(credential.name())
         {
             return Err(overridden(account, credential));
         }
@@ -133,14 +133,14 @@ impl Gcloud {
         };
         let key = (self.flags().iter()).fold(key, |key, flag| key.with("flag", flag));
         let key = (self.credential.iter()).fold(key, |key, it| it.add_to(key));
-        let key = if self.credential.as_ref().is_some_and(Credential::is_visible) {
-            key.describing(self)
-        } else {
-            let key = key.with("host", host::fingerprint());
-            key.describing(self).reuse(Reuse::OnlyIfAsked)
-        };
+        let key = token::key(key, self, self.is_visible());
         let account = self.credential.as_ref().and_then(Credential::name);
         Ok(key.owned_by(Kind::Account.owner(account)))
+    }
+
+    /// Whether the key determines the identity.
+    fn is_visible(&self) -> bool {
+        self.credential.as_ref().is_some_and(Credential::is_visible)
     }
 
     fn ask(&self, cx: &Context) -> Result<Output> {
