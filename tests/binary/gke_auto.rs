@@ -1,6 +1,7 @@
 //! `kubecred gke` with no mode.
 
 use kubecred_lab::google::service_account;
+use serde_json::json;
 
 use crate::gke_adc::{DEFAULT_FILE, FILE_VARIABLE, token_of, who};
 use crate::gke_gcloud::CONFIGURATION;
@@ -81,7 +82,10 @@ fn neither_sides_impersonation_is_dropped() {
 
     world.install_fake_gcloud("ada");
     let terraforms = world.kubecred("gke").env(TERRAFORMS_TARGET, &b);
-    terraforms.run().token();
+    let used =
+        json!({"core": {"account": "ada@lab.test"}, "auth": {"impersonate_service_account": b}});
+    world.make_gcloud_print("b", used);
+    assert_eq!(who(&terraforms), "b");
     assert!(
         world
             .read("gcloud.log")

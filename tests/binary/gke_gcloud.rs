@@ -45,6 +45,7 @@ fn a_hit_does_not_start_gcloud_and_each_local_change_is_a_miss() {
         ("properties", "[core]\nproject = p"),
     ] {
         world.write(file, text);
+        world.make_gcloud_print("bob@lab.test", json!({"core": {"account": "bob@lab.test"}}));
         assert_eq!(runs(&world, &command), 1, "{file}");
     }
     assert_eq!(
@@ -146,12 +147,35 @@ fn nothing_is_cached_unless_the_files_show_what_gcloud_used() {
     // On a VM, gcloud takes the account from the metadata server.
     world.write(CONFIGURATION, "");
     assert_eq!(runs(&world, &command), 2);
+    assert_eq!(runs(&world, &command.clone().line("--cache-for 5m")), 1);
+    assert_eq!(runs(&world, &command), 2);
+    world.kubecred("cache clear").run().ok();
+
+    // The account is the expected one, but it comes from files that are not in the key.
+    for (own, other) in [(".config/gcloud", "elsewhere"), ("default", "work")] {
+        world.install_fake_gcloud("ada");
+        world.write(
+            "gcloud.output",
+            world.read("gcloud.output").replace(own, other),
+        );
+        assert_eq!(runs(&world, &command), 2, "{other}");
+    }
 
     world.install_fake_gcloud("ada");
     let switch = format!("printf '[core]\\naccount = bob@lab.test' > {CONFIGURATION}");
     world.script("gcloud", &format!("cat gcloud.output; {switch}"));
     assert_eq!(who(&command), "ada");
     assert!(world.cache_entries().is_empty());
+}
+
+#[test]
+fn an_impersonation_that_gcloud_drops_is_an_error() {
+    let (_world, command) = signed_in();
+    let target = service_account("deployer");
+    let command = command.args(["--impersonate-service-account", &target]);
+    command
+        .run()
+        .fails(3, &[&target, "reports that it did not"]);
 }
 
 #[test]

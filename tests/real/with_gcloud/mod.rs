@@ -81,6 +81,29 @@ fn a_sign_in_that_google_ends_is_told_from_an_outage() {
     );
 }
 
+#[test]
+#[ignore = "needs gcloud"]
+fn a_change_behind_a_wrapper_is_not_hidden_by_the_cache() {
+    let world = world();
+    world.install_real_gcloud();
+    for name in ["b", "a"] {
+        world.gcloud_activate(name);
+    }
+    world
+        .command("cp")
+        .line("-R .config/gcloud other")
+        .run()
+        .ok();
+    std::fs::rename(world.path("bin/gcloud"), world.path("bin/real")).unwrap();
+    world.script("gcloud", "CLOUDSDK_CONFIG=$HOME/other exec real \"$@\"");
+
+    let command = world.kubecred("gke --login gcloud");
+    assert_eq!(lineage_of(&command.run().token()), "a");
+    let switch = world.gcloud("config set account").arg(service_account("b"));
+    switch.run().ok();
+    assert_eq!(lineage_of(&command.run().token()), "b");
+}
+
 /// Who a run got a token for, if it got one.
 pub(crate) fn holder(run: &Run, pointer: &str) -> Option<String> {
     let token = |run: &Run| {

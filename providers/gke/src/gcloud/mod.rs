@@ -16,7 +16,7 @@ use self::config::Properties;
 pub(crate) use self::config::{Config, directory, usual_directory};
 pub(crate) use self::credential::Credential;
 use self::credential::TOKEN_VARIABLE;
-use self::output::Output;
+use self::output::{Output, Settings};
 use crate::adc::CredentialsFile;
 use crate::sign_in::{GcloudSignIn, Kind, is_a_service_account};
 use crate::{Account, Gke, Mode, PROVIDER, Pinned, token};
@@ -193,18 +193,39 @@ impl Gcloud {
         })
     }
 
-    /// A wrapper script, or Windows' gcloud under WSL, can have settings that are not seen here.
-    /// Returns whether gcloud used the expected ones, and fails if it overrode a flag.
-    fn agrees_with(&self, used: &Properties) -> Result<bool> {
-        let expected = self.properties();
-        let has_the_credential = used.access_token_file == expected.access_token_file
-            && used.credential_file_override == expected.credential_file_override
-            && (used.account == expected.account || !self.uses_an_account());
-        if let Some(account) = (self.request.account.as_ref()).filter(|_| !has_the_credential) {
+    /// A wrapper script can drop or override a flag.
+    fn check_flags(&self, used: &Properties) -> Result<()> {
+        if let Some(account) = &self.request.account
+            && !self.has_the_credential_of(used)
+        {
             return Err(overridden(account, &"another credential"));
         }
-        Ok(has_the_credential
-            && used.impersonate_service_account == expected.impersonate_service_account)
+        match &self.request.impersonation {
+            Some(chain) if used.impersonate_service_account != Some(chain.to_string()) => {
+                Err(Error::unusable(
+                    format!("gcloud was asked to impersonate {chain}, and reports that it did not"),
+                    "check whether the gcloud on PATH is a wrapper that changes its arguments",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A wrapper script, or Windows' gcloud under WSL, can read other files than those in the key.
+    /// Even if they name the same account now, a change to them would go unseen.
+    fn agrees_with(&self, used: &Settings) -> bool {
+        let impersonation = self.properties().impersonate_service_account;
+        used.directory.iter().all(|it| *it == self.config.directory)
+            && used.name.iter().all(|it| *it == self.config.name)
+            && used.properties.impersonate_service_account == impersonation
+            && self.has_the_credential_of(&used.properties)
+    }
+
+    fn has_the_credential_of(&self, used: &Properties) -> bool {
+        let expected = self.properties();
+        used.access_token_file == expected.access_token_file
+            && used.credential_file_override == expected.credential_file_override
+            && (used.account == expected.account || !self.uses_an_account())
     }
 
     /// Whether no token or file comes before the account.
@@ -248,8 +269,10 @@ impl Identity for Gcloud {
         }
         let key = self.key(cx)?;
         let token = cx.cached_token(&key, |cx| {
-            let Output { token, properties } = self.ask(cx)?;
-            let agrees = properties.map_or(Ok(true), |used| self.agrees_with(&used))?;
+            let Output { token, used } = self.ask(cx)?;
+            (used.iter()).try_for_each(|used| self.check_flags(&used.properties))?;
+            // A key that does not determine the identity is used only if `--cache-for` allows that.
+            let agrees = !self.is_visible() || used.is_none_or(|used| self.agrees_with(&used));
             let afterwards = Config::read(cx)
                 .and_then(|config| Self::resolve(cx, self.request.clone(), config)?.key(cx));
             if agrees && afterwards.is_ok_and(|it| it.id() == key.id()) {

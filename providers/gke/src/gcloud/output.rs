@@ -1,5 +1,7 @@
 //! What gcloud prints, when it works and when it fails.
 
+use std::path::{Path, PathBuf};
+
 use kubecred_core::{Context, Error, ErrorKind, Result, Secret, Timestamp, Token, text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -31,6 +33,8 @@ struct Json {
     credential: Credential,
     #[serde(default)]
     configuration: Value,
+    #[serde(default)]
+    sentinels: Value,
 }
 
 #[derive(Deserialize)]
@@ -42,8 +46,16 @@ struct Credential {
 
 pub(super) struct Output {
     pub(super) token: Token,
-    /// Those that gcloud says it used. `None` if it does not say.
-    pub(super) properties: Option<Properties>,
+    /// `None` if gcloud does not say.
+    pub(super) used: Option<Settings>,
+}
+
+/// What gcloud says that it used.
+pub(super) struct Settings {
+    pub(super) directory: Option<PathBuf>,
+    /// The active configuration's name.
+    pub(super) name: Option<String>,
+    pub(super) properties: Properties,
 }
 
 fn unusable(problem: &str) -> Error {
@@ -64,7 +76,7 @@ pub(super) fn of_print_access_token(cx: &Context, stdout: Vec<u8>) -> Result<Out
     let Printed { token } = parse(stdout)?;
     Ok(Output {
         token: token::usable(token, None, cx.now()).map_err(unusable)?,
-        properties: None,
+        used: None,
     })
 }
 
@@ -72,6 +84,7 @@ pub(super) fn of_config_helper(cx: &Context, stdout: Vec<u8>) -> Result<Output> 
     let Json {
         credential,
         configuration,
+        sentinels,
     } = parse(stdout)?;
     let used = configuration.get("properties");
     let property = |pointer| {
@@ -84,14 +97,20 @@ pub(super) fn of_config_helper(cx: &Context, stdout: Vec<u8>) -> Result<Output> 
             "run `gcloud config unset auth/authorization_token_file`",
         ));
     }
+    let sentinel = sentinels.get("config_sentinel").and_then(Value::as_str);
+    let name = configuration.get("active_configuration");
     Ok(Output {
         token: token::usable(credential.access_token, credential.token_expiry, cx.now())
             .map_err(unusable)?,
-        properties: used.map(|_| Properties {
-            access_token_file: property("/auth/access_token_file"),
-            credential_file_override: property("/auth/credential_file_override"),
-            account: property("/core/account"),
-            impersonate_service_account: property("/auth/impersonate_service_account"),
+        used: used.map(|_| Settings {
+            directory: sentinel.and_then(|it| Some(Path::new(it).parent()?.to_owned())),
+            name: name.and_then(Value::as_str).map(str::to_owned),
+            properties: Properties {
+                access_token_file: property("/auth/access_token_file"),
+                credential_file_override: property("/auth/credential_file_override"),
+                account: property("/core/account"),
+                impersonate_service_account: property("/auth/impersonate_service_account"),
+            },
         }),
     })
 }

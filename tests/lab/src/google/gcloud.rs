@@ -67,8 +67,10 @@ impl World {
             false => service_account(account),
         };
         let token = access_token(&account, &[CLOUD_SCOPE, EMAIL_SCOPE], 3600);
+        let name = self.read(".config/gcloud/active_config");
         let output = json!({
-            "configuration": {"active_configuration": "default", "properties": properties},
+            "configuration": {"active_configuration": name, "properties": properties},
+            "sentinels": {"config_sentinel": self.path(".config/gcloud/config_sentinel")},
             "credential": {"access_token": token, "token_expiry": crate::time_in(3600)},
         });
         self.write("gcloud.output", output.to_string());
