@@ -33,6 +33,23 @@ fn it_decides_from_local_evidence_and_probes_nothing() {
 }
 
 #[test]
+fn a_gcloud_without_its_account_does_not_give_way_to_the_default_credentials() {
+    let world = world();
+    world.install_fake_gcloud("ada");
+    world.write(DEFAULT_FILE, world.google.person("bob").to_string());
+    let words = ["no active account", "gcloud auth login", "--login adc"];
+    let mistyped = world
+        .kubecred("gke")
+        .env("CLOUDSDK_ACTIVE_CONFIG_NAME", "wrok");
+    mistyped.run().fails(3, &words);
+
+    // This is what `gcloud auth revoke` leaves.
+    world.write(CONFIGURATION, "[core]");
+    std::fs::create_dir(world.path(".config/gcloud/legacy_credentials")).unwrap();
+    world.kubecred("gke").run().fails(3, &words);
+}
+
+#[test]
 fn a_variable_and_a_gcloud_account_must_be_one_identity() {
     let world = world();
     world.install_fake_gcloud("ada");

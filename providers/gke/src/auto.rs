@@ -27,9 +27,12 @@ pub(crate) fn choose(cx: &Context, request: &Gke) -> Result<Source> {
             return Err(ambiguous(&format!("gcloud has {gclouds}"), &found));
         }
         (None, Some(found), _) => found,
-        (None, None, None) => {
-            Found::in_the_default_file(cx, Dialect::Native)?.ok_or_else(nothing)?
-        }
+        (None, None, None) => match Found::in_the_default_file(cx, Dialect::Native)? {
+            None => return Err(nothing()),
+            // Signing out of gcloud must not turn its user into somebody else.
+            Some(found) if config.is_in_use(cx) => return Err(signed_out(&found)),
+            Some(found) => found,
+        },
     };
     // gcloud's impersonation must not be dropped by choosing the other source.
     let impersonation = adc::impersonation(cx, request, Dialect::Native)?;
@@ -72,6 +75,14 @@ fn ask_for_a_mode(conflict: String) -> Error {
     )
 }
 
+fn signed_out(found: &Found) -> Error {
+    Error::unusable(
+        format!("gcloud has no active account, and {found} may be somebody else's"),
+        "run `gcloud auth login`, or choose the default credentials with --login adc",
+    )
+    .with_cause(Cause::NoSignIn)
+}
+
 fn nothing() -> Error {
     Error::unusable(
         "no Google credentials were found: gcloud has no account, GOOGLE_APPLICATION_CREDENTIALS \
@@ -81,6 +92,6 @@ fn nothing() -> Error {
     .with_cause(Cause::NoSignIn)
 }
 
-pub(crate) fn found_nothing(error: &Error) -> bool {
+pub(crate) fn needs_a_sign_in(error: &Error) -> bool {
     error.cause() == Some(Cause::NoSignIn)
 }

@@ -71,7 +71,7 @@ impl Provider for Gke {
         match self.source(cx) {
             Ok(Source::Gcloud(gcloud)) => Ok(gcloud.inspect(cx)),
             Ok(Source::Adc(adc)) => Ok(adc.inspect()),
-            Err(error) if auto::found_nothing(&error) => {
+            Err(error) if auto::needs_a_sign_in(&error) => {
                 Ok(Gcloud::resolve(cx, self.clone(), Config::read(cx)?)?.inspect(cx))
             }
             Err(error) => Err(error),

@@ -47,6 +47,11 @@ fn the_very_next_call_reflects_each_change_of_account() {
     pinned.run().token();
     gcloud(format!("auth revoke {a}"));
     pinned.run().fails(5, &["activate-service-account"]);
+
+    gcloud("auth revoke --all".into());
+    let default_file = ".config/gcloud/application_default_credentials.json";
+    world.write(default_file, world.google.person("bob").to_string());
+    world.kubecred("gke").run().fails(3, &["no active account"]);
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::Impersonation;
 
 const FILE_LIMIT: u64 = 4 << 20;
 const WHAT: &str = "gcloud's file";
+const NAME_VARIABLE: &str = "CLOUDSDK_ACTIVE_CONFIG_NAME";
+const SAVED_CREDENTIALS: &str = "legacy_credentials";
 
 /// The properties that choose the identity. An empty one is `None`.
 #[derive(Clone)]
@@ -91,6 +93,12 @@ impl Config {
         })
     }
 
+    /// Whether somebody chose this configuration, or has ever signed in to gcloud here. Revoking an
+    /// account leaves the directory of saved credentials.
+    pub(crate) fn is_in_use(&self, cx: &Context) -> bool {
+        cx.env.path(NAME_VARIABLE).is_some() || self.directory.join(SAVED_CREDENTIALS).is_dir()
+    }
+
     /// Whether gcloud has noted that it runs on Google Cloud, where it needs no sign-in.
     pub(super) fn is_on_google_cloud(&self, cx: &Context) -> bool {
         let noted = cx.read_text_if_present(WHAT, &self.directory.join("gce"));
@@ -124,7 +132,7 @@ impl Config {
     /// The copy of an account's credential that gcloud writes at each sign-in, and removes when the
     /// account is revoked.
     pub(super) fn saved_credential(&self, account: &str) -> PathBuf {
-        let folder = format!("legacy_credentials/{}", account.replace(':', ""));
+        let folder = format!("{SAVED_CREDENTIALS}/{}", account.replace(':', ""));
         self.directory.join(folder).join("adc.json")
     }
 
@@ -158,7 +166,7 @@ pub(crate) fn usual_directory(env: &Env) -> Option<PathBuf> {
 }
 
 fn active_name(cx: &Context, directory: &Path) -> Result<String> {
-    let in_variable = cx.env.exact("CLOUDSDK_ACTIVE_CONFIG_NAME")?;
+    let in_variable = cx.env.exact(NAME_VARIABLE)?;
     if let Some(name) = in_variable.filter(|name| !name.is_empty()) {
         return Ok(name.to_owned());
     }
