@@ -1,5 +1,7 @@
 //! `kubecred gke --login adc`, and the dialects that use the default credentials.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use kubecred_lab::google::{self, CLOUD_SCOPE, EMAIL_SCOPE, service_account};
 use kubecred_lab::server::{Fault, Response};
 use kubecred_lab::{Cmd, World};
@@ -118,8 +120,18 @@ fn a_given_token_is_passed_on_for_a_minute_and_never_stored() {
         .run();
     assert_eq!(run.token(), token);
     assert!(run.seconds_left() <= 60 && world.cache_entries().is_empty());
-    let spaced = command.env("GOOGLE_OAUTH_ACCESS_TOKEN", format!("Bearer {token}"));
-    spaced.run().fails(3, &["GOOGLE_OAUTH_ACCESS_TOKEN"]);
+
+    let credentials = world.google.person("ada").to_string();
+    let file = world.write("ada.json", &credentials).display().to_string();
+    for mistake in [
+        format!("Bearer {token}"),
+        format!("'{token}'"),
+        credentials,
+        file,
+    ] {
+        let command = command.clone().env("GOOGLE_OAUTH_ACCESS_TOKEN", mistake);
+        command.run().fails(3, &["GOOGLE_OAUTH_ACCESS_TOKEN"]);
+    }
 }
 
 #[test]
@@ -298,6 +310,13 @@ fn a_damaged_or_unknown_file_is_exit_3_and_is_never_quoted() {
         .kubecred("gke")
         .env(FILE_VARIABLE, google.person("ada").to_string());
     misplaced.run().fails(3, &["not shown"]);
+    for text in [
+        format!("'{}'", google.person("ada")),
+        STANDARD.encode(key().to_string()),
+    ] {
+        let command = world.kubecred("gke").env("GOOGLE_CREDENTIALS", text);
+        command.run().fails(3, &["neither JSON nor", "base64"]);
+    }
     world.write(DEFAULT_FILE, "");
     world.kubecred("gcp").run().fails(3, &["is empty"]);
     assert_eq!(google.count(), 0);

@@ -17,8 +17,10 @@ pub(crate) fn usable(
     expiry: Option<Timestamp>,
     now: Timestamp,
 ) -> Result<Token, &'static str> {
-    if value.expose().is_empty() || !value.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err("its token is empty, or cannot be sent in a header");
+    // RFC 6750's characters. They keep a credentials file from being sent to a cluster by mistake.
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(&byte);
+    if value.expose().is_empty() || !value.expose().bytes().all(is_allowed) {
+        return Err("its token is empty, or has characters that no access token has");
     }
     let expiry = expiry.unwrap_or(after(now, ASSUMED_LIFE));
     if expiry <= now {

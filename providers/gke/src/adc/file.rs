@@ -4,7 +4,7 @@ use std::path::Path;
 
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::http::{self, Url};
-use kubecred_core::{Context, Error, Result, Secret, text};
+use kubecred_core::{Context, Error, Result, Secret, looks_like_a_path, text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -79,6 +79,12 @@ impl CredentialsFile {
         let json = value.trim_start_matches('\u{FEFF}');
         if !json.starts_with('{') {
             let path = cx.env.expand_home(Path::new(value));
+            if !looks_like_a_path(&path) {
+                return Err(Error::unusable(
+                    format!("{variable} is neither JSON nor the path of a file"),
+                    "give the file's JSON as it is, without quotes around it and not in base64",
+                ));
+            }
             return Self::read(cx, &format!("{variable}'s file"), &path);
         }
         let origin = Origin {
