@@ -36,6 +36,7 @@ fn gcloud_is_keyed_by_all_that_chooses_its_account() {
         world.write("properties", format!("[core]\nproject = {installations}"));
         if !world.path("bin/gcloud").exists() {
             world.script("gcloud", "exit 1");
+            world.write(".install/core.manifest", "");
         }
         for file in ["access_tokens.db", "configurations/config_inactive", "gce"] {
             write(file, noise.into());

@@ -41,12 +41,18 @@ fn a_hit_does_not_start_gcloud_and_each_local_change_is_a_miss() {
             &format!("{account}project = p"),
         ),
         (".config/gcloud/config_sentinel", ""),
-        // The installation's, as the script is in `bin`.
-        ("properties", "[core]\nproject = p"),
     ] {
         world.write(file, text);
         world.make_gcloud_print("bob@lab.test", json!({"core": {"account": "bob@lab.test"}}));
         assert_eq!(runs(&world, &command), 1, "{file}");
+    }
+    // This is above the script's `bin`, so it counts once that looks like an installation's.
+    world.write("properties", "not gcloud's");
+    assert_eq!(runs(&world, &command), 0);
+    world.write(".install/core.manifest", "");
+    for project in ["p", "q"] {
+        world.write("properties", format!("[core]\nproject = {project}"));
+        assert_eq!(runs(&world, &command), 1);
     }
     assert_eq!(
         runs(&world, &command.clone().env("CLOUDSDK_ANYTHING", "")),

@@ -139,6 +139,22 @@ fn convert_leaves_alone_what_could_become_someone_else() {
 }
 
 #[test]
+fn convert_tells_an_auth_providers_wrapper_from_an_installed_gcloud() {
+    let world = world();
+    let mut user = with_gcloud(HELPER);
+    let script = world.script("gcloud", "CLOUDSDK_CONFIG=/work exec true \"$@\"");
+    user["auth-provider"]["config"]["cmd-path"] = json!(script);
+    write_contexts(&world, &[("it", user)]);
+    let convert = world.kubecred("convert");
+    convert
+        .run()
+        .says(&["left alone it", "sets CLOUDSDK_CONFIG"]);
+    // gcloud's own launcher is a script that sets variables too.
+    world.write(".install/core.manifest", "");
+    convert.run().says(&["converted it"]);
+}
+
+#[test]
 fn convert_changes_the_mode_and_keeps_the_impersonation() {
     for (user, mode, args) in [
         (

@@ -13,6 +13,7 @@ mod sign_in;
 mod token;
 
 pub use discovery::{Address, Connection, Pinned, search};
+pub use gcloud::installation_of;
 pub use google::EMAIL_SCOPE;
 pub use names::{Account, Impersonation};
 pub use request::{Dialect, Gke, Mode};

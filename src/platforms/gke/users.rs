@@ -1,9 +1,12 @@
 //! Which users are for GKE, the removed `gcp` auth-provider, and `convert --login`.
 
-use kubecred_gke::{Dialect, EMAIL_SCOPE, Gke, Mode};
+use std::path::Path;
+
+use kubecred_core::Env;
+use kubecred_gke::{Dialect, EMAIL_SCOPE, Gke, Mode, installation_of};
 
 use super::{GkePlatform, argo, auth_plugin, native};
-use crate::kubeconfig::{AuthProvider, Authentication, Stanza, Unwrapped, User, program};
+use crate::kubeconfig::{AuthProvider, Authentication, Stanza, Unwrapped, User, program, script};
 use crate::platforms::flags::{Flag, Flags};
 use crate::platforms::takeover::{Replaced, Takeover};
 use crate::platforms::{LoginChange, Plugin};
@@ -63,14 +66,25 @@ fn from_auth_provider(provider: &AuthProvider) -> Result<Stanza, String> {
     };
     let takes_the_token = setting("token-key")
         .is_some_and(|key| key.trim_matches(['{', '.', '}']) == "credential.access_token");
-    (program::name_of(command) == "gcloud" && takes_the_token)
+    let stanza = (program::name_of(command) == "gcloud" && takes_the_token)
         .then(|| from_config_helper(&args))
         .flatten()
-        .ok_or_else(|| {
+        .ok_or(
             "its auth-provider runs another command than `gcloud config config-helper`, or gives \
-             it flags that kubecred does not have"
-                .into()
-        })
+             it flags that kubecred does not have",
+        )?;
+    check_is_no_wrapper(command)?;
+    Ok(stanza)
+}
+
+/// kubecred runs the gcloud on `PATH`. Any installation reads the same accounts, but a wrapper may
+/// choose another.
+fn check_is_no_wrapper(command: &str) -> Result<(), String> {
+    let real = Path::new(command).canonicalize();
+    if program::is_bare(command) || real.is_ok_and(|it| installation_of(&it).is_some()) {
+        return Ok(());
+    }
+    script::check_is_plain(&Env::default(), command)
 }
 
 /// `None` for any other command of gcloud's, and for a flag that may choose another identity.

@@ -43,7 +43,7 @@ impl Config {
         })?;
         let name = active_name(cx, &directory)?;
         let program = find_program(cx);
-        let installation = (program.as_deref()).and_then(|it| it.parent()?.parent());
+        let installation = program.as_deref().and_then(installation_of);
         let paths = [
             Some(directory.join(format!("configurations/config_{name}")))
                 .filter(|_| name != "NONE"),
@@ -196,6 +196,12 @@ fn find_program(cx: &Context) -> Option<PathBuf> {
             .next()?;
         found.canonicalize().ok()
     })
+}
+
+/// The root of the Google Cloud CLI whose launcher this is. `None` for a wrapper or a shim.
+pub fn installation_of(program: &Path) -> Option<&Path> {
+    let root = program.parent()?.parent()?;
+    root.join(".install").is_dir().then_some(root)
 }
 
 fn parse<'a>(path: &Path, text: &'a str) -> Result<Ini<'a>> {

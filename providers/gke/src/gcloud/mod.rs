@@ -13,6 +13,7 @@ use kubecred_core::{
 };
 
 use self::config::Properties;
+pub use self::config::installation_of;
 pub(crate) use self::config::{Config, directory, usual_directory};
 pub(crate) use self::credential::Credential;
 use self::credential::TOKEN_VARIABLE;
