@@ -272,7 +272,7 @@ fn each_failure_of_gcloud_has_its_exit_code() {
         (
             "PERMISSION_DENIED: Failed to impersonate".to_owned(),
             4,
-            "impersonate",
+            "serviceAccountTokenCreator",
         ),
         (
             "Something new".to_owned(),
@@ -288,7 +288,9 @@ fn each_failure_of_gcloud_has_its_exit_code() {
         command.run().fails(code, &[word]);
     }
     world.script("gcloud", "echo marker-token");
-    command.run().fails(3, &["output of gcloud"]);
+    command
+        .run()
+        .fails(3, &["output of gcloud", "`gcloud auth print-access-token`"]);
     world.script("gcloud", "sleep 60");
     command
         .clone()

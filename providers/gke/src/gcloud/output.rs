@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::config::Properties;
 use crate::token;
 
-const DEBUG_HINT: &str = "run `gcloud config config-helper` to see all that it prints";
+/// It does not name config-helper, which can save a file's credential over an account's.
+const DEBUG_HINT: &str = "run `gcloud auth print-access-token` to see all that gcloud prints";
 /// gcloud gives the kind of a failure only as text on stderr.
 const OUTAGE_SIGNS: [&str; 8] = [
     "Max retries exceeded",
@@ -22,11 +23,7 @@ const OUTAGE_SIGNS: [&str; 8] = [
     "internal_failure",
     "UNAVAILABLE",
 ];
-const REFUSAL_SIGNS: [&str; 3] = [
-    "Failed to impersonate",
-    "PERMISSION_DENIED",
-    "problem refreshing",
-];
+const REFUSAL_SIGNS: [&str; 2] = ["PERMISSION_DENIED", "problem refreshing"];
 
 #[derive(Deserialize)]
 struct Json {
@@ -132,6 +129,10 @@ pub(super) fn failure(stderr: &str, login_hint: Option<String>) -> Error {
         Some(hint) if says(&["gcloud auth login"]) => {
             Error::new(ErrorKind::SignedOut, message, hint)
         }
+        _ if says(&["Failed to impersonate"]) => Error::refused(
+            message,
+            "the caller needs roles/iam.serviceAccountTokenCreator on that service account",
+        ),
         _ if says(&REFUSAL_SIGNS) => Error::refused(message, DEBUG_HINT),
         _ => Error::unusable(message, DEBUG_HINT),
     }
