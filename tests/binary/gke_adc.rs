@@ -156,7 +156,10 @@ fn two_directories_with_different_default_credentials_are_not_guessed_between() 
 fn the_metadata_server_is_asked_every_time() {
     let world = world();
     let command = world.kubecred("gke --login adc");
-    command.run().fails(6, &["127.0.0.1:9", FILE_VARIABLE]);
+    command.run().fails(3, &["127.0.0.1:9", FILE_VARIABLE]);
+    let aws = format!("127.0.0.1:{}", world.aws_metadata.port);
+    let on_aws = command.clone().env("GCE_METADATA_HOST", aws);
+    on_aws.run().fails(3, &["not Google's", FILE_VARIABLE]);
     let command = command.envs(world.google.attach(&[]));
     command.run().fails(4, &["404", "Workload Identity"]);
     for name in ["node", "other"] {
@@ -200,7 +203,10 @@ fn account_and_impersonation_are_honoured_or_refused() {
     let machine = world.kubecred("gke --login adc --account");
     let machine = machine.envs(world.google.attach(&["node", "other"]));
     assert_eq!(who(&machine.clone().arg(&other)), "other");
-    machine.arg(&ci).run().fails(4, &[&ci]);
+    machine.clone().arg(&ci).run().fails(4, &[&ci]);
+    let its_only_account = Response::text(200, service_account("node"));
+    world.google.fail_once(Fault::Reply(its_only_account));
+    machine.arg(&other).run().fails(3, &["another account"]);
 
     for flag in [
         "--account",

@@ -10,7 +10,7 @@ use super::impersonation::TokenRequest;
 use super::metadata::Metadata;
 use super::service_account::ServiceAccount;
 use super::user::User;
-use crate::token;
+use crate::{Account, token};
 
 pub(super) const TOKEN_VARIABLE: &str = "GOOGLE_OAUTH_ACCESS_TOKEN";
 
@@ -33,7 +33,7 @@ impl Credentials {
             Self::Key(key) => Some(&key.email),
             Self::User(user) => user.account.as_deref(),
             Self::Impersonated { request, .. } => Some(request.target()),
-            Self::Metadata(metadata) => metadata.account.as_deref(),
+            Self::Metadata(metadata) => metadata.account.as_ref().map(Account::as_str),
             Self::AccessToken(_) | Self::External(_) => None,
         }
     }

@@ -149,7 +149,9 @@ impl State {
                 grants::impersonate(request, &path[accounts.len()..])
             }
             ("GET", "/subject") => federation::issue(request),
-            ("GET", path) if path.starts_with("/computeMetadata/") => self.metadata(request, path),
+            ("GET", path) if path.starts_with("/computeMetadata/") => self
+                .metadata(request, path)
+                .with("metadata-flavor", "Google"),
             ("GET", _) => projects::answer(request, &self.projects),
             _ => api_error(404, "NOT_FOUND", "no such method"),
         }
@@ -160,15 +162,17 @@ impl State {
             return Response::text(403, "Missing Metadata-Flavor:Google header.");
         }
         let asked = path.strip_prefix("/computeMetadata/v1/instance/service-accounts/");
-        let account = match asked.and_then(|it| it.strip_suffix("/token")) {
-            Some("default") => self.machine.first(),
-            asked => self.machine.iter().find(|it| Some(it.as_str()) == asked),
-        };
-        let Some(account) = account else {
-            return Response::text(404, "not found");
+        let (asked, entry) = asked.and_then(|it| it.split_once('/')).unwrap_or_default();
+        let account = match asked {
+            "default" => self.machine.first(),
+            _ => self.machine.iter().find(|it| *it == asked),
         };
         let scopes = request.param("scopes").unwrap_or(CLOUD_SCOPE.into());
-        granted(account, &scopes.split(',').collect::<Vec<_>>()).with("metadata-flavor", "Google")
+        match (account, entry) {
+            (Some(account), "email") => Response::text(200, account.as_str()),
+            (Some(account), "token") => granted(account, &scopes.split(',').collect::<Vec<_>>()),
+            _ => Response::text(404, "not found"),
+        }
     }
 }
 
