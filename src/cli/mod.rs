@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use kubecred_core::{Env, Result};
+use kubecred_core::{Env, Error, Result};
 
 use crate::commands::cache::{self, CacheCommand};
 use crate::commands::convert::{self, Convert};
@@ -117,6 +117,7 @@ pub(crate) fn run(env: &Env, args: &[String]) -> Result<ExitCode> {
 /// Runs a command that belongs to no platform.
 fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
     let mut definition = definition();
+    refuse_a_stanza_without_arguments(env, args)?;
     refuse_another_tools_command(&definition, args)?;
     usage::refuse_empty_values(args)?;
     let Cli { command } = match command_line::parse(&mut definition, args)? {
@@ -137,6 +138,18 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
         Command::CopyTo { dir } => copy_to::run(&env.expand_home(&dir)),
     }
     .map(|()| ExitCode::SUCCESS)
+}
+
+/// Google's plugin takes no arguments, so changing only `command` in its stanza leads here.
+fn refuse_a_stanza_without_arguments(env: &Env, args: &[String]) -> Result<()> {
+    if !args.is_empty() || env.raw("KUBERNETES_EXEC_INFO").is_none() {
+        return Ok(());
+    }
+    Err(Error::usage(
+        "the client ran kubecred with no arguments",
+        "in place of gke-gcloud-auth-plugin, set args to [gke, --login, gcloud]; otherwise see \
+         `kubecred --help`",
+    ))
 }
 
 /// kubecred may be installed under another tool's name, and then be asked for `s3 ls`.

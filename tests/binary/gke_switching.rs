@@ -85,6 +85,13 @@ fn convert_pins_the_mode_that_the_plugin_would_use() {
 }
 
 #[test]
+fn a_stanza_with_only_its_command_changed_is_told_what_to_add() {
+    let world = world();
+    let command = world.kubecred("").env("KUBERNETES_EXEC_INFO", "{}");
+    command.run().fails(2, &["[gke, --login, gcloud]"]);
+}
+
+#[test]
 fn convert_keeps_a_stanzas_variables_and_a_named_configuration() {
     let mut user = plugin("");
     let env = json!([{"name": "CLOUDSDK_ACTIVE_CONFIG_NAME", "value": "work"}]);
