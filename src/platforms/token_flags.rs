@@ -160,7 +160,7 @@ impl TokenOptions {
 }
 
 fn switch(flag: bool, env: &Env, name: &str) -> Result<bool> {
-    Ok(or_variable(flag.then_some(true), env, name, parse_switch)? == Some(true))
+    Ok(flag || env.switch(name)?)
 }
 
 fn or_variable<T>(
@@ -206,17 +206,6 @@ fn parse_prompt(text: &str) -> Result<Prompt> {
         _ => Err(Error::usage(
             format!("{text:?} does not say when to prompt"),
             "use auto, always or never",
-        )),
-    }
-}
-
-fn parse_switch(text: &str) -> Result<bool> {
-    match text.to_ascii_lowercase().as_str() {
-        "1" | "true" | "yes" | "on" => Ok(true),
-        "0" | "false" | "no" | "off" => Ok(false),
-        _ => Err(Error::usage(
-            format!("{text:?} is neither true nor false"),
-            "use true or false",
         )),
     }
 }

@@ -88,6 +88,19 @@ impl Env {
         Ok(["true", "1", "t"].contains(&value.as_str()))
     }
 
+    /// One of kubecred's own boolean variables. Unset is false.
+    pub fn switch(&self, name: &str) -> Result<bool> {
+        let text = self.get(name)?.unwrap_or("false");
+        match text.to_ascii_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => Ok(true),
+            "0" | "false" | "no" | "off" => Ok(false),
+            _ => Err(Error::usage(
+                format!("{name}: {text:?} is neither true nor false"),
+                "use true or false",
+            )),
+        }
+    }
+
     pub fn path(&self, name: &str) -> Option<&Path> {
         self.raw(name).filter(|raw| !raw.is_empty()).map(Path::new)
     }
