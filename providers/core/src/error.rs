@@ -25,6 +25,8 @@ pub enum ErrorKind {
     NeedsPerson,
     /// The service has expired or revoked a person's sign-in.
     SignedOut,
+    /// A person must unlock the keychain. A new sign-in would not help.
+    Locked,
     /// The service was unreachable or sent an invalid reply, or the deadline passed.
     Unavailable,
 }
@@ -40,7 +42,7 @@ impl ErrorKind {
             Self::Usage => 2,
             Self::Unusable => 3,
             Self::Refused => 4,
-            Self::NeedsPerson | Self::SignedOut => 5,
+            Self::NeedsPerson | Self::SignedOut | Self::Locked => 5,
             Self::Unavailable => 6,
         }
     }
@@ -52,6 +54,10 @@ impl ErrorKind {
 pub enum Cause {
     /// An API key has expired, or the service no longer accepts it.
     DeadKey,
+    /// The keychain is locked, absent or required. That says nothing against a sign-in.
+    Keychain,
+    /// Like `Keychain`, but it or its prompt gave no answer, so other callers need not try.
+    KeychainUnanswered,
     /// A sign-in is missing or has ended, and a new one would help.
     NoSignIn,
     /// No connection was made, so the service cannot have seen the request.
@@ -207,6 +213,13 @@ impl Error {
 
     pub fn cause(&self) -> Option<Cause> {
         self.cause
+    }
+
+    pub fn is_about_the_keychain(&self) -> bool {
+        matches!(
+            self.cause,
+            Some(Cause::Keychain | Cause::KeychainUnanswered)
+        )
     }
 
     /// What went wrong, safe to print on a terminal.

@@ -162,6 +162,7 @@ impl Flight<'_> {
             Err(error) => error,
         };
         let may_pass = error.is_transient()
+            || error.is_about_the_keychain()
             || matches!(
                 error.kind(),
                 ErrorKind::Unavailable | ErrorKind::NeedsPerson
