@@ -37,6 +37,7 @@ pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;
 pub use sign_in::{Basis, Inspection, LoginMethod, SignIn, SignedOut, State};
 pub use system::env::{Env, is_named_like_a_secret};
+pub use system::keychain::NAME as KEYCHAIN;
 pub use system::prompt::{CtrlCWatch, Person, Prompt, stderr_is_a_full_screen};
 pub use system::{host, random};
 pub use time::clock::{Clock, SystemClock, Timestamp, Uptime, after};

@@ -128,6 +128,8 @@ impl World {
             ])
             .env("KUBECRED_CACHE_DIR", self.cache())
             .env("KUBECRED_DATA_DIR", self.data())
+            // Otherwise the keyring of whoever runs the tests would be found.
+            .env("DBUS_SESSION_BUS_ADDRESS", self.bus_address())
             .env("CHECKPOINT_DISABLE", "1")
             // Windows has no sockets without it.
             .envs(std::env::var_os("SystemRoot").map(|root: OsString| ("SystemRoot", root)))
@@ -143,6 +145,11 @@ impl World {
 
     pub fn data(&self) -> PathBuf {
         self.path(".local/share/kubecred")
+    }
+
+    /// Nothing listens there until a keyring is started.
+    pub(crate) fn bus_address(&self) -> String {
+        format!("unix:path={}", self.path("keyring/bus").display())
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::rejection::within;
 use super::{Caller, Key, Lock, Part, Renewal, Store};
 use crate::time::deadline::timed_out;
-use crate::{Context, Deadline, Error, ErrorKind, Person, Result, Timestamp, after};
+use crate::{Cause, Context, Deadline, Error, ErrorKind, Person, Result, Timestamp, after};
 
 const LONGEST_POLL: Duration = Duration::from_millis(50);
 /// Long enough for a prompt on the same terminal to be answered undisturbed.
@@ -132,9 +132,8 @@ impl<'a> Flight<'a> {
             let (waited, remaining) = (started.elapsed(), deadline.remaining());
             if remaining.is_zero() {
                 let identity = &self.key.identity;
-                return Err(timed_out(&format!(
-                    "another kubecred to sign in as {identity}"
-                )));
+                let timeout = timed_out(&format!("another kubecred to sign in as {identity}"));
+                return Err(self.cx.blame_an_open_prompt(timeout));
             }
             // The holder may be suspended. After half the timeout, the waiting processes
             // compete for a second lock, so that one of them goes ahead.
@@ -159,7 +158,9 @@ impl<'a> Flight<'a> {
     pub(super) fn share_failure(&self, error: &Error) -> bool {
         use ErrorKind::{Refused, SignedOut, Unavailable};
         // Other errors depend on the caller: the next may have a terminal, or another PATH.
-        matches!(error.kind(), Refused | SignedOut | Unavailable)
+        let is_everyones = matches!(error.kind(), Refused | SignedOut | Unavailable)
+            || error.cause() == Some(Cause::KeychainUnanswered);
+        is_everyones
             && self.write_failure(&Failure {
                 error: error.clone(),
                 at: self.cx.now(),

@@ -3,5 +3,6 @@
 
 pub(crate) mod env;
 pub mod host;
+pub(crate) mod keychain;
 pub(crate) mod prompt;
 pub mod random;
