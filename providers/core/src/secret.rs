@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::fmt;
 
 use secrecy::{ExposeSecret, SecretString};
@@ -17,14 +18,41 @@ pub struct Secret(SecretString);
 
 const MASK: &str = "[secret]";
 
+thread_local! {
+    /// serde gives a field no other way to learn what it is being written for.
+    static ARE_LEFT_OUT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `serialize` so that it writes no [`Secret`]. A new secret field thus needs no further care.
+pub(crate) fn leaving_secrets_out<T>(serialize: impl FnOnce() -> T) -> T {
+    let before = ARE_LEFT_OUT.replace(true);
+    let written = serialize();
+    ARE_LEFT_OUT.set(before);
+    written
+}
+
 impl Secret {
     pub fn expose(&self) -> &str {
         self.0.expose_secret()
     }
 
     /// For `#[serde(serialize_with)]`, so that each secret field must opt in to being written.
+    /// In the outline of an encrypted file it is empty.
     pub fn serialize_exposed<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.expose())
+        self.serialize_exposed_or("", serializer)
+    }
+
+    /// Like [`Self::serialize_exposed`], for a secret of which an outline may show a part.
+    pub fn serialize_exposed_or<S: Serializer>(
+        &self,
+        harmless: &str,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(if ARE_LEFT_OUT.get() {
+            harmless
+        } else {
+            self.expose()
+        })
     }
 
     /// Masks this secret in `text`. Services often quote the request in their errors.

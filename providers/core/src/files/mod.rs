@@ -1,6 +1,7 @@
 //! Reading, locking and replacing files, and the data directory.
 
 pub mod atomic;
+pub(crate) mod encryption;
 pub(crate) mod lock;
 pub(crate) mod read;
 pub(crate) mod stored;

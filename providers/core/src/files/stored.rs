@@ -8,15 +8,23 @@ use std::path::{Path, PathBuf};
 use ring::hmac;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
+use super::encryption::{Extent, Intent, Protection};
+use crate::secret::leaving_secrets_out;
 use crate::{Context, Error, LockedFile, Result, Secret, Size, random, text};
 
 /// The same as for a kubeconfig, since `convert` can import thousands of keys from one.
-const LIMIT: u64 = 32 << 20;
+pub(super) const LIMIT: u64 = 32 << 20;
 
 /// The contents of one kind of file in the data directory. An absent file is the default.
+///
+/// Each secret in it must be a [`Secret`], and its place must be listed as
+/// [`SecretFiles`](crate::SecretFiles), so that `keychain enable` finds it.
 pub trait Stored: Serialize + DeserializeOwned + Default {
     const VERSION: u32;
+    /// If not, the file is never encrypted.
+    const HOLDS_SECRETS: bool = true;
 
     /// Reads a file in an older format, usually with [`text::parse_json`]. `None` if `version`
     /// is not supported. The file is rewritten in the current format when it is next saved.
@@ -35,63 +43,62 @@ struct Versioned<T> {
 /// A stored file under its lock.
 pub struct StoredGuard<T> {
     contents: T,
+    name: String,
+    protection: Protection,
     lock: LockedFile,
 }
 
 impl Context<'_> {
     pub fn data_path(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
-        let no_home = || Error::unusable("there is no home directory", "set KUBECRED_DATA_DIR");
-        Ok(self.data_dir.ok_or_else(no_home)?.join(name))
+        Ok(self.data_directory()?.join(name))
     }
 
-    /// Takes no lock.
-    pub fn load<T: Stored>(&self, name: impl AsRef<Path>) -> Result<T> {
-        #[derive(Deserialize)]
-        struct Anything {}
+    pub(super) fn data_directory(&self) -> Result<&Path> {
+        let no_home = || Error::unusable("there is no home directory", "set KUBECRED_DATA_DIR");
+        self.data_dir.ok_or_else(no_home)
+    }
 
+    /// Takes no lock. An encrypted file needs the keychain.
+    pub fn load<T: Stored>(&self, name: impl AsRef<Path>) -> Result<T> {
+        self.load_to(Extent::Whole, name.as_ref())
+    }
+
+    /// Like [`Self::load`], but it never needs the keychain: if the file is encrypted, each
+    /// [`Secret`] in the result is empty. This is enough to find a cached token, and for `status`.
+    pub fn load_outline<T: Stored>(&self, name: impl AsRef<Path>) -> Result<T> {
+        self.load_to(Extent::Outline, name.as_ref())
+    }
+
+    fn load_to<T: Stored>(&self, extent: Extent, name: &Path) -> Result<T> {
         let Ok(path) = self.data_path(name) else {
             return Ok(T::default());
         };
-        let Some(bytes) = self.read_bytes_if_present("kubecred's file", &path, LIMIT)? else {
-            return Ok(T::default());
-        };
-        let unusable =
-            |problem: String, hint| Error::unusable(format!("{} {problem}", path.display()), hint);
-        let damaged = |problem| {
-            unusable(
-                format!("is damaged: {problem}"),
-                "repair it, or move it away and sign in again",
-            )
-        };
-        let json = text::decode(bytes).ok_or_else(|| damaged("it is not text".to_owned()))?;
-        if others_can_write(&path) {
-            let hint = "check what it holds, then make it yours alone with chmod 600";
-            return Err(unusable("can be changed by other users".to_owned(), hint));
-        }
-        let Versioned {
-            version,
-            contents: Anything {},
-        } = text::parse_json(json.as_bytes()).map_err(damaged)?;
-        let contents = match version.cmp(&T::VERSION) {
-            Ordering::Equal => text::parse_json(json.as_bytes()),
-            Ordering::Less => T::migrate(version, json.as_bytes()).ok_or_else(|| {
-                unusable(
-                    format!("is in format {version}, which is too old for this kubecred"),
-                    "move it away and sign in again",
-                )
-            })?,
-            Ordering::Greater => {
-                let problem = format!("is in format {version}, from a newer kubecred");
-                return Err(unusable(problem, "upgrade kubecred"));
-            }
-        };
-        contents.map_err(damaged)
+        let bytes = self.read_secrets(&path, extent)?;
+        bytes.map_or_else(|| Ok(T::default()), |bytes| parse(&path, bytes))
     }
 
+    /// Once this has succeeded, saving cannot fail for lack of the keychain.
     pub fn edit<T: Stored>(&self, name: impl AsRef<Path>) -> Result<StoredGuard<T>> {
-        let lock = self.lock_file(&self.data_path(&name)?)?;
+        self.edit_to(Intent::Store, name.as_ref())
+    }
+
+    /// Like [`Self::edit`], for a change that adds no secret. A rule against storing secrets in
+    /// clear must not keep anyone from logging out.
+    pub fn edit_to_remove<T: Stored>(&self, name: impl AsRef<Path>) -> Result<StoredGuard<T>> {
+        self.edit_to(Intent::Remove, name.as_ref())
+    }
+
+    fn edit_to<T: Stored>(&self, intent: Intent, name: &Path) -> Result<StoredGuard<T>> {
+        let path = self.data_path(name)?;
+        let (lock, protection) = if T::HOLDS_SECRETS {
+            self.lock_secrets(&path, intent)?
+        } else {
+            (self.lock_file(&path)?, Protection::Clear)
+        };
         Ok(StoredGuard {
             contents: self.load(name)?,
+            name: self.name_of(&path),
+            protection,
             lock,
         })
     }
@@ -115,6 +122,8 @@ impl Context<'_> {
         }
         impl Stored for PasswordKey {
             const VERSION: u32 = 1;
+            // It gives access to nothing, and a cached token must be found without the keychain.
+            const HOLDS_SECRETS: bool = false;
         }
 
         let PasswordKey { key } = self.load(NAME)?;
@@ -128,6 +137,56 @@ impl Context<'_> {
         }
         Ok(file.key.clone())
     }
+}
+
+pub(super) fn parse<T: Stored>(path: &Path, bytes: Vec<u8>) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Anything {}
+
+    let unusable =
+        |problem: String, hint| Error::unusable(format!("{} {problem}", path.display()), hint);
+    let damaged = |problem| {
+        unusable(
+            format!("is damaged: {problem}"),
+            "repair it, or move it away and sign in again",
+        )
+    };
+    let json = text::decode(bytes).ok_or_else(|| damaged("it is not text".to_owned()))?;
+    if others_can_write(path) {
+        let hint = "check what it holds, then make it yours alone with chmod 600";
+        return Err(unusable("can be changed by other users".to_owned(), hint));
+    }
+    let Versioned {
+        version,
+        contents: Anything {},
+    } = text::parse_json(json.as_bytes()).map_err(damaged)?;
+    let contents = match version.cmp(&T::VERSION) {
+        Ordering::Equal => text::parse_json(json.as_bytes()),
+        Ordering::Less => T::migrate(version, json.as_bytes()).ok_or_else(|| {
+            unusable(
+                format!("is in format {version}, which is too old for this kubecred"),
+                "move it away and sign in again",
+            )
+        })?,
+        Ordering::Greater => {
+            let problem = format!("is in format {version}, from a newer kubecred");
+            return Err(unusable(problem, "upgrade kubecred"));
+        }
+    };
+    contents.map_err(damaged)
+}
+
+/// The file's JSON without its secrets.
+pub(super) fn outline<T: Stored>(contents: &T) -> Result<Box<RawValue>> {
+    let file = Versioned {
+        version: T::VERSION,
+        contents,
+    };
+    leaving_secrets_out(|| to_raw_value(&file)).map_err(|error| cannot_serialize(&error))
+}
+
+fn cannot_serialize(error: &serde_json::Error) -> Error {
+    Error::internal(format!("cannot write JSON: {error}"))
 }
 
 #[cfg(unix)]
@@ -149,8 +208,7 @@ impl<T: Stored> StoredGuard<T> {
             version: T::VERSION,
             contents: &self.contents,
         };
-        let json = serde_json::to_string_pretty(&file)
-            .map_err(|error| Error::internal(format!("cannot write JSON: {error}")))?;
+        let json = serde_json::to_string_pretty(&file).map_err(|error| cannot_serialize(&error))?;
         // A file over the limit could not be read again.
         if json.len() as u64 >= LIMIT || Size::check_json(json.as_bytes()).is_err() {
             return Err(Error::unusable(
@@ -158,7 +216,8 @@ impl<T: Stored> StoredGuard<T> {
                 "log out of some first",
             ));
         }
-        self.lock.replace(format!("{json}\n").as_bytes())
+        let text = (self.protection).apply(&self.name, json + "\n", || outline(&self.contents))?;
+        self.lock.replace(text.as_bytes())
     }
 }
 
