@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::{Context, Error, Result, atomic};
 
-const LOCK_EXTENSION: &str = "kubecred-lock";
+pub(super) const LOCK_EXTENSION: &str = "kubecred-lock";
 
 /// Proof that no other kubecred is changing a file. Read the file again once you hold it.
 pub struct LockedFile {
@@ -127,7 +127,7 @@ impl LockedFile {
     }
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Error {
+pub(super) fn cannot_write(path: &Path, error: &io::Error) -> Error {
     Error::unusable(
         format!("cannot write {}: {error}", path.display()),
         "check that this user may write to its directory, and that the disk is not full",

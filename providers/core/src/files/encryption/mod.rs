@@ -5,6 +5,8 @@
 
 mod envelope;
 mod key;
+mod survey;
+mod switch;
 
 use std::fs::File;
 use std::io::Read;
@@ -16,6 +18,7 @@ use serde_json::value::RawValue;
 
 use self::envelope::Envelope;
 use self::key::Key;
+pub use self::survey::{SecretFiles, Survey};
 use super::stored::LIMIT;
 use crate::{Cause, Context, Error, LockedFile, Result, Stored, text};
 
