@@ -22,7 +22,7 @@ pub use cloud::Cloud;
 pub use discovery::{Access, Search};
 pub use names::{AKS_CLIENT, AKS_SERVER, ServerId, Tenant};
 pub use native::NativeAks;
-pub use person::{Account, Forgotten, Logout, accounts};
+pub use person::{Account, Forgotten, Logout, SECRET_FILES, accounts};
 pub use request::{Aks, Certificate, Credentials, Mode, Settings};
 pub use target::Format;
 

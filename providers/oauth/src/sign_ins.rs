@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use kubecred_core::cache::KeyBuilder;
-use kubecred_core::{Context, LockedFile, Result, Secret, Stored, sha256_hex};
+use kubecred_core::{Context, LockedFile, Result, Secret, SecretFiles, Stored, sha256_hex};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -30,6 +30,7 @@ pub struct SignIn {
     pub realm: String,
     /// Other names for the account, such as its e-mail address and its object id.
     pub aliases: Vec<String>,
+    /// Empty if it was read from an encrypted file. Use [`SignInStore::refresh_token`].
     #[serde(serialize_with = "Secret::serialize_exposed")]
     pub refresh_token: Secret,
 }
@@ -51,6 +52,10 @@ pub struct SignInStore {
 }
 
 impl SignInStore {
+    pub const fn files_in(folder: &'static str) -> SecretFiles {
+        SecretFiles::stored::<SignInFile>(folder)
+    }
+
     /// Every store in one folder of the data directory.
     pub fn all_in(cx: &Context, folder: &str) -> Vec<Self> {
         let entries = cx
@@ -86,7 +91,16 @@ impl SignInStore {
 
     fn load(&self, cx: &Context) -> Result<Rc<SignInFile>> {
         let path = cx.data_path(&self.file).unwrap_or_default();
-        cx.memoized(&path.to_string_lossy(), || cx.load(&self.file).map(Rc::new))
+        cx.memoized(&path.to_string_lossy(), || {
+            cx.load_outline(&self.file).map(Rc::new)
+        })
+    }
+
+    /// The sign-in's current refresh token, or `None` if it has been removed or replaced.
+    pub fn refresh_token(&self, cx: &Context, sign_in: &SignIn) -> Result<Option<Secret>> {
+        let SignInFile { sign_ins, .. } = cx.load(&self.file)?;
+        let current = sign_ins.into_iter().find(|it| it.id == sign_in.id);
+        Ok(current.map(|it| it.refresh_token))
     }
 
     /// The lock to hold while a refresh token is used. Each account has its own.
@@ -120,7 +134,7 @@ impl SignInStore {
 
     /// Removes and returns the sign-ins that match.
     pub fn remove(&self, cx: &Context, matches: impl Fn(&SignIn) -> bool) -> Result<Vec<SignIn>> {
-        let mut file = cx.edit::<SignInFile>(&self.file)?;
+        let mut file = cx.edit_to_remove::<SignInFile>(&self.file)?;
         let removed: Vec<_> = file.sign_ins.extract_if(.., |it| matches(it)).collect();
         file.default_account
             .take_if(|name| removed.iter().any(|it| it.account == *name));

@@ -14,7 +14,7 @@ mod signature;
 mod unattended;
 mod verify;
 
-pub use person::{Import, ImportedToken, Reclaimed, Restore, stored_sign_ins};
+pub use person::{Import, ImportedToken, Reclaimed, Restore, SECRET_FILES, stored_sign_ins};
 pub use request::Oidc;
 pub use secret_source::SecretSource;
 pub use settings::{

@@ -19,6 +19,7 @@ impl User {
         };
         let person = person_for(cx, flow, SIGN_IN_NEEDED)?;
         // Nobody should give a second factor for a sign-in that cannot be stored.
+        cx.check_keychain()?;
         drop(cx.lock_file(&cx.data_path(&self.store.file)?)?);
 
         let tokens = cx.awaiting_a_person(|cx| self.prompt(cx, flow, person.as_ref()))?;

@@ -11,7 +11,7 @@ use std::fmt;
 use kubecred_core::cache::{Fetched, Key, KeyBuilder, Owner, Renewal};
 use kubecred_core::{
     Basis, Context, Error, ErrorKind, Expiring, Identity, Inspection, Person, Prompt, Result,
-    Token, jwt, random,
+    SecretFiles, Token, jwt, random,
 };
 use kubecred_oauth::{Grant, SignIn, SignInStore};
 
@@ -26,6 +26,7 @@ use crate::{PROVIDER, Settings};
 
 /// Where sign-ins are stored, in the data directory.
 const FOLDER: &str = "entra";
+pub const SECRET_FILES: SecretFiles = SignInStore::files_in(FOLDER);
 
 const SIGN_IN_NEEDED: &str = "a sign-in to Entra is needed";
 
@@ -87,16 +88,14 @@ impl User {
     /// Uses the refresh token and stores its replacement, under the account's lock.
     /// If the disk cannot be written, this goes ahead: Entra still accepts the old token.
     fn refresh(&self, cx: &Context, sign_in: &SignIn) -> Result<Expiring<AccessToken>> {
+        cx.check_keychain()?;
         let _lock = match self.store.lock(cx, sign_in) {
             Err(error) if error.kind() == ErrorKind::Unavailable => return Err(error),
             lock => lock.ok(),
         };
-        let token = match self.store.find(cx, Some(&sign_in.account))? {
-            Some(current) if current.id == sign_in.id => current.refresh_token,
-            _ => {
-                let message = "the sign-in has ended";
-                return Err(Error::new(ErrorKind::SignedOut, message, "sign in again"));
-            }
+        let Some(token) = self.store.refresh_token(cx, sign_in)? else {
+            let message = "the sign-in has ended";
+            return Err(Error::new(ErrorKind::SignedOut, message, "sign in again"));
         };
         let save = |token| {
             if let Err(error) = self.store.replace_token(cx, &sign_in.id, token) {
@@ -152,6 +151,7 @@ impl User {
                     return self.access_token(cx, &sign_in);
                 }
                 let person = find_person(cx)?;
+                cx.check_keychain()?;
                 let sign_in = |cx: &Context| {
                     let tokens = self.prompt(cx, self.flow, person.as_ref())?;
                     self.save(cx, tokens, person.as_ref())

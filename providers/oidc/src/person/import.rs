@@ -44,7 +44,7 @@ pub struct Import(Vec<(PathBuf, SignInFile)>);
 
 impl Import {
     pub fn add(&mut self, cx: &Context, token: &ImportedToken) -> Result<()> {
-        let stored: SignInFile = cx.load(token.file())?;
+        let stored: SignInFile = cx.load_outline(token.file())?;
         if let Some(other) = stored.find(None).filter(|it| token.is_not_of(it)) {
             let (name, other) = (token.name(), other.name().unwrap_or_default());
             return Err(Error::unusable(
@@ -104,7 +104,7 @@ impl Restore {
     pub fn take(&mut self, cx: &Context, original: &ImportedToken) -> Result<Reclaimed> {
         let file = match self.locked.entry(original.file()) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(cx.edit(original.file())?),
+            Entry::Vacant(entry) => entry.insert(cx.edit_to_remove(original.file())?),
         };
         let Some(sign_in) = file.find(None) else {
             return Ok(Reclaimed::Gone(

@@ -53,6 +53,9 @@ impl User {
 
     /// `None` if a login in another process ended the wait.
     fn prompt_for_a_token(&self, cx: &Context, person: Option<&Person>) -> Result<Option<Token>> {
+        if self.login.is_stored {
+            cx.check_keychain()?;
+        }
         let session = Session::open(cx, &self.client)?;
         let flow = self.choose_flow(cx, &session, LoginMethod::Auto);
         let sign_in = |cx: &Context| {

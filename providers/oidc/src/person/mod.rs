@@ -10,12 +10,13 @@ mod store;
 use std::fmt;
 use std::path::PathBuf;
 
-use kubecred_core::cache::{Key, Owner, Renewal};
+use kubecred_core::cache::{Fetched, Key, Owner, Renewal};
 use kubecred_core::{Context, Identity, Result, Timestamp, Token};
 
 pub use self::import::{Import, ImportedToken, Reclaimed, Restore};
 use self::refresh::ended;
 pub use self::sign_in::stored_sign_ins;
+pub use self::store::SECRET_FILES;
 use self::store::{Grant, SignIn, SignInFile, StoredToken};
 use crate::client::Client;
 use crate::{PersonLogin, TokenKind};
@@ -52,11 +53,12 @@ impl User {
         self.login.hint.as_deref()
     }
 
+    /// Its tokens are empty if the file is encrypted.
     fn stored_sign_in(&self, cx: &Context) -> Result<Option<SignIn>> {
         if !self.login.is_stored {
             return Ok(None);
         }
-        let file: SignInFile = cx.load(&self.file)?;
+        let file: SignInFile = cx.load_outline(&self.file)?;
         Ok(file.find(self.hint()).cloned())
     }
 
@@ -75,12 +77,28 @@ impl User {
     fn token_of(&self, cx: &Context, sign_in: &SignIn) -> Result<Token> {
         match &sign_in.grant {
             Grant::Refresh { .. } => self.cached_or_refreshed(cx, sign_in),
-            Grant::Tokens { .. } => (self.unrenewable_token(sign_in))
-                .filter(|token| token.expires_at > cx.now())
-                .map(|token| token.clone().into())
-                .ok_or_else(|| ended("the token has expired, and came with no refresh token")),
+            Grant::Tokens { .. } => self.last_token(cx, sign_in),
             Grant::Ended => Err(ended("the sign-in has ended")),
         }
+    }
+
+    /// The token of a sign-in that has no refresh token.
+    fn last_token(&self, cx: &Context, sign_in: &SignIn) -> Result<Token> {
+        let valid_in = |sign_in: Option<&SignIn>| {
+            (sign_in.and_then(|it| self.unrenewable_token(it)))
+                .filter(|token| token.expires_at > cx.now())
+                .map(|token| Token::from(token.clone()))
+                .ok_or_else(|| ended("the token has expired, and came with no refresh token"))
+        };
+        let token = valid_in(Some(sign_in))?;
+        if !token.value.expose().is_empty() {
+            return Ok(token);
+        }
+        // The file is encrypted. The token is short-lived, so it is cached like any other.
+        cx.cached_token(&self.key(sign_in).renewal(Renewal::Impossible), |cx| {
+            let mut file: SignInFile = cx.load(&self.file)?;
+            valid_in(file.get_mut(&sign_in.id).as_deref()).map(Fetched::Store)
+        })
     }
 
     /// The stored token of the kind that is asked for, if the sign-in has no refresh token.

@@ -26,6 +26,7 @@ impl User {
         let remaining = cx.deadline.remaining();
         let preparing = cx.within(remaining.saturating_sub(TIME_TO_ANSWER).max(remaining / 2));
         preparing.cached_token(&self.key(sign_in), |preparing| {
+            preparing.check_keychain()?;
             let session = Session::open(preparing, &self.client)?;
             let file = preparing.edit(&self.file)?;
             let sending = Context {

@@ -34,7 +34,7 @@ pub fn stored_sign_ins(cx: &Context) -> Result<Vec<Box<dyn kubecred_core::SignIn
         .filter(|file| file.extension().is_some_and(|it| it == "json"));
     let mut all: Vec<Box<dyn kubecred_core::SignIn>> = Vec::new();
     for file in files {
-        let SignInFile { client, sign_ins } = cx.load(&file)?;
+        let SignInFile { client, sign_ins } = cx.load_outline(&file)?;
         let client = Client::from(client);
         for sign_in in sign_ins {
             let state = match &sign_in.grant {
@@ -164,7 +164,7 @@ impl kubecred_core::SignIn for Place {
             return Ok(SignedOut::Already);
         };
         // The token is read under the lock, since a refresh may have just replaced it.
-        let mut file = cx.edit::<SignInFile>(&self.file)?;
+        let mut file = cx.edit_to_remove::<SignInFile>(&self.file)?;
         let removed = file.sign_ins.extract_if(.., |it| it.id == *id).last();
         file.save()?;
         drop(file);

@@ -4,13 +4,14 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::Key;
-use kubecred_core::{Secret, Stored, Timestamp, Token};
+use kubecred_core::{Secret, SecretFiles, Stored, Timestamp, Token};
 use serde::{Deserialize, Serialize};
 
 use crate::verify::Account;
 use crate::{PROVIDER, Settings};
 
 pub(super) const FOLDER: &str = "oidc";
+pub const SECRET_FILES: SecretFiles = SecretFiles::stored::<SignInFile>(FOLDER);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SignInFile {
