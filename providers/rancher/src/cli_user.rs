@@ -188,7 +188,10 @@ impl CliIdentity {
             let hint = format!("run this in a terminal: {}", sign_in.command(cx));
             Error::new(ErrorKind::NeedsPerson, message, hint).with_cause(Cause::NoSignIn)
         };
-        sign_in.key(&self.target)?.ok_or_else(missing)?.token(cx)
+        sign_in
+            .key(cx, &self.target)?
+            .ok_or_else(missing)?
+            .token(cx)
     }
 
     fn sign_in_unless_another_has(&self, cx: &Context) -> Result<Token> {

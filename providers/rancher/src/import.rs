@@ -36,7 +36,8 @@ impl Import {
             unread => {
                 let entry =
                     |it: &StoredKey| ((it.server.to_string(), it.name.clone()), it.token.clone());
-                unread.insert(stored_keys(cx)?.iter().map(entry).collect())
+                let stored = store::with_secrets(cx, stored_keys(cx)?.to_vec())?;
+                unread.insert(stored.iter().map(entry).collect())
             }
         };
         // Another key of the same name is kept, since another kubeconfig may name it.

@@ -30,6 +30,6 @@ pub use login::{Credential, Login, Purpose};
 pub use logout::{Logout, Revocation};
 pub use request::{Rancher, Source};
 pub use sign_in::stored_sign_ins;
-pub use store::{StoredKey, stored_keys};
+pub use store::{SECRET_FILES, StoredKey, stored_keys};
 
 const PROVIDER: &str = "rancher";

@@ -97,7 +97,9 @@ impl Login {
             matches!(self.credential, Credential::Interactive(_)).then(|| default_name(cluster))
         });
         let old = match &name {
-            Some(name) => store::matching(cx, Some(server), Some(name))?.pop(),
+            Some(name) => {
+                store::with_secrets(cx, store::matching(cx, Some(server), Some(name))?)?.pop()
+            }
             None => None,
         };
         let api = target.api(old.as_ref().and_then(StoredKey::trust))?;

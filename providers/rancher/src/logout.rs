@@ -29,7 +29,7 @@ impl Logout {
         let server = self.server.clone().or(Place::default().resolve(cx)?.server);
         let keys = store::matching(cx, server.as_ref(), self.name.as_deref())?;
         let key = match keys.as_slice() {
-            [key] => key.clone(),
+            [key] => key.with_secret(cx)?,
             [] => {
                 return Err(Error::unusable(
                     "no stored key matches",

@@ -106,7 +106,8 @@ impl Replacement<'_> {
     /// The stored keys for this server that it now refuses. They are marked as expired, so that
     /// they do not compete with the new key.
     fn dead_keys(&self, cx: &Context) -> Result<Vec<StoredKey>> {
-        let mut keys = store::matching(cx, Some(&self.api.server), None)?;
+        let keys = store::matching(cx, Some(&self.api.server), None)?;
+        let mut keys = store::with_secrets(cx, keys)?;
         let quickly = cx.within(SIDE_TIMEOUT);
         keys.retain(|old| {
             let is_refused = |id| {

@@ -56,7 +56,7 @@ impl Provider for Rancher {
                 sign_in,
             }),
             (Resolved::SignIn(sign_in), _) => {
-                let key = sign_in.key(&target)?;
+                let key = sign_in.key(cx, &target)?;
                 Box::new(key.ok_or_else(|| self.no_key(cx, &target, &sign_in))?)
             }
         })
@@ -97,7 +97,7 @@ impl Rancher {
             }
             Resolved::Given(key) => (key, None),
             Resolved::SignIn(sign_in) => {
-                let key = sign_in.key(target)?;
+                let key = sign_in.key(cx, target)?;
                 let key = key.ok_or_else(|| self.no_key(cx, target, &sign_in))?;
                 (key, sign_in.stored_name().map(Source::Stored))
             }

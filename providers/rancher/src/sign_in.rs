@@ -100,12 +100,12 @@ impl KeySignIn {
     }
 
     /// The key that it holds, ready to be served.
-    pub(crate) fn key(&self, target: &Target) -> Result<Option<StaticKey>> {
+    pub(crate) fn key(&self, cx: &Context, target: &Target) -> Result<Option<StaticKey>> {
         let wanted = target.cluster_id.as_deref();
         let (key, origin, trust, cluster) = match &self.held {
             Held::Nothing => return Ok(None),
             Held::Stored(key) => (
-                key.api_key()?,
+                key.with_secret(cx)?.api_key()?,
                 "kubecred's store",
                 key.trust(),
                 key.cluster_to_check(wanted),
@@ -282,12 +282,17 @@ impl SignIn for KeySignIn {
     }
 
     fn logout(&self, cx: &Context) -> Result<SignedOut> {
-        Ok(match &self.held {
-            Held::RancherCli(it) => SignedOut::Elsewhere {
-                command: it.logout.clone(),
-            },
+        let stored = match &self.held {
+            Held::RancherCli(it) => {
+                let command = it.logout.clone();
+                return Ok(SignedOut::Elsewhere { command });
+            }
+            Held::Stored(key) => store::with_secrets(cx, vec![key.clone()])?.pop(),
+            Held::Nothing => None,
+        };
+        Ok(match &stored {
             // It goes here first, so that a server that hangs cannot keep it alive.
-            Held::Stored(key) if store::remove(cx, key)? => SignedOut::Removed {
+            Some(key) if store::remove(cx, key)? => SignedOut::Removed {
                 not_revoked: if key.is_live(cx.now()) {
                     self.revoke(cx, key)?
                 } else {
@@ -295,7 +300,7 @@ impl SignIn for KeySignIn {
                 },
                 secrets: vec![key.token.clone()],
             },
-            Held::Stored(_) | Held::Nothing => SignedOut::Already,
+            _ => SignedOut::Already,
         })
     }
 
@@ -305,6 +310,6 @@ impl SignIn for KeySignIn {
         };
         entry.provider == PROVIDER
             && owner.realm == self.server.to_string()
-            && key.api_key().is_ok_and(|it| it.name == owner.account)
+            && key.access_key() == owner.account
     }
 }

@@ -1,10 +1,11 @@
 //! The keys that `rancher login` keeps in the data directory.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use kubecred_core::http::Trust;
-use kubecred_core::{Context, Error, Result, Secret, Stored, StoredGuard, Timestamp};
-use serde::{Deserialize, Serialize};
+use kubecred_core::{Context, Error, Result, Secret, SecretFiles, Stored, StoredGuard, Timestamp};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::address::Target;
 use crate::api::TokenInfo;
@@ -14,6 +15,7 @@ use crate::liveness::ANY_CLUSTER;
 use crate::{AuthProvider, Server};
 
 const FILE: &str = "rancher-keys.json";
+pub const SECRET_FILES: SecretFiles = SecretFiles::stored::<Keys>(FILE);
 
 /// Oldest first.
 #[derive(Default, Serialize, Deserialize)]
@@ -30,7 +32,8 @@ pub struct StoredKey {
     pub server: Server,
     /// What `--key` calls it: the access key, unless the user chose a name.
     pub name: String,
-    #[serde(serialize_with = "Secret::serialize_exposed")]
+    /// From an encrypted file it has only the access key and the colon, until [`with_secrets`].
+    #[serde(serialize_with = "serialize_token")]
     pub(crate) token: Secret,
     /// Whose it is, for people to read: a name, or else Rancher's id for the user.
     pub user: Option<String>,
@@ -58,11 +61,29 @@ pub struct StoredKey {
     pub(crate) ca: Option<String>,
 }
 
+/// `status` and `--key` know a key by its access key, which is no secret.
+fn serialize_token<S: Serializer>(token: &Secret, serializer: S) -> Result<S::Ok, S::Error> {
+    let start = ApiKey::parse(token.expose(), "").map(|key| key.name + ":");
+    token.serialize_exposed_or(&start.unwrap_or_default(), serializer)
+}
+
+/// It does not need the keychain, so the keys may lack their secrets.
 pub fn stored_keys(cx: &Context) -> Result<Rc<[StoredKey]>> {
     let directory = cx.data_dir.map(|it| it.to_string_lossy());
     cx.memoized(&directory.unwrap_or_default(), || {
-        Ok(cx.load::<Keys>(FILE)?.keys.into())
+        Ok(cx.load_outline::<Keys>(FILE)?.keys.into())
     })
+}
+
+/// The same keys, each with its secret. One that has just been removed or replaced is left out.
+pub(crate) fn with_secrets(cx: &Context, keys: Vec<StoredKey>) -> Result<Vec<StoredKey>> {
+    if keys.iter().all(StoredKey::has_its_secret) {
+        return Ok(keys);
+    }
+    let id = |key: &StoredKey| [&key.server.to_string(), &key.name, key.access_key()].join("\n");
+    let Keys { keys: all } = cx.load(FILE)?;
+    let mut whole: HashMap<_, _> = all.into_iter().map(|key| (id(&key), key)).collect();
+    Ok((keys.iter().filter_map(|key| whole.remove(&id(key)))).collect())
 }
 
 pub(crate) fn edit(cx: &Context) -> Result<StoredGuard<Keys>> {
@@ -71,7 +92,7 @@ pub(crate) fn edit(cx: &Context) -> Result<StoredGuard<Keys>> {
 
 /// Returns whether it was still there.
 pub(crate) fn remove(cx: &Context, key: &StoredKey) -> Result<bool> {
-    let mut file = edit(cx)?;
+    let mut file = cx.edit_to_remove::<Keys>(FILE)?;
     let count = file.keys.len();
     file.keys
         .retain(|it| it.name != key.name || !it.has_the_token_of(key));
@@ -96,6 +117,22 @@ impl StoredKey {
             cli_users: None,
             ca: None,
         }
+    }
+
+    pub(crate) fn with_secret(&self, cx: &Context) -> Result<Self> {
+        with_secrets(cx, vec![self.clone()])?.pop().ok_or_else(|| {
+            let message = format!("the key {} has just been removed or replaced", self.name);
+            Error::unavailable(message, "try again")
+        })
+    }
+
+    fn has_its_secret(&self) -> bool {
+        let halves = self.token.expose().split_once(':');
+        halves.is_some_and(|(_, secret)| !secret.is_empty())
+    }
+
+    pub(crate) fn access_key(&self) -> &str {
+        self.token.expose().split(':').next().unwrap_or_default()
     }
 
     pub(crate) fn has_the_token_of(&self, other: &Self) -> bool {
