@@ -166,7 +166,7 @@ fn describe(cx: &Context, id: &str, outcome: SignedOut) -> Vec<String> {
                 format!(
                     "a copy of its key remains in the backup {}; delete that directory, unless you \
                      still need `kubecred convert --undo`",
-                    directory.display()
+                    kubeconfig::describe_backup(&directory)
                 )
             });
             [done].into_iter().chain(copies).collect()

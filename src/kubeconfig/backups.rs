@@ -12,11 +12,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kubecred_core::{Context, Error, Result, Secret, sha256_hex, text};
+use kubecred_core::{Context, Error, Result, Secret, SecretFiles, is_encrypted, sha256_hex, text};
 
-use super::File;
+use super::{File, program};
+use crate::formats::shell::command;
 
 const FOLDER: &str = "kubeconfig-backups-1";
+pub(crate) const BACKUPS: SecretFiles = SecretFiles::backups(FOLDER);
 const UNDONE: &str = "undone";
 
 pub(super) struct Backups(pub(super) PathBuf);
@@ -48,8 +50,7 @@ impl Backups {
         let step = self.count() + 1;
         // `after` comes last, since it is what makes the step count.
         for (side, file) in [("before", before), ("after", after)] {
-            cx.lock_file(&self.path(step, side))?
-                .replace(&file.bytes())?;
+            cx.write_backup(&self.path(step, side), &file.bytes())?;
         }
         let _ = fs::remove_file(self.0.join(UNDONE));
         Ok(self.path(step, "before"))
@@ -71,15 +72,36 @@ impl Backups {
     pub(super) fn steps(&self, cx: &Context) -> impl Iterator<Item = Result<[File; 2]>> {
         let read = |step, side| {
             let path = self.path(step, side);
-            File::read(cx, &path)?.ok_or_else(|| {
+            let bytes = cx.read_backup(&path)?.ok_or_else(|| {
                 let message = format!("the backup {} is missing", path.display());
                 Error::unusable(message, "restore the file by hand")
-            })
+            })?;
+            File::decode(&path, bytes)
         };
         (1..=self.count())
             .rev()
             .map(move |step| Ok([read(step, "before")?, read(step, "after")?]))
     }
+}
+
+/// The path of a backup or of a folder of them, and how to read what is encrypted.
+pub(crate) fn describe_backup(path: &Path) -> String {
+    let first = path.join("1.before");
+    let (file, what) = if path.is_dir() {
+        (&*first, "its oldest file")
+    } else {
+        (path, "it")
+    };
+    if !is_encrypted(file) {
+        return path.display().to_string();
+    }
+    let show = command([
+        program::own_name(),
+        "keychain",
+        "show-backup",
+        &file.to_string_lossy(),
+    ]);
+    format!("{} (encrypted; `{show}` prints {what})", path.display())
 }
 
 /// The directories of the backups in which any of these secrets is written.
@@ -88,10 +110,8 @@ pub(crate) fn backups_holding(cx: &Context, secrets: &[Secret]) -> Vec<PathBuf> 
         (directory.read_dir().into_iter().flatten().flatten()).map(|it| it.path())
     };
     let holds_one = |file: PathBuf| {
-        let text = fs::read(file)
-            .ok()
-            .and_then(text::decode)
-            .unwrap_or_default();
+        let bytes = cx.read_backup(&file).ok().flatten();
+        let text = bytes.and_then(text::decode).unwrap_or_default();
         secrets.iter().any(|secret| text.contains(secret.expose()))
     };
     let all = cx.data_path(FOLDER).ok().filter(|_| !secrets.is_empty());

@@ -26,9 +26,11 @@ pub(crate) struct File {
 
 impl File {
     pub(super) fn read(cx: &Context, path: &Path) -> Result<Option<Self>> {
-        let Some(bytes) = cx.read_bytes_if_present("the kubeconfig", path, FILE_LIMIT)? else {
-            return Ok(None);
-        };
+        let bytes = cx.read_bytes_if_present("the kubeconfig", path, FILE_LIMIT)?;
+        bytes.map(|bytes| Self::decode(path, bytes)).transpose()
+    }
+
+    pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<Self> {
         let not_text = || {
             Error::unusable(
                 format!("{} is not UTF-8 or UTF-16 text", path.display()),
@@ -36,13 +38,13 @@ impl File {
             )
         };
         let (text, encoding) = Encoding::detect(bytes).ok_or_else(not_text)?;
-        Ok(Some(Self {
+        Ok(Self {
             path: path.to_owned(),
             real_path: fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()),
             root: parse(path, &text)?,
             text,
             encoding,
-        }))
+        })
     }
 
     /// The same file with another text, not yet written.

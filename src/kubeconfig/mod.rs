@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 use kubecred_core::{Context, Env, Error, Result};
 
-pub(crate) use self::backups::backups_holding;
+pub(crate) use self::backups::{BACKUPS, backups_holding, describe_backup};
 pub(crate) use self::cluster::{Cluster, has_a_proxy_scheme};
 pub(crate) use self::credential::{Credential, client_certificate};
 pub(crate) use self::edit::{Edit, Revision, UnusualYaml};

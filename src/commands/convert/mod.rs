@@ -101,7 +101,7 @@ pub(crate) fn undo(cx: &Context, kubeconfig: Option<&Path>, dry_run: bool) -> Re
             format!(
                 "left alone {name}: it has been changed, renamed or removed since; its old form \
                  stays in {}",
-                undo.backups.display()
+                kubeconfig::describe_backup(&undo.backups)
             )
         }));
         let done = if dry_run { "would restore" } else { "restored" };

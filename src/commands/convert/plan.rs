@@ -37,6 +37,8 @@ enum Obstacle {
     LeftAlone(String),
     /// It cannot have the login mode that was asked for, which ends the run.
     WrongMode(String),
+    /// Its token cannot be stored for lack of the keychain, which ends the run too.
+    Keychain(Error),
 }
 
 impl From<UnusualYaml> for Obstacle {
@@ -94,6 +96,7 @@ impl<'a> Plan<'a> {
             Err(Obstacle::UpToDate) => format!("left alone {name}: it uses kubecred already"),
             Err(Obstacle::LeftAlone(why)) => format!("left alone {name}: {why}"),
             Err(Obstacle::NotAskedFor) => return Ok(()),
+            Err(Obstacle::Keychain(error)) => return Err(error.clone()),
             // A script that asked for a mode must not carry on as the old identity.
             Err(Obstacle::WrongMode(why)) => {
                 return Err(Error::usage(
@@ -178,7 +181,10 @@ impl<'a> Plan<'a> {
                     .entry(plugin.command.name)
                     .or_insert_with(import);
                 let stanza = import.add(self.cx, user, token, clusters);
-                stanza.map_err(|error| Obstacle::LeftAlone(error.message()))?
+                stanza.map_err(|error| match error {
+                    error if error.is_about_the_keychain() => Obstacle::Keychain(error),
+                    error => Obstacle::LeftAlone(error.message()),
+                })?
             }
             _ => plugin.stanza,
         };
@@ -228,7 +234,7 @@ impl<'a> Plan<'a> {
         // The tokens must be safe in their stores before they leave the file.
         let store_tokens = || (self.imports.into_values()).try_for_each(|import| import.save(cx));
         for [path, backup] in editor.save(&revisions, store_tokens)? {
-            let (path, backup) = (path.display(), backup.display());
+            let (path, backup) = (path.display(), kubeconfig::describe_backup(&backup));
             report.push(format!("wrote {path}; its backup is {backup}"));
         }
         report.extend([

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::plan::{Action, Plan, Row};
 use crate::formats::output::{self, Format, name_of, remark};
+use crate::kubeconfig::describe_backup;
 
 pub(super) struct Saved {
     pub(super) path: PathBuf,
@@ -104,7 +105,7 @@ impl Report<'_> {
                 Some(backup) => format!(
                     "wrote {}; its backup is {}",
                     path.display(),
-                    backup.display()
+                    describe_backup(backup)
                 ),
                 None => format!("wrote {}", path.display()),
             })
