@@ -13,6 +13,7 @@ use crate::commands::convert::{self, Convert};
 use crate::commands::discover::Discover;
 use crate::commands::doctor::Doctor;
 use crate::commands::export::Export;
+use crate::commands::keychain::Keychain;
 use crate::commands::login::Login;
 use crate::commands::logout::Logout;
 use crate::commands::status::Status;
@@ -70,6 +71,10 @@ enum Command {
     /// Show or empty the token cache
     #[command(before_help = "Example: kubecred cache list")]
     Cache(CacheCommand),
+
+    /// Keep stored secrets under the operating system's keychain
+    #[command(before_help = "Example: kubecred keychain enable")]
+    Keychain(Keychain),
 
     /// Print a completion script for a shell
     #[command(before_help = "Example: kubecred completions bash")]
@@ -133,6 +138,7 @@ fn run_general(env: &Env, args: &[String]) -> Result<ExitCode> {
         Command::Export(export) => return places::with_data(env, |cx| export.run(cx)),
         Command::Doctor(doctor) => return doctor.run(env),
         Command::Cache(command) => cache::run(env, &command),
+        Command::Keychain(keychain) => keychain.run(env),
         Command::Completions { shell } => output::print(&generated::completions(shell)),
         Command::Man { dir } => generated::write_man_pages(&env.expand_home(&dir)),
         Command::CopyTo { dir } => copy_to::run(&env.expand_home(&dir)),

@@ -6,6 +6,7 @@ pub(crate) mod copy_to;
 pub(crate) mod discover;
 pub(crate) mod doctor;
 pub(crate) mod export;
+pub(crate) mod keychain;
 pub(crate) mod login;
 pub(crate) mod logout;
 pub(crate) mod status;

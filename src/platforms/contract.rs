@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use kubecred_core::http::header::HeaderMap;
-use kubecred_core::{Context, Env, Error, ErrorKind, Provider, Result, Secret, SignIn};
+use kubecred_core::{
+    Context, Env, Error, ErrorKind, Provider, Result, Secret, SecretFiles, SignIn,
+};
 
 use super::Plugin;
 use super::bearer::Bearer;
@@ -115,6 +117,16 @@ pub(crate) trait Platform: Sync {
         None
     }
 
+    /// Its files in the data directory, for `keychain enable` to encrypt.
+    fn secret_files(&self) -> Option<SecretFiles> {
+        None
+    }
+
+    /// A secret that it keeps outside the data directory, beyond the usual cached tokens.
+    fn left_in_clear(&self) -> Option<LeftInClear> {
+        None
+    }
+
     /// What a token says, if it is of this platform's kind.
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>>;
 
@@ -162,6 +174,13 @@ pub(crate) trait Platform: Sync {
     fn terraform(&self) -> Option<&'static dyn Resources> {
         None
     }
+}
+
+/// Something that the keychain does not protect.
+#[derive(serde::Serialize)]
+pub(crate) struct LeftInClear {
+    pub(crate) what: &'static str,
+    pub(crate) why: &'static str,
 }
 
 /// A gateway in front of API servers, which checks credentials itself.

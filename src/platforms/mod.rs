@@ -26,8 +26,8 @@ use self::command_line::command_words;
 use kubecred_core::{Error, Result};
 
 pub(crate) use self::contract::{
-    Conversion, ConvertDialect, Invocation, LoginChange, OwnCommand, Parse, Platform, Proxy,
-    Request, TokenCall, TokenCommand,
+    Conversion, ConvertDialect, Invocation, LeftInClear, LoginChange, OwnCommand, Parse, Platform,
+    Proxy, Request, TokenCall, TokenCommand,
 };
 pub(crate) use self::plugin::Plugin;
 

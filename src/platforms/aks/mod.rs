@@ -16,7 +16,7 @@ mod token;
 mod users;
 
 use kubecred_aks::{AKS_CLIENT, AKS_SERVER, Mode};
-use kubecred_core::{Context, Error, Secret, SignIn};
+use kubecred_core::{Context, Error, Secret, SecretFiles, SignIn};
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
@@ -135,6 +135,10 @@ impl Platform for AksPlatform {
 
     fn discovery(&self) -> Option<Discovery> {
         Some(Discovery::of::<discover::Args>())
+    }
+
+    fn secret_files(&self) -> Option<SecretFiles> {
+        Some(kubecred_aks::SECRET_FILES)
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

@@ -20,7 +20,7 @@ use super::discovery::Discovery;
 use super::finding::Finding;
 use super::secrets::Secrecy;
 use super::terraform::Resources;
-use super::{Invocation, Parse, Platform, Plugin, TokenCommand, usage};
+use super::{Invocation, LeftInClear, Parse, Platform, Plugin, TokenCommand, usage};
 use crate::kubeconfig::KubeContext;
 
 pub(super) struct EksPlatform;
@@ -110,6 +110,13 @@ impl Platform for EksPlatform {
 
     fn discovery(&self) -> Option<Discovery> {
         Some(Discovery::of::<discover::Args>())
+    }
+
+    fn left_in_clear(&self) -> Option<LeftInClear> {
+        Some(LeftInClear {
+            what: "the AWS sign-in files in ~/.aws/sso/cache and ~/.aws/login/cache",
+            why: "the AWS CLI and SDKs share them, and cannot read them encrypted",
+        })
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

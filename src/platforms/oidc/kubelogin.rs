@@ -173,7 +173,7 @@ fn translate(env: &Env, args: &[String]) -> Result<Invocation> {
 pub(super) fn notes(flags: &Flags) -> Vec<String> {
     let uses_the_keyring = flags.value_of("--token-cache-storage") == Some("keyring");
     let note = "keeps its sign-in in kubecred's data directory, and no longer in kubelogin's \
-                keyring item";
+                keyring item; `kubecred keychain enable` encrypts that directory";
     Vec::from_iter(uses_the_keyring.then(|| note.to_owned()))
 }
 

@@ -6,7 +6,7 @@ mod native;
 mod pod;
 mod token;
 
-use kubecred_core::{Context, Result, Secret, SignIn};
+use kubecred_core::{Context, Result, Secret, SecretFiles, SignIn};
 
 use super::bearer::Bearer;
 use super::command_line::CommandWords;
@@ -74,6 +74,10 @@ impl Platform for OidcPlatform {
 
     fn stored_sign_ins(&self, cx: &Context) -> Result<Vec<Box<dyn SignIn>>> {
         kubecred_oidc::stored_sign_ins(cx)
+    }
+
+    fn secret_files(&self) -> Option<SecretFiles> {
+        Some(kubecred_oidc::SECRET_FILES)
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {

@@ -11,7 +11,7 @@ mod terraform;
 mod token;
 mod users;
 
-use kubecred_core::{Context, Result, Secret, SignIn};
+use kubecred_core::{Context, Result, Secret, SecretFiles, SignIn};
 use kubecred_rancher::Address;
 
 use super::bearer::Bearer;
@@ -21,7 +21,7 @@ use super::finding::Id;
 use super::secrets::Secrecy;
 use super::takeover::Takeover;
 use super::terraform::Resources;
-use super::{Parse, Platform, Plugin, Proxy, TokenCommand};
+use super::{LeftInClear, Parse, Platform, Plugin, Proxy, TokenCommand};
 use crate::kubeconfig::{Authentication, Cluster};
 
 pub(super) struct RancherPlatform;
@@ -89,6 +89,17 @@ impl Platform for RancherPlatform {
 
     fn discovery(&self) -> Option<Discovery> {
         Some(Discovery::of::<discover::Args>())
+    }
+
+    fn secret_files(&self) -> Option<SecretFiles> {
+        Some(kubecred_rancher::SECRET_FILES)
+    }
+
+    fn left_in_clear(&self) -> Option<LeftInClear> {
+        Some(LeftInClear {
+            what: "the cached token of `rancher --username`, by default for 30 days",
+            why: "it is in the cache, and its password is in a file or a variable anyway",
+        })
     }
 
     fn read_token(&self, token: &Secret) -> Option<Box<dyn Bearer>> {
