@@ -72,6 +72,8 @@ const OUTPUTS: &[(&str, &[&str])] = &[
         "export terraform",
         &[r#"provider "kubernetes""#, r#"provider "helm""#],
     ),
+    ("keychain status -o json", &[r#""enabled": false"#]),
+    ("keychain status", &["is off", "in clear"]),
     ("login --all", &["signed in to eks:sso-session/corp"]),
     ("logout", &["signed out of eks:sso-session/corp"]),
     ("rancher list", &[r#""name": "ci""#]),
