@@ -12,6 +12,8 @@ pub mod cluster;
 pub mod consul;
 pub mod google;
 mod jwt;
+#[cfg(unix)]
+pub mod keyring;
 pub mod oidc;
 mod paging;
 pub mod pki;
