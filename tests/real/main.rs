@@ -20,6 +20,8 @@ mod with_fixes;
 mod with_gcloud;
 mod with_generated_users;
 mod with_gke_plugin;
+#[cfg(target_os = "linux")]
+mod with_gnome_keyring;
 mod with_helm;
 mod with_k9s;
 mod with_kubectl;
