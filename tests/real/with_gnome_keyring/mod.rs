@@ -1,6 +1,7 @@
 //! `kubecred keychain`, with the real GNOME Keyring on a D-Bus session of each test's own.
 
 mod failures;
+mod migration;
 mod oidc;
 mod sign_ins;
 
