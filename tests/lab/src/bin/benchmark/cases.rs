@@ -122,6 +122,11 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
         gke::gcloud_case(shipped),
         gke::key_case(shipped),
         alone("Rancher, a stored key", ours(rancher, Warm), &WARM),
+        alone(
+            "Rancher, a key under the keychain",
+            ours(crate::keychain::rancher, Warm),
+            &[Target::Milliseconds(15.0)],
+        ),
         against(
             "EKS with a role, cold",
             ours(eks_cold, Each(1)),
@@ -400,7 +405,7 @@ fn msi(world: &World) -> (Cmd, &'static str) {
     )
 }
 
-fn rancher(world: &World) -> (Cmd, &'static str) {
+pub fn rancher(world: &World) -> (Cmd, &'static str) {
     let login = world
         .kubecred("rancher login --token-stdin --server")
         .arg(&world.rancher.url);

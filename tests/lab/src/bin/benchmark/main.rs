@@ -13,6 +13,8 @@ mod gke;
 #[cfg(unix)]
 mod hot_code;
 #[cfg(unix)]
+mod keychain;
+#[cfg(unix)]
 mod measure;
 #[cfg(unix)]
 mod oidc;
