@@ -1,7 +1,7 @@
 //! `discover gke`.
 
 use kubecred_lab::google::{cluster, service_account};
-use kubecred_lab::server::Fault;
+use kubecred_lab::server::{Fault, Response};
 use kubecred_lab::{Cmd, World};
 use serde_json::{Value, json};
 
@@ -142,6 +142,27 @@ fn the_stanza_pins_the_identity_that_searched() {
     assert!(!world.read(".kube/config").contains("PRIVATE"));
     world.write(DEFAULT_FILE, world.google.person("bob").to_string());
     plugin_of(&world, "web").run().fails(3, &[&ci]);
+}
+
+#[test]
+fn a_context_that_names_no_account_is_pointed_out() {
+    let world = with_projects();
+    world.write(DEFAULT_FILE, world.google.person("bob").to_string());
+    for (mode, is_open) in [("gcloud", false), ("adc", true)] {
+        let run = world.kubecred("discover gke --login").arg(mode).run();
+        assert_eq!(run.ok().contains("name no account"), is_open, "{run:#?}");
+    }
+}
+
+#[test]
+fn a_refusal_that_is_no_denial_fails_the_search() {
+    let world = with_projects();
+    let error = json!({"code": 400, "status": "INVALID_ARGUMENT", "message": "Bad request."});
+    let reply = Response::json(400, json!({"error": error}));
+    world.google.fail_once(Fault::Reply(reply));
+    let run = discover(&world, "--project payments --project search").run();
+    assert_eq!(run.says(&["INVALID_ARGUMENT"]).code, Some(4));
+    assert!(!run.stderr.contains("denied: "), "{run:#?}");
 }
 
 #[test]

@@ -77,7 +77,9 @@ impl Search for Args {
                 stanza: stanza.clone(),
                 needs_cluster_info: false,
                 identity: short_name(&request).to_owned(),
-                caveat: None,
+                caveat: (request.account.is_none() && request.impersonation.is_none()).then_some(
+                    "name no account, so they sign in with whichever Google credentials are in place",
+                ),
             })
         }))
     }

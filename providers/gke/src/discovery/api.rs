@@ -72,24 +72,28 @@ impl Api {
     pub(super) async fn clusters(&self, pool: &Pool<'_>, project: &str) -> Result<Clusters> {
         let path = ["v1", "projects", project, "locations", "-", "clusters"];
         let url = CLUSTERS_ENDPOINT.url_with(pool.cx, &path)?;
-        // Denials are summarised by their message, so it must not name the project.
-        let denial = |refusal: Refusal| {
-            if refusal.is_service_disabled && self.quota_project.is_none() {
-                let hint = "this is usual for a project that has no clusters";
-                return Error::refused(format!("{} is not enabled", CLUSTERS.name), hint);
-            }
-            let hint = "ask for the role roles/container.clusterViewer";
-            let error = refusal.into_error(&CLUSTERS, "to list clusters", hint);
-            let message = error
-                .message()
-                .replace(&format!("\"projects/{project}\""), "the project");
-            Error::refused(message, hint)
-        };
         let clusters = self.get(pool, &CLUSTERS, &url).await?;
-        clusters.map_err(|refusal| denial(refusal).with_cause(Cause::Denied))
+        clusters.map_err(|refusal| match refusal.code.as_str() {
+            "PERMISSION_DENIED" | "NOT_FOUND" => {
+                self.denial(refusal, project).with_cause(Cause::Denied)
+            }
+            _ => refusal.into_error(&CLUSTERS, "to list clusters", "check the project's id"),
+        })
     }
 
-    /// The inner error is a denial.
+    /// Denials are summarised by their message, so it must not name the project.
+    fn denial(&self, refusal: Refusal, project: &str) -> Error {
+        if refusal.is_service_disabled && self.quota_project.is_none() {
+            let hint = "this is usual for a project that has no clusters";
+            return Error::refused(format!("{} is not enabled", CLUSTERS.name), hint);
+        }
+        let hint = "ask for the role roles/container.clusterViewer";
+        let error = refusal.into_error(&CLUSTERS, "to list clusters", hint);
+        let name = format!("\"projects/{project}\"");
+        Error::refused(error.message().replace(&name, "the project"), hint)
+    }
+
+    /// The inner error is the API's refusal.
     async fn get<T: DeserializeOwned>(
         &self,
         pool: &Pool<'_>,
