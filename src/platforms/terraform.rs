@@ -1,5 +1,7 @@
 //! What doctor and export ask a platform about its cloud's Terraform provider and resources.
 
+use serde_json::Value;
+
 use crate::formats::terraform::{Field, Object, Reference, Scope};
 
 pub(crate) trait Resources {
@@ -13,8 +15,9 @@ pub(crate) trait Resources {
 
     /// The arguments with which kubecred gets the same token as a data source, for a fix in
     /// `scope`. `None` if it is not this cloud's, or if flags cannot say who it signs in as.
-    fn args_in_place_of(&self, scope: &Scope, source: &Reference)
-    -> Option<Vec<serde_json::Value>>;
+    fn args_in_place_of(&self, _scope: &Scope, _source: &Reference) -> Option<Vec<Value>> {
+        None
+    }
 
     fn cloud_provider(&self) -> Option<&'static CloudProvider> {
         None
@@ -78,15 +81,9 @@ impl IdentitySetting {
         }
     }
 
-    /// Its field in a provider's settings, unless that is sure to be empty.
+    /// Its field in a provider's settings, unless that is empty.
     pub(crate) fn find<'a>(&self, settings: &'a Object) -> Option<&'a Field> {
-        let (settings, name) = match self.path.split_once('.') {
-            None => (settings, self.path),
-            Some((block, name)) => {
-                let mut blocks = settings.get(block)?.value.alternatives().iter();
-                (&**blocks.find_map(|it| it.settings())?, name)
-            }
-        };
+        let (settings, name) = self.place_in(settings)?;
         let given = |name: &str| {
             settings
                 .get(name)
@@ -94,24 +91,34 @@ impl IdentitySetting {
         };
         given(name).filter(|_| self.only_with.is_none_or(|it| given(it).is_some()))
     }
+
+    /// The settings of the block that it belongs in, and its name there.
+    fn place_in<'a>(&self, settings: &'a Object) -> Option<(&'a Object, &'static str)> {
+        let Some((block, name)) = self.path.split_once('.') else {
+            return Some((settings, self.path));
+        };
+        let mut blocks = settings.get(block)?.value.alternatives().iter();
+        Some((blocks.find_map(|it| it.settings())?, name))
+    }
+
+    /// Whether one flag, or none, stands for it in every run. That is not so if its block is
+    /// repeated or conditional, or if it is empty only until a run sets a variable.
+    fn is_settled(&self, settings: &Object) -> bool {
+        let block = (self.path.split_once('.')).and_then(|(block, _)| settings.get(block));
+        let field = (self.place_in(settings)).and_then(|(settings, name)| settings.get(name));
+        let is_absent = |it: &Field| it.value.is_empty() == Some(true) && !it.is_adjustable;
+        block.is_none_or(|it| it.value.is_one_block() || is_absent(it))
+            && !field.is_some_and(Field::is_empty_by_default)
+    }
 }
 
 impl CloudProvider {
     /// The flags that repeat each identity setting of a provider, for a fix in `scope`. `None` if
     /// a setting has no flag, or may be empty, which a flag must not be.
-    pub(crate) fn flags_for(
-        &self,
-        scope: &Scope,
-        settings: &Object,
-    ) -> Option<Vec<serde_json::Value>> {
+    pub(crate) fn flags_for(&self, scope: &Scope, settings: &Object) -> Option<Vec<Value>> {
         let mut args = Vec::new();
         for setting in self.identity_settings {
-            let block = setting
-                .path
-                .split_once('.')
-                .and_then(|(block, _)| settings.get(block));
-            if block.is_some_and(|it| it.value.is_empty() != Some(true) && !it.value.is_one_block())
-            {
+            if !setting.is_settled(settings) {
                 return None;
             }
             if let Some(field) = setting.find(settings) {
@@ -123,7 +130,7 @@ impl CloudProvider {
 }
 
 /// A field as the value of a flag in `scope`, unless it is written so that it may be empty.
-pub(crate) fn flag_value(scope: &Scope, field: &Field) -> Option<serde_json::Value> {
+pub(crate) fn flag_value(scope: &Scope, field: &Field) -> Option<Value> {
     let may_be_empty = (field.value.alternatives().iter()).any(|it| it.is_empty() == Some(true));
     scope.written(field).filter(|_| !may_be_empty)
 }

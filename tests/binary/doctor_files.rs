@@ -166,7 +166,9 @@ fn a_fix_for_a_data_source_keeps_its_identity_or_offers_no_block() {
         let text = format!(
             "provider \"aws\" {{\n{aws}\n}}\ndata \"aws_eks_cluster_auth\" \"it\" {{ name = {name} }}\n"
         );
-        let text = text + &kubernetes("token = data.aws_eks_cluster_auth.it.token");
+        let text = text
+            + "variable \"unset\" { default = null }\n"
+            + &kubernetes("token = data.aws_eks_cluster_auth.it.token");
         terraform(&[("main.tf", &text)], &[])
             .finds(&["warning terraform-static-token"])
             .fix()
@@ -181,9 +183,22 @@ fn a_fix_for_a_data_source_keeps_its_identity_or_offers_no_block() {
         (&role.repeat(2), "1"),
         ("dynamic \"assume_role\" {}", "1"),
         ("", "each.key"),
+        ("profile = var.unset", "1"),
+        ("assume_role { role_arn = var.unset }", "1"),
+        (
+            "dynamic \"assume_role\" { for_each = compact([var.unset]) }",
+            "1",
+        ),
     ] {
-        assert!(!fix(aws, name).contains("exec {"), "{aws}");
+        let fix = fix(aws, name);
+        assert!(
+            !fix.contains("exec {") && fix.contains("may change who signs in"),
+            "{aws}: {fix}"
+        );
     }
+    // Terragrunt or a caller may configure the provider.
+    assert!(fix("", "1").contains("or this changes who signs in"));
+    assert!(!fix("profile = null", "1").contains("who signs in"));
 }
 
 #[test]

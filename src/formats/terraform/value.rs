@@ -180,6 +180,11 @@ impl Field {
         self.position.location()
     }
 
+    /// Whether it is empty, but only as long as a run does not set a variable.
+    pub(crate) fn is_empty_by_default(&self) -> bool {
+        self.is_adjustable && self.value.is_empty() == Some(true)
+    }
+
     /// For a nested block: whether it is written out, and not made by `dynamic` or a condition.
     pub(crate) fn is_unconditional(&self) -> bool {
         let is_written_out = |it: &Field| it.instance.is_some();

@@ -1,10 +1,8 @@
 //! Terraform's `azurerm` provider and its AKS resources.
 
-use serde_json::Value;
-
 use crate::formats::terraform::{Reference, Scope};
 use crate::platforms::terraform::{
-    CloudProvider, ClusterResource, Content, IdentitySetting, Resources, provider_settings,
+    CloudProvider, ClusterResource, Content, IdentitySetting, Resources,
 };
 
 static AZURERM: CloudProvider = CloudProvider {
@@ -65,12 +63,6 @@ impl Resources for AksResources {
         }
     }
 
-    fn args_in_place_of(&self, scope: &Scope, source: &Reference) -> Option<Vec<Value>> {
-        source.kind().starts_with("azure").then_some(())?;
-        let flags = AZURERM.flags_for(scope, &provider_settings(scope, source)?)?;
-        Some([vec!["aks".into()], flags].concat())
-    }
-
     fn cloud_provider(&self) -> Option<&'static CloudProvider> {
         Some(&AZURERM)
     }
@@ -86,7 +78,7 @@ fn uses_entra(scope: &Scope, cluster: &Reference) -> Option<bool> {
     }
     let entra = scope.setting(&block, "azure_active_directory_role_based_access_control");
     match entra {
-        Some(entra) if entra.is_adjustable && entra.value.is_empty() == Some(true) => None,
+        Some(entra) if entra.is_empty_by_default() => None,
         Some(entra) => entra.value.is_empty().map(|it| !it),
         None => Some(false),
     }

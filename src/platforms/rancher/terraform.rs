@@ -1,9 +1,7 @@
 //! The resources and data sources of Terraform's `rancher2` provider.
 
-use serde_json::Value;
-
 use super::proxy_address;
-use crate::formats::terraform::{Reference, Scope, quote};
+use crate::formats::terraform::quote;
 use crate::platforms::terraform::{ClusterResource, Resources};
 
 pub(super) struct RancherResources;
@@ -22,10 +20,6 @@ impl Resources for RancherResources {
                 authority: None,
             },
         ]
-    }
-
-    fn args_in_place_of(&self, _: &Scope, source: &Reference) -> Option<Vec<Value>> {
-        (source.kind().starts_with("rancher")).then(|| vec!["rancher".into()])
     }
 }
 

@@ -158,7 +158,7 @@ impl Rules<'_> {
             return false;
         };
         let args = clouds().find_map(|it| it.args_in_place_of(&provider.scope, source));
-        let fix = args.map_or_else(|| self.export(), |args| self.exec_for_token(args));
+        let fix = self.in_place_of_token(source, args);
         let message = format!(
             "{provider} takes its token from {}, which is read once: it expires in a saved plan or \
              a long apply, and if it is absent while the cluster changes, requests arrive as \

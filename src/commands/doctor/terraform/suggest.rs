@@ -7,7 +7,7 @@ use super::rules::Rules;
 use crate::commands::doctor::check::Check;
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::shell::{command, note};
-use crate::formats::terraform::{Object, block, expression, quote};
+use crate::formats::terraform::{Object, Reference, block, expression, quote};
 use crate::kubeconfig::{Stanza, StaticCredential};
 use crate::platforms::Plugin;
 use crate::platforms::finding::{Fix, Id, Severity};
@@ -143,7 +143,23 @@ impl Rules<'_> {
         })
     }
 
-    pub(super) fn exec_for_token(&self, args: Vec<Value>) -> Fix {
+    /// With `args`, kubecred gets the same token as the data source.
+    pub(super) fn in_place_of_token(&self, source: &Reference, args: Option<Vec<Value>>) -> Fix {
+        let Some(args) = args else {
+            let caution = note(format!(
+                "this may change who signs in, so use a context with the same identity as {}",
+                source.owner()
+            ));
+            return [caution].into_iter().chain(self.export()).collect();
+        };
+        let (scope, data) = self.provider.scope.follow(source);
+        let cloud = data.provider();
+        let caution = scope.provider(&cloud).is_none().then(|| {
+            note(format!(
+                "if a caller or a generated file gives the provider {cloud} an identity, repeat it \
+                 in args, or this changes who signs in"
+            ))
+        });
         let exec = Map::from_iter([
             (
                 "api_version".to_owned(),
@@ -153,7 +169,8 @@ impl Rules<'_> {
             ("args".to_owned(), args.into()),
         ]);
         let words = format!("in {}, put this in place of token:", self.provider);
-        self.with_note(&words, &self.exec_block(&exec))
+        let fix = self.with_note(&words, &self.exec_block(&exec));
+        caution.into_iter().chain(fix).collect()
     }
 
     fn with_note(&self, words: &str, hcl: &str) -> Fix {
