@@ -105,6 +105,28 @@ fn values_are_followed_into_modules_and_out_of_them() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn each_module_may_have_its_own_name_for_a_provider() {
+    let rename = "terraform {\nrequired_providers {\nk8s = { source = \"hashicorp/kubernetes\" }\n}\n}\n";
+    let call = |more: &str| format!("module \"app\" {{\nsource = \"./app\"\n{more}\n}}\n");
+    let provider = |name: &str, more: &str| format!("provider \"{name}\" {{\nconfig_path = var.it\n{more}\n}}\n");
+    let renamed = rename.to_owned() + &RESOURCE.replace("{}", "{ provider = k8s }");
+    let east = provider("kubernetes", "alias = \"east\"");
+    for (root, child, findings) in [
+        (provider("k8s", "") + rename + RESOURCE, "", &[][..]),
+        (provider("k8s", "") + rename + &call(""), RESOURCE, &[]),
+        (provider("kubernetes", "") + &call(""), &renamed, &[]),
+        (call("providers = { k8s = kubernetes.east }") + &east, &renamed, &[]),
+        (call("") + &east, &renamed, UNCONFIGURED),
+    ] {
+        terraform(&[("main.tf", &root), ("app/main.tf", child)], &[]).finds(findings);
+    }
+    let helm = "provider \"helm\" { kubernetes = { config_path = var.it } }";
+    let fix = terraform(&[("main.tf", &(renamed + helm))], &[]).finds(UNCONFIGURED).fix();
+    assert!(fix.contains("provider \"k8s\" {"), "{fix}");
+}
+
+#[test]
 fn a_resource_that_is_not_made_needs_no_provider() {
     let child = RESOURCE.replace("{}", "{ count = var.on ? 1 : 0 }")
         + "variable \"on\" { default = false }";

@@ -186,12 +186,25 @@ impl Module {
 
     /// Like `helm`, for a provider that this module may know under any name.
     pub(crate) fn provider_type<'a>(&'a self, address: &'a str) -> &'a str {
-        let name = address.split('.').next().unwrap_or_default();
+        let name = provider_name(address);
         let source = self
             .requirements
             .get(name)
             .and_then(|it| it.source.as_deref());
         source.and_then(|it| it.rsplit('/').next()).unwrap_or(name)
+    }
+
+    /// Like `helm.east`, with the provider's type in place of this module's name for it. Terraform
+    /// matches resources and providers by this.
+    pub(crate) fn typed_address(&self, address: &str) -> String {
+        renamed(address, self.provider_type(address))
+    }
+
+    /// The reverse of [`Self::typed_address`].
+    pub(crate) fn local_address(&self, typed: &str) -> String {
+        let names = self.requirements.keys();
+        let name = (names.filter(|it| self.provider_type(it) == provider_name(typed))).min();
+        name.map_or_else(|| typed.to_owned(), |name| renamed(typed, name))
     }
 
     /// Each provider's type, with the versions that `required_providers` allows.
@@ -205,6 +218,15 @@ impl Module {
         let source = call.text("source")?.replace('\\', "/");
         (source.starts_with("./") || source.starts_with("../")).then(|| self.folder.join(source))
     }
+}
+
+/// A provider's address without its alias.
+fn provider_name(address: &str) -> &str {
+    address.split('.').next().unwrap_or_default()
+}
+
+fn renamed(address: &str, name: &str) -> String {
+    address.replacen(provider_name(address), name, 1)
 }
 
 /// An override replaces each attribute, and all nested blocks of each kind, that it has.

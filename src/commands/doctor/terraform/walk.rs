@@ -42,7 +42,7 @@ pub(super) struct Consumer {
     pub(super) block: Rc<Block>,
 }
 
-/// For each provider address, like `kubernetes.east`, the first consumer with the greatest need.
+/// For each provider's typed address, like `kubernetes.east`, the first consumer with the greatest need.
 #[derive(Default)]
 struct Consumers(BTreeMap<String, Consumer>);
 
@@ -109,7 +109,7 @@ impl Walk<'_> {
         }
         let models = Provider::models(&providers);
         for (address, consumer) in &unmet.0 {
-            let provider = Provider::new(scope, consumer.kind, address, None);
+            let provider = Provider::new(scope, consumer.kind, &root.local_address(address), None);
             let need = if is_certain {
                 consumer.need
             } else {
@@ -150,11 +150,12 @@ impl Walk<'_> {
         let models = Provider::models(&providers);
         for provider in &providers {
             terraform::check_time(self.run.cx)?;
+            let address = module.typed_address(&provider.address);
             // An empty block stands for what the caller passes in, but inherits nothing by itself.
-            if provider.is_a_placeholder() && given.contains(&*provider.address) {
+            if provider.is_a_placeholder() && given.contains(&*address) {
                 continue;
             }
-            let consumer = consumers.0.remove(&provider.address);
+            let consumer = consumers.0.remove(&address);
             let unused = if is_bare { Need::Yes } else { Need::Perhaps };
             let need = consumer.as_ref().map_or(unused, |it| it.need);
             self.rules(provider).check(consumer.as_ref(), need, &models);
@@ -209,7 +210,7 @@ impl Walk<'_> {
                 },
                 block: Rc::clone(block),
             };
-            consumers.add(block.provider(), consumer);
+            consumers.add(module.typed_address(&block.provider()), consumer);
         }
         consumers
     }
@@ -219,7 +220,11 @@ impl Walk<'_> {
             Ok(child) => child,
             Err(unread) => return self.note_unread(&scope.path_of(call), call, &unread),
         };
-        let passed: HashMap<_, _> = call.passed_providers().into_iter().collect();
+        let typed = |(inner, outer): (String, String)| {
+            let inner = child.module().typed_address(&inner);
+            (inner, scope.module().typed_address(&outer))
+        };
+        let passed: HashMap<_, _> = call.passed_providers().into_iter().map(typed).collect();
         let (inner, _) = self.visit(&child, &passed.keys().map(String::as_str).collect())?;
         for (address, consumer) in inner.0 {
             let consumer = Consumer {
