@@ -3,7 +3,7 @@
   description: Check how Terraform signs in to Kubernetes. pre-commit builds kubecred from source.
   language: rust
   entry: kubecred doctor --terraform . --recursive
-  files: &terraform-files \.(tf|tfvars)(\.json)?$|(^|/)\.terraform\.lock\.hcl$
+  files: &terraform-files \.(tf|tofu|tfvars)(\.json)?$|(^|/)\.terraform\.lock\.hcl$
   pass_filenames: false
 
 - id: kubecred-doctor-system

@@ -389,6 +389,15 @@ fn terragrunt_may_write_the_provider_block() {
 }
 
 #[test]
+fn an_opentofu_file_is_read_in_place_of_its_namesake() {
+    let (sound, shadowed) = (kubernetes(EXEC), kubernetes(&format!("token = 1\n{EXEC}")));
+    terraform(&[("main.tf", RESOURCE), ("it.tofu", &sound)], &[]).finds(&[]);
+    terraform(&[("it.tf", &shadowed), ("it.tofu", &sound)], &[]).finds(&[]);
+    terraform(&[("it.tf", &shadowed), ("it.tofu.json", "{}")], &[]).finds(SHADOWED);
+    terraform(&[("it.tf.json", "{"), ("it.tofu.json", "{}")], &[]).finds(&[]);
+}
+
+#[test]
 fn old_providers_are_judged_by_what_they_did() {
     let alpha = kubernetes(&EXEC.replace("/v1", "/v1alpha1"));
     assert_findings(&[

@@ -1,4 +1,4 @@
-//! One folder of `.tf` and `.tf.json` files.
+//! One folder of `.tf` and `.tf.json` files, or of OpenTofu's `.tofu` and `.tofu.json` files.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -98,7 +98,7 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 /// The files of a folder that have one of these endings, sorted, each with its name's start.
-pub(super) fn files_in(folder: &Path, endings: [&str; 2]) -> Result<Vec<(PathBuf, String)>> {
+pub(super) fn files_in(folder: &Path, endings: &[&str]) -> Result<Vec<(PathBuf, String)>> {
     let listing = fs::read_dir(folder).map_err(|error| cannot_list(folder, &error))?;
     let mut files: Vec<_> = (listing.flatten())
         .filter_map(|entry| {
@@ -113,10 +113,22 @@ pub(super) fn files_in(folder: &Path, endings: [&str; 2]) -> Result<Vec<(PathBuf
     Ok(files)
 }
 
+/// OpenTofu reads `main.tofu` in place of `main.tf`, and `main.tofu.json` in place of `main.tf.json`.
+fn configuration_files(folder: &Path) -> Result<Vec<(PathBuf, String)>> {
+    let mut files = files_in(folder, &[".tf", ".tf.json", ".tofu", ".tofu.json"])?;
+    let is_json = |path: &Path| path.extension().is_some_and(|it| it == "json");
+    // Of two with the same name and syntax, OpenTofu's is the later, and now comes first.
+    files.reverse();
+    let mut seen = HashSet::new();
+    files.retain(|(path, stem)| seen.insert((stem.clone(), is_json(path))));
+    files.reverse();
+    Ok(files)
+}
+
 impl Module {
     fn read(cx: &Context, folder: &Path) -> Result<Self> {
         let is_override = |stem: &str| stem == "override" || stem.ends_with("_override");
-        let mut files = files_in(folder, [".tf", ".tf.json"])?;
+        let mut files = configuration_files(folder)?;
         files.sort_by_key(|(_, stem)| is_override(stem));
         let mut module = Self {
             folder: folder.to_owned(),

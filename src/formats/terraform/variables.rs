@@ -24,7 +24,7 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub(super) fn read(cx: &Context, folder: &Path) -> Self {
-        let mut files = files_in(folder, [".tfvars", ".tfvars.json"]).unwrap_or_default();
+        let mut files = files_in(folder, &[".tfvars", ".tfvars.json"]).unwrap_or_default();
         files.sort_by_key(|(_, stem)| stem != "terraform");
         let mut inputs = Self::default();
         for (path, stem) in files {
