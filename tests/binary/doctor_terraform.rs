@@ -336,6 +336,23 @@ fn a_kubeconfig_that_a_provider_names_is_read_but_not_run() {
     assert!(!world.path("ran").exists() && !world.path("tf/ran").exists());
 }
 
+#[test]
+#[rustfmt::skip]
+fn the_kubectl_provider_reads_no_kubeconfig_beside_exec_or_when_told_not_to() {
+    let host = "host = var.host";
+    for (settings, findings) in [
+        (format!("{host}\n{EXEC}"), &[][..]),
+        (format!("{host}\nload_config_file = false\n{EXEC}"), &[]),
+        (format!("{host}\nconfig_path = \"config\"\n{EXEC}"), &[]),
+        (host.to_owned(), &[]),
+        (format!("{host}\nload_config_file = false"), &["error anonymous"]),
+        (format!("config_path = \"config\"\n{EXEC}"), UNCONFIGURED),
+    ] {
+        let text = format!("provider \"kubectl\" {{\n{settings}\n}}");
+        terraform(&[("main.tf", &text)], &[("KUBE_CONFIG_PATH", "config")]).finds(findings);
+    }
+}
+
 fn pin(provider: &str, version: &str) -> String {
     format!(
         "terraform {{\nrequired_providers {{\n{provider} = {{ version = \"{version}\" }}\n}}\n}}\n"

@@ -61,13 +61,13 @@ impl Rules<'_> {
     /// `None` unless they are all known, and one of them is here. A run may write it yet.
     fn kubeconfig_paths(&mut self, field: Option<&Field>) -> Option<Vec<PathBuf>> {
         let env = self.run.cx.env;
-        let is_switched_off = self
+        let may_be_switched_off = self
             .provider
             .field("load_config_file")
             .is_some_and(|it| it.value.is_true() != Some(true));
         let [(_, one), (_, several)] = KUBECONFIG_SETTINGS;
         let paths: Vec<PathBuf> = match (field.map(|it| &it.value), env.path(one)) {
-            _ if is_switched_off => return None,
+            _ if may_be_switched_off => return None,
             (Some(Value::List(items)), _) => items
                 .iter()
                 .map(|it| Some(it.text()?.into()))

@@ -38,14 +38,11 @@ impl Rules<'_> {
             return self.check.step("provider", detail);
         }
         let has_exec = !matches!(provider.exec(), Nested::Absent);
-        let kubeconfigs = KUBECONFIG_SETTINGS.iter().filter_map(|it| self.source(it));
-        let mut places: Vec<_> = kubeconfigs.collect();
-        if places.is_empty() && self.loads_the_usual_kubeconfig(has_exec) {
-            places.push("the usual kubeconfig");
-        }
+        let mut places = self.kubeconfig_sources(has_exec);
+        let reads_a_kubeconfig = !places.is_empty();
         let mut credentials = self.static_credentials();
         credentials.extend(has_exec.then_some("exec"));
-        credentials.extend(places.first().map(|_| "a kubeconfig"));
+        credentials.extend(reads_a_kubeconfig.then_some("a kubeconfig"));
         places.splice(..0, self.source(&HOST));
         let detail = format_args!(
             "{provider}: address from {}; credential from {}",
@@ -55,10 +52,10 @@ impl Rules<'_> {
         self.check.step("provider", detail);
 
         self.check_encodings();
-        let kubeconfig_user = self.check_kubeconfig(has_exec);
+        let kubeconfig_user = reads_a_kubeconfig.then(|| self.check_kubeconfig(has_exec));
         if has_exec {
             self.check_exec();
-            self.check_shadows(&kubeconfig_user);
+            self.check_shadows(kubeconfig_user.as_ref());
         }
         let reads_a_data_source = !has_exec && self.check_token(credentials.is_empty());
 
@@ -66,7 +63,7 @@ impl Rules<'_> {
         let can_be_set = |keys: &[&str]| {
             let mut fields = keys
                 .iter()
-                .chain(&["config_path", "config_paths"])
+                .chain(&["config_path", "config_paths", "load_config_file"])
                 .filter_map(|key| provider.field(key));
             fields.any(|it| it.is_adjustable)
         };
@@ -120,15 +117,30 @@ impl Rules<'_> {
             .collect()
     }
 
-    /// The kubectl providers do, and so did the other two before their version 2.
-    fn loads_the_usual_kubeconfig(&self, has_exec: bool) -> bool {
+    /// What names each kubeconfig that the provider may read. The kubectl providers read the usual
+    /// one by default, and none beside exec or without `load_config_file`. The other two had that
+    /// default and that setting before their version 2.
+    fn kubeconfig_sources(&self, has_exec: bool) -> Vec<&'static str> {
         let kind = self.provider.kind;
-        let can = kind == Kind::Kubectl || self.versions.is_before(kind, [2, 0]);
-        let is_wanted = match self.provider.setting("load_config_file") {
-            Some(field) => field.value.is_true() != Some(false),
-            None => (self.run.cx.env.raw("KUBE_LOAD_CONFIG_FILE")).is_none_or(|it| it != "false"),
+        let has_a_default = kind == Kind::Kubectl || self.versions.is_before(kind, [2, 0]);
+        let variable = self.run.cx.env.raw("KUBE_LOAD_CONFIG_FILE");
+        let is_switched_off = match self.provider.setting("load_config_file") {
+            Some(field) => field.value.is_true() == Some(false),
+            None => has_a_default && variable.is_some_and(|it| it == "false"),
         };
-        can && is_wanted && !has_exec
+        if is_switched_off || kind == Kind::Kubectl && has_exec {
+            return Vec::new();
+        }
+        let named = KUBECONFIG_SETTINGS.iter().filter_map(|it| self.source(it));
+        let mut sources: Vec<_> = named.collect();
+        if sources.is_empty() && has_a_default && !has_exec {
+            sources.push("the usual kubeconfig");
+        }
+        sources
+    }
+
+    fn names_a_kubeconfig(&self) -> bool {
+        (KUBECONFIG_SETTINGS.iter()).any(|it| self.source(it).is_some())
     }
 
     fn report_no_address(
@@ -141,6 +153,7 @@ impl Rules<'_> {
         let state = match provider.block {
             None => "has no block",
             Some(_) if provider.is_a_placeholder() => "has an empty block",
+            Some(_) if self.names_a_kubeconfig() => "has no host and does not load its kubeconfig",
             Some(_) => "has neither host nor config_path",
         };
         let name = consumer.map_or("whatever uses it", |it| &it.name);

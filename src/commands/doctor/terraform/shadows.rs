@@ -9,19 +9,17 @@ use crate::kubeconfig::StaticCredential;
 use crate::platforms::finding::{Id, Severity};
 
 impl Rules<'_> {
-    pub(super) fn check_shadows(&mut self, user: &KubeconfigUser) {
+    /// `user` is that of the provider's kubeconfig, if it reads one.
+    pub(super) fn check_shadows(&mut self, user: Option<&KubeconfigUser>) {
         let provider = self.provider;
         let is_exec_certain = matches!(provider.exec(), Nested::Present(_));
         for group in StaticCredential::ALL.iter().map(|it| it.terraform) {
             self.check_static_credential(group, is_exec_certain);
         }
-        let Some(setting) = KUBECONFIG_SETTINGS
-            .iter()
-            .find(|it| self.source(it).is_some())
-        else {
+        let setting = (KUBECONFIG_SETTINGS.iter()).find(|it| self.source(it).is_some());
+        let (Some(&(key, variable)), Some(user)) = (setting, user) else {
             return;
         };
-        let &(key, variable) = setting;
         let field = provider.setting(key);
         if field.is_some() && severity(provider.presence(key), is_exec_certain).is_none() {
             return;
