@@ -68,18 +68,29 @@ fn a_variable_takes_its_value_from_where_terraform_would() {
 }
 
 #[test]
+#[rustfmt::skip]
 fn an_empty_default_is_not_taken_for_a_fault() {
     let variables = "variable \"host\" { default = \"\" }\nvariable \"it\" { default = null }\n";
+    let with = |text: &str, default: &str| format!("{text}\nvariable \"it\" {{ default = {default} }}");
+    let helm = |settings: &str| format!("provider \"helm\" {{\n{settings}\n}}");
+    let from_a_cluster = |count: &str| {
+        kubernetes(EXEC).replace("var.host", "try(aws_eks_cluster.c[0].endpoint, \"\")")
+            + &format!("resource \"aws_eks_cluster\" \"c\" {{ count = {count} }}")
+    };
+    let dynamic = "dynamic \"kubernetes\" {\nfor_each = [var.it]\ncontent { config_path = kubernetes.value }\n}";
+    let empty_exec = r#"{ api_version = "", command = "kubecred", args = [] }"#;
     assert_findings(&[
         (kubernetes("token = var.it") + variables, &[]),
-        (
-            kubernetes(&exec(r#"["eks", "--cluster-name", var.host]"#)) + variables,
-            &[],
-        ),
-        (
-            kubernetes("token = var.it").replace("var.host", "\"https://h\"") + variables,
-            &[],
-        ),
+        (kubernetes(&exec(r#"["eks", "--cluster-name", var.host]"#)) + variables, &[]),
+        (kubernetes("token = var.it").replace("var.host", "\"https://h\"") + variables, &[]),
+        (with(&kubernetes(&exec("var.it")), "[]"), &[]),
+        (with(&helm("kubernetes = var.it"), "{ host = \"\" }"), &[]),
+        (with(&helm("kubernetes = var.it"), "{ host = \"h\", token = null }"), &[]),
+        (with(&helm(dynamic), "\"\""), &[]),
+        (with(&helm("kubernetes = { host = 1, exec = var.it }"), empty_exec), &[]),
+        (with(&helm("kubernetes = { host = var.it, token = \"\" }"), "\"h\""), &["error anonymous"]),
+        (with(&from_a_cluster("var.it ? 1 : 0"), "false"), &[]),
+        (from_a_cluster("0"), UNCONFIGURED),
     ]);
 }
 
@@ -276,6 +287,7 @@ fn arguments_that_kubecred_would_refuse_are_found() {
         (with(r#"["eks", "--cluster-name", var.a, "--region=${var.b}", "--role-arn", var.c, "--duration", var.d]"#), &[]),
         (with(r#"["--region", var.a, "eks", "get-token", "--cluster-name", var.b, "--output", var.c]"#), &[]),
         (with(r#"["get-token", "--login", var.a, "--server-id", var.b]"#), &[]),
+        (with(r#"["eks", "--no-cache", var.flag]"#), &[]),
         (with(r#"["token", "-i", var.a]"#), &[]),
         (with(r#"["rancher", "--server", "https://${var.a}"]"#), &[]),
         (with(r#"concat(["eks"], var.more)"#), &[]),

@@ -180,9 +180,23 @@ impl Field {
         self.position.location()
     }
 
+    /// Each attribute of a resource that it may be.
+    pub(crate) fn references(&self) -> impl Iterator<Item = &Reference> {
+        self.value.alternatives().iter().filter_map(|it| match it {
+            Value::Reference(reference) => Some(&**reference),
+            _ => None,
+        })
+    }
+
     /// Whether it is empty, but only as long as a run does not set a variable.
     pub(crate) fn is_empty_by_default(&self) -> bool {
         self.is_adjustable && self.value.is_empty() == Some(true)
+    }
+
+    /// For a nested block: whether a run may set its settings otherwise, although they do not name
+    /// a variable themselves.
+    pub(crate) fn is_adjustable_as_a_whole(&self) -> bool {
+        self.is_adjustable && !self.is_unconditional()
     }
 
     /// For a nested block: whether it is written out, and not made by `dynamic` or a condition.

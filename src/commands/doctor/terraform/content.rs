@@ -4,7 +4,7 @@ use super::provider::Provider;
 use super::rules::Rules;
 use super::suggest;
 use crate::formats::shell::note;
-use crate::formats::terraform::{Field, Reference, Value, expression};
+use crate::formats::terraform::{Reference, Value, expression};
 use crate::platforms;
 use crate::platforms::finding::{Id, Severity};
 use crate::platforms::terraform::{Content, Resources};
@@ -36,13 +36,6 @@ pub(super) enum Presence {
 
 fn clouds() -> impl Iterator<Item = &'static dyn Resources> {
     platforms::ALL.iter().filter_map(|it| it.terraform())
-}
-
-pub(super) fn references(field: &Field) -> impl Iterator<Item = &Reference> {
-    field.value.alternatives().iter().filter_map(|it| match it {
-        Value::Reference(reference) => Some(&**reference),
-        _ => None,
-    })
 }
 
 impl Provider<'_> {
@@ -154,7 +147,7 @@ impl Rules<'_> {
                 && (is_the_only_credential || provider.has_instances(source) != Some(false))
         };
         let field = provider.field("token");
-        let Some(source) = field.and_then(|it| references(it).find(expires)) else {
+        let Some(source) = field.and_then(|it| it.references().find(expires)) else {
             return false;
         };
         let args = clouds().find_map(|it| it.args_in_place_of(&provider.scope, source));

@@ -32,7 +32,8 @@ impl Arguments {
     }
 
     /// Each list of arguments that an exec block may have. `None` if a flag may be missed.
-    fn all_of(exec: &Object) -> Option<Vec<Self>> {
+    /// `is_adjustable` says whether a run may set `args` otherwise.
+    fn all_of(exec: &Object, is_adjustable: bool) -> Option<Vec<Self>> {
         let command = exec.get("command")?.value.text()?;
         let env = exec
             .get("env")
@@ -44,9 +45,7 @@ impl Arguments {
                 it.value.to_text().as_deref().unwrap_or(UNKNOWN).into(),
             )
         };
-        let (lists, is_adjustable) = exec.get("args").map_or((&[Value::Null][..], false), |it| {
-            (it.value.alternatives(), it.is_adjustable)
-        });
+        let lists = (exec.get("args")).map_or(&[Value::Null][..], |it| it.value.alternatives());
         let arguments = |list: &Value| {
             let mut stanza = Stanza::new(words(list, is_adjustable)?);
             stanza.env = variables
@@ -54,12 +53,22 @@ impl Arguments {
                 .flat_map(|it| it.iter())
                 .map(variable)
                 .collect();
-            Some(Self {
+            let arguments = Self {
                 has_known_variables: env.is_none() || variables.is_some(),
                 ..Self::known(command, &stanza)
-            })
+            };
+            (!arguments.has_an_unknown_flag()).then_some(arguments)
         };
         lists.iter().map(arguments).collect()
+    }
+
+    /// An unknown value after a flag that takes none is a flag itself.
+    fn has_an_unknown_flag(&self) -> bool {
+        let stanza = &self.inner.stanza;
+        match Plugin::of(stanza) {
+            Some(plugin) => (plugin.flags().iter()).any(|it| it.expose_words() == [UNKNOWN]),
+            None => stanza.args.iter().any(|it| it.expose() == UNKNOWN),
+        }
     }
 
     fn program(&self) -> String {
@@ -82,6 +91,7 @@ impl Arguments {
 /// stands for what a run passes in.
 fn words(list: &Value, is_adjustable: bool) -> Option<Vec<String>> {
     let items = match list {
+        _ if is_adjustable && list.is_empty() == Some(true) => return None,
         Value::Null => &[][..],
         Value::List(items) => items,
         _ => return None,
@@ -115,11 +125,17 @@ impl Rules<'_> {
         };
         let owner = format!("the exec block of {provider}");
         let field = |key: &str| exec.get(key).or(provider.field("exec"));
-        let version = exec.get("api_version").map(|it| it.value.text());
-        if let Some((severity, problem)) = (version != Some(None))
-            .then(|| self.version_problem(version.flatten()))
-            .flatten()
-        {
+        let is_adjustable = |key: &str| {
+            (provider.field("exec")).is_some_and(Field::is_adjustable_as_a_whole)
+                || provider.is_adjustable_as_a_whole
+                || exec.get(key).is_some_and(|it| it.is_adjustable)
+        };
+        let problem = match exec.get("api_version").map(|it| it.value.text()) {
+            Some(None) => None,
+            Some(Some("")) if is_adjustable("api_version") => None,
+            version => self.version_problem(version.flatten()),
+        };
+        if let Some((severity, problem)) = problem {
             let fix = format!("api_version = {}", quote(&ApiVersion::V1Beta1.full_name()));
             self.report(
                 severity,
@@ -132,7 +148,7 @@ impl Rules<'_> {
         if let Some(command) = exec.get("command").and_then(|it| it.value.text()) {
             self.check_command(command, &owner, field("command"));
         }
-        if let Some(lists) = Arguments::all_of(exec) {
+        if let Some(lists) = Arguments::all_of(exec, is_adjustable("args")) {
             self.check_arguments(&lists, &owner, field("args"));
             self.check_identity(&lists, field("args"));
         }

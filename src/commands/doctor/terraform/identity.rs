@@ -1,7 +1,6 @@
 //! A plugin does not see the settings of the cloud's own provider, so the two may sign in as
 //! different identities.
 
-use super::content::references;
 use super::exec::Arguments;
 use super::rules::Rules;
 use crate::formats::shell::note;
@@ -72,7 +71,7 @@ impl Rules<'_> {
         let found = fields
             .into_iter()
             .flatten()
-            .flat_map(references)
+            .flat_map(Field::references)
             .find_map(of_the_cluster);
         let (scope, block) = found.unwrap_or_else(|| scope.provider(cloud.name))?;
         Some((block.address(), scope.settings(&block)))

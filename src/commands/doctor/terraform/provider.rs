@@ -64,6 +64,8 @@ pub(super) struct Provider<'a> {
     pub(super) block: Option<Rc<Block>>,
     /// The settings that say where the cluster is and how to sign in.
     pub(super) connection: Nested,
+    /// Whether they come as one value that a run may set otherwise, as in `kubernetes = var.it`.
+    pub(super) is_adjustable_as_a_whole: bool,
 }
 
 /// For each alias, a provider whose settings a fix can copy.
@@ -118,15 +120,12 @@ impl<'a> Provider<'a> {
         address: &str,
         block: Option<&Rc<Block>>,
     ) -> Self {
+        let of_helm = block.filter(|_| kind == Kind::Helm);
+        let whole = of_helm.and_then(|it| scope.setting(it, "kubernetes"));
         let connection = match block {
             None => Nested::Absent,
-            Some(block) if kind == Kind::Helm => {
-                let field = scope.setting(block, "kubernetes");
-                match Nested::of(field.as_ref()) {
-                    Nested::Absent if field.is_some_and(|it| it.is_adjustable) => Nested::Unknown,
-                    nested => nested,
-                }
-            }
+            Some(_) if whole.as_ref().is_some_and(Field::is_empty_by_default) => Nested::Unknown,
+            Some(_) if kind == Kind::Helm => Nested::of(whole.as_ref()),
             Some(block) => Nested::Present(scope.settings(block).into()),
         };
         Self {
@@ -135,6 +134,7 @@ impl<'a> Provider<'a> {
             address: address.to_owned(),
             block: block.cloned(),
             connection,
+            is_adjustable_as_a_whole: whole.is_some_and(|it| it.is_adjustable_as_a_whole()),
         }
     }
 
@@ -173,6 +173,26 @@ impl<'a> Provider<'a> {
     pub(super) fn setting(&self, key: &str) -> Option<&Field> {
         self.field(key)
             .filter(|it| it.value.is_empty() != Some(true))
+    }
+
+    /// Whether a run can give a setting another value by setting a variable, which may also make
+    /// the cluster that the setting refers to.
+    pub(super) fn is_adjustable(&self, key: &str) -> bool {
+        let may_be_made = |reference| {
+            let (scope, block) = self.scope.follow(reference);
+            let is_adjustable = |key| {
+                scope
+                    .setting(&block, key)
+                    .is_some_and(|it| it.is_adjustable)
+            };
+            scope.has_instances(&block) == Some(false)
+                && (is_adjustable("count") || is_adjustable("for_each"))
+        };
+        self.field(key).is_some_and(|field| {
+            self.is_adjustable_as_a_whole
+                || field.is_adjustable
+                || field.references().any(may_be_made)
+        })
     }
 
     /// Where a finding about `field`, or else about the whole block, belongs.

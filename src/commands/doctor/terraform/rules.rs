@@ -61,11 +61,8 @@ impl Rules<'_> {
 
         // An empty default only stands for what a run passes in.
         let can_be_set = |keys: &[&str]| {
-            let mut fields = keys
-                .iter()
-                .chain(&["config_path", "config_paths", "load_config_file"])
-                .filter_map(|key| provider.field(key));
-            fields.any(|it| it.is_adjustable)
+            let kubeconfig = ["config_path", "config_paths", "load_config_file"];
+            (keys.iter().chain(&kubeconfig)).any(|key| provider.is_adjustable(key))
         };
         let is_certain =
             need == Need::Yes && matches!(provider.connection, Nested::Absent | Nested::Present(_));
