@@ -193,7 +193,6 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
             "error exec-shadowed lib/old/main.tf:3",
             "error terraform-unconfigured envs/dev/main.tf:2",
             "warning terraform-unconfigured json/main.tf.json:2",
-            "warning terraform-unconfigured snippet/main.tf:1",
         ]
     );
     let doctor = world.kubecred("doctor --terraform . --recursive");
@@ -217,7 +216,7 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
     );
     let text = doctor.run().stdout;
     assert!(
-        text.ends_with("6 root modules: 3 errors, 2 warnings\n"),
+        text.ends_with("6 root modules: 3 errors, 1 warning\n"),
         "{text}"
     );
     assert!(!text.contains("terraform envs/prod"), "{text}");
@@ -225,6 +224,30 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
         .kubecred("doctor --terraform envs")
         .run()
         .fails(3, &["--recursive"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_search_calls_a_provider_without_an_address_an_error_only_on_evidence() {
+    let (error, warning) = (&["error terraform-unconfigured"][..], &["warning terraform-unconfigured"][..]);
+    let empty = "provider \"kubernetes\" {}\n";
+    let cluster = "data \"aws_eks_cluster\" \"it\" {}\n";
+    let helm = "provider \"helm\" { kubernetes = { config_path = var.it } }\n";
+    for (beside, findings) in [
+        (&[][..], &[][..]),
+        (&["provider \"aws\" { region = var.it }\n"], &[]),
+        (&[cluster], warning),
+        (&[empty], warning),
+        (&["provider \"kubernetes\" { config_context = \"prod\" }\n"], warning),
+        (&[empty, cluster], error),
+        (&[empty, helm], error),
+        (&[helm], error),
+    ] {
+        let world = world();
+        world.write("it/main.tf", beside.concat() + RESOURCE);
+        world.kubecred("doctor --terraform . --recursive").report().finds(findings);
+        world.kubecred("doctor --terraform it").report().finds(error);
+    }
 }
 
 #[test]

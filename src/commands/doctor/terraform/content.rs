@@ -34,7 +34,7 @@ pub(super) enum Presence {
     Given,
 }
 
-fn clouds() -> impl Iterator<Item = &'static dyn Resources> {
+pub(super) fn clouds() -> impl Iterator<Item = &'static dyn Resources> {
     platforms::ALL.iter().filter_map(|it| it.terraform())
 }
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
 
+use super::content::Presence;
 use crate::formats::location::Location;
 use crate::formats::terraform::{Block, Field, Module, Object, Scope, allows_only_before};
 
@@ -139,17 +140,19 @@ impl<'a> Provider<'a> {
     }
 
     pub(super) fn models(all: &'a [Self]) -> Models<'a> {
-        let can_be_copied = |it: &&Self| {
-            let has_a_place = ["host", "config_path", "config_paths"]
-                .iter()
-                .any(|key| it.setting(key).is_some());
-            has_a_place && matches!(it.connection, Nested::Present(_))
-        };
+        let can_be_copied =
+            |it: &&Self| it.has_an_address() && matches!(it.connection, Nested::Present(_));
         all.iter()
             .rev()
             .filter(can_be_copied)
             .map(|it| (it.alias(), it))
             .collect()
+    }
+
+    /// Whether its own settings say where the cluster is.
+    pub(super) fn has_an_address(&self) -> bool {
+        let keys = ["host", "config_path", "config_paths"];
+        keys.iter().any(|key| self.presence(key) != Presence::Empty)
     }
 
     pub(super) fn alias(&self) -> Option<&str> {

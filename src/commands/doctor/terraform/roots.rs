@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use kubecred_core::Result;
 
+use super::content::clouds;
 use super::provider::Kind;
 use super::{ModuleId, id_of};
 use crate::commands::doctor::check::Check;
@@ -16,6 +17,7 @@ use crate::formats::location::Location;
 use crate::formats::shell::note;
 use crate::formats::terraform::{self, Block, Module, Modules};
 use crate::platforms::finding::Id;
+use crate::platforms::terraform::Resources;
 
 #[derive(Clone, Copy)]
 pub(super) enum Role {
@@ -128,6 +130,13 @@ impl<'a> Roots<'a> {
                 .or_insert_with(find),
         )
     }
+}
+
+/// Whether it makes a cluster or looks one up.
+pub(super) fn has_a_cluster(module: &Module) -> bool {
+    let clusters = || clouds().flat_map(Resources::clusters);
+    let mut blocks = module.all("resource").chain(module.all("data"));
+    blocks.any(|block| clusters().any(|it| it.kind == block.label()))
 }
 
 fn keeps_state(module: &Module) -> bool {

@@ -158,7 +158,8 @@ impl Rules<'_> {
             "{provider} {state}, so {name} would use the CI pod's own service account, or dial \
              localhost"
         );
-        let fix = self.whole_block(models.get(&provider.alias()).copied());
+        let sibling = models.get(&provider.alias()).copied();
+        let fix = self.whole_block(sibling.filter(|it| it.address != provider.address));
         let location = provider
             .location(None)
             .or(consumer.map(|it| it.block.location()));

@@ -68,7 +68,7 @@ impl Rules<'_> {
         let Some(sibling) = sibling else {
             let is_empty = provider.block.is_some() && provider.is_a_placeholder();
             let advice = is_empty.then(|| note(if provider.scope.is_the_root() {
-                "if the pod's account is meant, say so with a kubecred:ignore comment; otherwise"
+                "if the pod's account or KUBE_* is meant, say so with a kubecred:ignore comment; otherwise"
             } else {
                 "in a child module, remove the block, which keeps it from inheriting; otherwise"
             }));

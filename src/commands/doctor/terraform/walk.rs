@@ -8,7 +8,7 @@ use std::rc::Rc;
 use kubecred_core::Result;
 
 use super::provider::{Kind, Provider, Versions};
-use super::roots::Role;
+use super::roots::{Role, has_a_cluster};
 use super::rules::Rules;
 use super::{ModuleId, Run, id_of};
 use crate::commands::doctor::check::Check;
@@ -91,30 +91,28 @@ impl Walk<'_> {
         }
         let role = self.run.roots.role_of(root);
         // Whoever names a folder says that Terraform runs there. A search can only guess.
-        let (is_checked, is_certain) = match (role, self.run.is_recursive) {
-            (Role::Root, _) | (Role::Unmarked, false) => (true, true),
-            (Role::Unmarked, true) | (Role::ProbablyChild, false) => (true, false),
-            (Role::ProbablyChild, true) | (Role::Child, _) => (false, false),
+        let at_most = match (role, self.run.is_recursive) {
+            (Role::Root, _) | (Role::Unmarked, false) => Need::Yes,
+            (Role::Unmarked, true) if has_a_cluster(root) => Need::Perhaps,
+            (Role::ProbablyChild, false) => Need::Perhaps,
+            (Role::Unmarked | Role::ProbablyChild, true) | (Role::Child, _) => Need::No,
         };
-        if !is_checked {
-            let detail =
-                "this is a child module, which inherits its providers; check its caller too";
-            self.check.step("module", detail);
-            return Ok(());
+        let doubt = match role {
+            Role::Child => {
+                "this is a child module, which inherits its providers; check its caller too"
+            }
+            _ => "it may be meant to be called, or to get its provider block from elsewhere",
+        };
+        if at_most != Need::Yes {
+            self.check.step("module", doubt);
         }
-        if !is_certain {
-            let detail =
-                "it may be meant to be called, or to get its provider block from elsewhere";
-            self.check.step("module", detail);
+        if at_most == Need::No {
+            return Ok(());
         }
         let models = Provider::models(&providers);
         for (address, consumer) in &unmet.0 {
             let provider = Provider::new(scope, consumer.kind, &root.local_address(address), None);
-            let need = if is_certain {
-                consumer.need
-            } else {
-                Need::Perhaps
-            };
+            let need = consumer.need.min(at_most);
             self.rules(&provider).check(Some(consumer), need, &models);
         }
         Ok(())
@@ -148,6 +146,17 @@ impl Walk<'_> {
         let is_bare = scope.is_the_root() && !self.run.is_recursive && consumers.0.is_empty();
         let providers: Vec<_> = Provider::all_in(scope).collect();
         let models = Provider::models(&providers);
+        // A block without an address is how a root asks for its pod's account or for `KUBE_*`,
+        // and a search cannot know where each root runs. Only another cluster speaks against that.
+        let may_mean_its_environment = scope.is_the_root()
+            && self.run.is_recursive
+            && !providers.iter().any(Provider::has_an_address)
+            && !has_a_cluster(module);
+        let at_most = if may_mean_its_environment {
+            Need::Perhaps
+        } else {
+            Need::Yes
+        };
         for provider in &providers {
             terraform::check_time(self.run.cx)?;
             let address = module.typed_address(&provider.address);
@@ -157,7 +166,7 @@ impl Walk<'_> {
             }
             let consumer = consumers.0.remove(&address);
             let unused = if is_bare { Need::Yes } else { Need::Perhaps };
-            let need = consumer.as_ref().map_or(unused, |it| it.need);
+            let need = consumer.as_ref().map_or(unused, |it| it.need).min(at_most);
             self.rules(provider).check(consumer.as_ref(), need, &models);
         }
         Ok((consumers, providers))
