@@ -41,6 +41,7 @@ fn one_switch_may_choose_between_a_token_and_the_plugin() {
         (with(&switched, ""), &[]),
         (with(&switched, "default = true"), &[]),
         (with(&switched, "default = false"), &[]),
+        (with(&switched.replace("var.static ? [] : [1]", "[for it in [1] : it if !var.static]"), "default = true"), &[]),
         (with(&both, "default = true"), SHADOWED),
         (with(&fixed, "default = false"), &[]),
         (with(&fixed, "default = true"), SHADOWED),
@@ -171,6 +172,9 @@ fn an_aks_clusters_credentials_depend_on_entra() {
         (with("data", certificate, EXEC), &[]),
         (with("", certificate, EXEC), SHADOWED),
         (with(entra, &admin, EXEC), SHADOWED),
+        (with(&format!("{entra}\nlocal_account_disabled = false"), &admin, EXEC), SHADOWED),
+        (with(&format!("{entra}\nlocal_account_disabled = true"), &admin, EXEC), &[]),
+        (with(&format!("{entra}\nlocal_account_disabled = var.it"), &admin, EXEC), &[]),
         (with(entra, password, EXEC), SHADOWED),
         (with(entra, certificate, ""), &["error anonymous"]),
         (with(entra, password, ""), &["error anonymous"]),
@@ -204,6 +208,22 @@ fn a_gke_cluster_has_a_client_certificate_only_if_it_asks_for_one() {
         (with("false", &format!("token = data.google_client_config.it.access_token\n{plugin}")), SHADOWED),
         (with("false", &plugin) + google, &["warning terraform-other-identity"]),
     ]);
+}
+
+#[test]
+fn only_a_token_that_a_data_source_issues_is_said_to_expire() {
+    let from = |kind: &str| {
+        kubernetes(&format!("token = data.{kind}.it.token")) + &format!("data {kind} it {{}}")
+    };
+    let expires = &["warning terraform-static-token"][..];
+    assert_findings(&[
+        (from("digitalocean_kubernetes_cluster"), expires),
+        (from("vault_kubernetes_service_account_token"), expires),
+        (from("onepassword_item"), &[]),
+        (from("azurerm_app_configuration_key"), &[]),
+    ]);
+    let fix = terraform(&[("main.tf", &from("rancher2_cluster"))], &[]).fix();
+    assert!(fix.contains("may change who signs in"), "{fix}");
 }
 
 #[test]

@@ -46,17 +46,19 @@ impl Resources for AksResources {
             return None;
         };
         // With Entra, `kube_config` keeps the user's name but has no credential.
-        let uses_entra = if is_admin {
-            Some(false)
+        let is_emptied = if is_admin {
+            disables_local_accounts(scope, reference)
         } else {
             uses_entra(scope, reference)
         };
-        match (name, uses_entra) {
+        match (name, is_emptied) {
             ("cluster_ca_certificate", _) | ("client_certificate" | "client_key", Some(false)) => {
                 Some(Content::Base64)
             }
             ("client_certificate" | "client_key", None) => Some(Content::Base64OrEmpty),
             ("client_certificate" | "client_key" | "password", Some(true)) => Some(Content::Empty),
+            ("username", Some(true)) if is_admin => Some(Content::Empty),
+            ("username", None) if is_admin => Some(Content::TextOrEmpty),
             ("username", _) | ("password", Some(false)) => Some(Content::Text),
             ("password", None) => Some(Content::TextOrEmpty),
             _ => None,
@@ -81,5 +83,14 @@ fn uses_entra(scope: &Scope, cluster: &Reference) -> Option<bool> {
         Some(entra) if entra.is_empty_by_default() => None,
         Some(entra) => entra.value.is_empty().map(|it| !it),
         None => Some(false),
+    }
+}
+
+/// The resource and the module have the same setting. Without local accounts there is no admin.
+fn disables_local_accounts(scope: &Scope, cluster: &Reference) -> Option<bool> {
+    let (scope, block) = scope.follow(cluster);
+    match scope.setting(&block, "local_account_disabled") {
+        Some(field) if field.value.is_empty() != Some(true) => field.value.is_true(),
+        _ => Some(false),
     }
 }

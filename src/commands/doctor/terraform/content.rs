@@ -12,15 +12,9 @@ use crate::platforms::terraform::{Content, Resources};
 /// `-----BEGIN` in base64.
 const ENCODED_PEM: &str = "LS0tLS1CRUdJT";
 
-/// Data sources with these words in their type give what somebody has stored, which need not expire.
-const STORES: [&str; 6] = [
-    "file",
-    "parameter",
-    "remote_state",
-    "secret",
-    "tfe_outputs",
-    "vault",
-];
+/// Data sources with these words in their type issue a token. Others give what somebody has
+/// stored, which need not expire.
+const ISSUERS: [&str; 5] = ["auth", "client_config", "cluster", "external", "token"];
 
 /// Whether a setting has a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,10 +134,10 @@ impl Rules<'_> {
     pub(super) fn check_token(&mut self, is_the_only_credential: bool) -> bool {
         let provider = self.provider;
         let expires = |source: &&Reference| {
-            let is_a_store = || STORES.iter().any(|word| source.kind().contains(word));
+            let is_an_issuer = || ISSUERS.iter().any(|word| source.kind().contains(word));
             let content = provider.content_of(source);
             source.is_a_data_source()
-                && content.map_or_else(|| !is_a_store(), |it| it == Content::ShortLivedToken)
+                && content.map_or_else(is_an_issuer, |it| it == Content::ShortLivedToken)
                 && (is_the_only_credential || provider.has_instances(source) != Some(false))
         };
         let field = provider.field("token");

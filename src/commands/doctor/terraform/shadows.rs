@@ -52,7 +52,10 @@ impl Rules<'_> {
         let Some(&(key, variable)) = group.first() else {
             return;
         };
-        if let Some(severity) = severity(provider.presence(key), is_exec_certain) {
+        // The variable that gives it by default may be the one that switches exec off.
+        let is_switched = !is_exec_certain && provider.is_adjustable(key);
+        let severity = severity(provider.presence(key), is_exec_certain).filter(|_| !is_switched);
+        if let Some(severity) = severity {
             let when = match severity {
                 Severity::Error => "",
                 _ => " whenever both are given",
