@@ -242,6 +242,9 @@ fn a_certificate_must_be_decoded() {
         (with("try(local.ca, \"\")"), invalid),
         (with("module.eks.cluster_certificate_authority_data"), invalid),
         (with("\"LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t\""), invalid),
+        (with("module.eks.cluster_certificate_authority_data").replace("terraform-aws-modules/eks/aws", "git::https://example.test/terraform-aws-modules/terraform-aws-eks.git?ref=v20"), invalid),
+        (with("element(concat(aws_eks_cluster.c[*].certificate_authority[0].data, [\"\"]), 0)"), invalid),
+        (with("coalescelist(aws_eks_cluster.c[*].certificate_authority[0].data, [\"\"])[0]"), invalid),
         (with("var.own ? file(\"ca.pem\") : @"), &["warning setting-invalid"]),
         (with("base64decode(@)"), &[]),
         (with("base64decode(try(local.ca, \"\"))"), &[]),
@@ -332,6 +335,11 @@ fn a_kubeconfig_that_a_provider_names_is_read_but_not_run() {
         (stanza("v1alpha1"), path, &["error api-version"][..]),
         (stanza("v1alpha1"), home, &["error api-version"]),
         (stanza("v1alpha1"), list, &["error api-version"]),
+        (
+            stanza("v1alpha1"),
+            "config_path = abspath(\"config\")",
+            &["error api-version"],
+        ),
         (stanza("v1"), path, &["error api-version"]),
         (stanza("v1beta1"), path, &[]),
         (

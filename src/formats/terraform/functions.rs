@@ -81,9 +81,12 @@ fn apply(name: &str, arguments: &[Value]) -> Option<Value> {
     use Value::{Invalid, List, Null, Text, TextFrom};
     let count = |length: usize| Some(Value::Number(u32::try_from(length).ok()?.into()));
     Some(match (name, arguments) {
-        // What the providers get of a `~` does not depend on `pathexpand`.
+        // Which file a provider reads does not depend on `abspath` or `pathexpand`.
         ("nonsensitive" | "sensitive" | "tolist" | "tomap" | "toset", [it])
-        | ("pathexpand" | "tostring", [it @ (Text(_) | TextFrom(_) | Value::Reference(_))])
+        | (
+            "abspath" | "pathexpand" | "tostring",
+            [it @ (Text(_) | TextFrom(_) | Value::Reference(_))],
+        )
         | ("chomp" | "one" | "trimspace", [it @ Value::Reference(_)])
         | ("element", [it @ Value::Reference(_), _])
         | ("join", [_, it @ Value::Reference(_)]) => it.clone(),
@@ -110,6 +113,12 @@ fn apply(name: &str, arguments: &[Value]) -> Option<Value> {
         ("compact", [List(items)]) => {
             let given = items.iter().filter(|it| it.is_empty() != Some(true));
             list(given.map(|it| it.is_empty().map(|_| it.clone())))?
+        }
+        // As in `element(concat(aws_eks_cluster.it[*].endpoint, [""]), 0)`.
+        ("coalescelist" | "concat", [it @ Value::Reference(_), List(fallback)])
+            if fallback.iter().all(|it| it.is_empty() == Some(true)) =>
+        {
+            it.clone()
         }
         ("concat", _) => list(arguments.iter().flat_map(items_of))?,
         ("lookup", [Value::Object(members), Text(key), default]) => {

@@ -221,10 +221,18 @@ impl Reference {
         }
     }
 
-    /// Whether it is an output of this module from a registry, like `NAMESPACE/NAME/SYSTEM`.
-    pub(crate) fn is_from_module(&self, name: &str) -> bool {
-        let package = self.kind().split("//").next().unwrap_or_default();
-        &*self.block.kind == "module" && package.to_lowercase().ends_with(name)
+    /// Whether it is an output of the module `NAMESPACE/NAME/SYSTEM`, from a registry or from its
+    /// repository, which must be called `NAMESPACE/terraform-SYSTEM-NAME`.
+    pub(crate) fn is_from_module(&self, address: &str) -> bool {
+        let [namespace, name, system] = address.split('/').collect::<Vec<_>>()[..] else {
+            return false;
+        };
+        let repository = format!("{namespace}/terraform-{system}-{name}");
+        let source = self.kind().to_lowercase().replace("://", ":");
+        let package = source.split("//").flat_map(|it| it.split('?')).next();
+        let package = package.unwrap_or_default().trim_end_matches(".git");
+        &*self.block.kind == "module"
+            && (package.ends_with(address) || package.ends_with(&repository))
     }
 
     pub(crate) fn is_a_data_source(&self) -> bool {
