@@ -105,7 +105,8 @@ fn a_comment_may_hold_any_bytes() {
 
 #[test]
 fn json_has_the_same_blocks_and_expressions() {
-    let text = r#"{"//": "a", "variable": {"v": {"description": "${"}},
+    let text = r#"{"//": "a", "variable": {"//": "b", "v": {"description": "${"}},
+        "resource": {"a_b": {"c": {"dynamic": {"d": 1}, "content": [{}, "e"]}, "f": null}},
         "provider": [{"p"
         : {"it": ["${local.map[\"a\"]}", "\ud83d\ude00\/", -1, null, {"for": 1}]}}]}"#;
     assert_eq!(

@@ -60,12 +60,13 @@ impl Parser<'_> {
         }
     }
 
-    /// Wherever an object stands for blocks, a list of such objects may stand too, or null.
+    /// Wherever an object stands for blocks, a list of such objects may stand too. Any other value
+    /// is passed over: it is a comment, or part of an attribute that is named like a block.
     fn each_object(&mut self, read: &mut dyn FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
         if self.accept("[") {
             self.sequence_until("]", &mut |parser| parser.each_object(read))
-        } else if self.accept("null") {
-            Ok(())
+        } else if self.depth > 0 && self.peek() != Some(b'{') {
+            self.attribute_value().map(drop)
         } else {
             self.expect("{")?;
             read(self)
@@ -135,9 +136,6 @@ impl Parser<'_> {
             if labels.len() < label_count {
                 return parser.sequence_until("}", &mut |parser| {
                     let labels = [labels, &[parser.json_key()?.into()]].concat();
-                    if parser.peek() == Some(b'"') {
-                        return parser.json_string().map(drop);
-                    }
                     parser.json_blocks(kind, &labels, label_count, holds, found)
                 });
             }
