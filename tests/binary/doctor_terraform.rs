@@ -208,6 +208,10 @@ fn a_gke_cluster_has_a_client_certificate_only_if_it_asks_for_one() {
         (with("false", &format!("token = data.google_client_config.it.access_token\n{plugin}")), SHADOWED),
         (with("false", &plugin) + google, &["warning terraform-other-identity"]),
     ]);
+    // Google's own plugin has no command word, and does not take kubecred's flags.
+    let theirs = with("false", &exec("[]").replace("kubecred", "./gke-gcloud-auth-plugin")) + google;
+    let fix = terraform(&[("main.tf", &theirs)], &[]).finds(&["warning terraform-other-identity"]).fix();
+    assert!(!fix.contains("--"), "{fix}");
 }
 
 #[test]
@@ -318,6 +322,7 @@ fn arguments_that_kubecred_would_refuse_are_found() {
     ]);
     let report = terraform(&[("main.tf", &with(r#"["eks", "--cluster", "x"]"#))], &[]);
     report.says(&["'--cluster'", "did you mean --cluster-name?"]);
+    terraform(&[("main.tf", &with(r#"["aks", "now"]"#))], &[]).says(&["eks, aks"]);
 }
 
 #[test]

@@ -81,9 +81,23 @@ impl Arguments {
 
     /// `None` if a wrapper or an unknown program may choose the identity.
     pub(super) fn plugin(&self) -> Option<Plugin> {
-        let plugin = Plugin::of(&self.inner.stanza).filter(|_| !self.inner.is_wrapped())?;
+        let (program, stanza) = (self.program(), &self.inner.stanza);
+        let translated = || {
+            let mut all = platforms::ALL.iter();
+            all.find_map(|it| it.translate_stanza(&program, stanza)?.ok())
+        };
+        let plugin = Plugin::of(stanza).or_else(translated)?;
         let mut tools = plugin.command.tool.iter().flat_map(|it| it.programs);
-        (self.runs_kubecred() || tools.any(|it| *it == self.program())).then_some(plugin)
+        let is_known = self.runs_kubecred() || tools.any(|it| *it == program);
+        (is_known && !self.inner.is_wrapped()).then_some(plugin)
+    }
+
+    /// Whether the command that they are written for has this flag.
+    pub(super) fn can_have(&self, flag: &str) -> bool {
+        Plugin::of(&self.inner.stanza).is_some_and(|plugin| {
+            let definition = (plugin.command.definition)();
+            (definition.get_arguments()).any(|it| it.get_long() == flag.strip_prefix("--"))
+        })
     }
 }
 
@@ -211,14 +225,13 @@ impl Rules<'_> {
             let (severity, error) = it
                 .runs_kubecred()
                 .then(|| refusal(self.run.cx.env, stanza))??;
-            let [why, hint] =
-                [error.message(), error.hint()].map(|it| secrets::mask_in(stanza, &it));
+            let why = error.message();
             let message = format!("{owner} has arguments that kubecred would refuse: {why}");
             Some(Finding::new(
                 severity,
                 Id::PluginFailed,
                 message,
-                [note(hint)],
+                [note(error.hint())],
             ))
         };
         let faults: Vec<_> = lists.iter().filter_map(fault).collect();
@@ -240,13 +253,17 @@ fn refusal(env: &Env, stanza: &Stanza) -> Option<(Severity, Error)> {
         let error = Error::usage("they name no command that prints a token", hint);
         return Some((Severity::Error, error));
     };
+    let masked = |error: Error| {
+        let [why, hint] = [error.message(), error.hint()].map(|it| secrets::mask_in(stanza, &it));
+        Error::usage(why, hint)
+    };
     if let Err(error) = plugin.check_syntax(|value| value != UNKNOWN) {
-        return Some((Severity::Error, error));
+        return Some((Severity::Error, masked(error)));
     }
     let mut values = (stanza.args.iter()).chain(stanza.env.iter().map(|(_, value)| value));
     if values.any(|it| it.expose().ends_with(UNKNOWN)) {
         return None;
     }
     let error = plugin.call(&stanza.environment(env)).err()?;
-    (error.kind() == ErrorKind::Usage).then_some((Severity::Warning, error))
+    (error.kind() == ErrorKind::Usage).then(|| (Severity::Warning, masked(error)))
 }

@@ -43,7 +43,7 @@ impl Rules<'_> {
             "the provider {address} signs in through its {name}, but the plugin of {provider} does \
              not see that setting, and signs in as whoever runs Terraform"
         );
-        let fix = self.same_identity(plugin, cloud, &address, &settings);
+        let fix = self.same_identity(lists, cloud, &address, &settings);
         self.report(
             Severity::Warning,
             Id::TerraformOtherIdentity,
@@ -79,15 +79,14 @@ impl Rules<'_> {
 
     fn same_identity(
         &self,
-        plugin: &Plugin,
+        lists: &[Arguments],
         cloud: &CloudProvider,
         address: &str,
         settings: &Object,
     ) -> Fix {
-        let definition = (plugin.command.definition)();
         let is_taken = |flag: &serde_json::Value| {
-            let name = flag.as_str().map(|it| it.trim_start_matches('-'));
-            definition.get_arguments().any(|it| it.get_long() == name)
+            let flag = flag.as_str().unwrap_or_default();
+            lists.iter().all(|it| it.can_have(flag))
         };
         match cloud.flags_for(&self.provider.scope, settings) {
             Some(args) if args.iter().step_by(2).all(is_taken) => {
@@ -99,8 +98,7 @@ impl Rules<'_> {
             }
             _ => vec![note(format!(
                 "to sign in as the provider {address} does, give the plugin the same identity in \
-                 args or env; `kubecred {} --help` lists the flags",
-                plugin.platform.name()
+                 args or env"
             ))],
         }
     }
