@@ -28,6 +28,8 @@ pub(crate) struct Configuration<'a> {
     instances: RefCell<Vec<Rc<Instance>>>,
     /// How deep the evaluation is at present.
     pub(super) depth: Cell<usize>,
+    /// The greatest depth that the evaluation of the present local, variable or output has reached.
+    pub(super) greatest_depth: Cell<usize>,
     /// Whether it has read a variable of the root module.
     pub(super) has_read_an_input: Cell<bool>,
 }
@@ -41,8 +43,17 @@ pub(super) struct Instance {
     pub(super) caller: Option<(Rc<Self>, Rc<Block>)>,
     /// By the call's name, the id of each child that has been asked for.
     children: RefCell<HashMap<String, usize>>,
-    /// By what was named, like `local.host`: its value, and whether that is adjustable.
-    pub(super) values: RefCell<HashMap<String, (Value, bool)>>,
+    /// By what was named, like `local.host`.
+    pub(super) values: RefCell<HashMap<String, Evaluated>>,
+}
+
+/// A local, variable or output that need not be evaluated again.
+pub(super) struct Evaluated {
+    pub(super) value: Value,
+    pub(super) is_adjustable: bool,
+    /// How many levels its evaluation took. They count again wherever it is used, or locals that
+    /// wrap one another would make a value too deep for the stack.
+    pub(super) levels: usize,
 }
 
 /// Evaluates the expressions of one module instance.
@@ -70,6 +81,7 @@ impl<'a> Configuration<'a> {
             instances: RefCell::new(vec![Rc::clone(&instance)]),
             root: instance,
             depth: Cell::new(0),
+            greatest_depth: Cell::new(0),
             has_read_an_input: Cell::new(false),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::configuration::Scope;
+use super::configuration::{Evaluated, Scope};
 use super::syntax::{Block, Expression, Member, Position, Step};
 use super::value::{Field, Object, Reference, Value};
 use super::{functions, write};
@@ -135,17 +135,32 @@ impl Scope<'_> {
 
     /// Evaluates something that has a name once. If it refers to itself, it finds itself unknown.
     fn once(&self, name: String, evaluate: impl FnOnce() -> Value) -> Value {
-        let values = &self.instance.values;
-        if let Some((value, is_adjustable)) = values.borrow().get(&name) {
-            (self.configuration.has_read_an_input).update(|it| it || *is_adjustable);
-            return value.clone();
+        let (configuration, values) = (self.configuration, &self.instance.values);
+        let (depth, greatest) = (configuration.depth.get(), &configuration.greatest_depth);
+        if let Some(known) = values.borrow().get(&name) {
+            if depth + known.levels > DEEPEST {
+                return Value::Unknown;
+            }
+            greatest.update(|it| it.max(depth + known.levels));
+            (configuration.has_read_an_input).update(|it| it || known.is_adjustable);
+            return known.value.clone();
         }
-        values
-            .borrow_mut()
-            .insert(name.clone(), (Value::Unknown, false));
-        let result = self.noting_inputs(evaluate);
-        values.borrow_mut().insert(name, result.clone());
-        result.0
+        let unknown = Evaluated {
+            value: Value::Unknown,
+            is_adjustable: false,
+            levels: 0,
+        };
+        values.borrow_mut().insert(name.clone(), unknown);
+        let outer = greatest.replace(depth);
+        let (value, is_adjustable) = self.noting_inputs(evaluate);
+        let known = Evaluated {
+            value: value.clone(),
+            is_adjustable,
+            levels: greatest.get() - depth,
+        };
+        greatest.update(|it| it.max(outer));
+        values.borrow_mut().insert(name, known);
+        value
     }
 
     pub(super) fn evaluate(&self, expression: &Expression, iterated: Iterated) -> Value {
@@ -154,6 +169,7 @@ impl Scope<'_> {
             return Value::Unknown;
         }
         depth.update(|it| it + 1);
+        (self.configuration.greatest_depth).update(|it| it.max(depth.get()));
         let one = |it: &Expression| self.evaluate(it, iterated);
         let all = |them: &[Expression]| them.iter().map(one).collect::<Vec<_>>();
         let value = match expression {

@@ -98,6 +98,19 @@ fn expressions_have_their_values_also_when_written_again() {
 }
 
 #[test]
+fn a_value_stays_shallow_in_whatever_order_its_locals_are_read() {
+    let wrap = |at: usize| format!("l{} = [[[[local.l{at}]]]]\n", at + 1);
+    let locals: String = (0..500).map(wrap).collect();
+    let each: Vec<_> = (0..=500).map(|at| format!("local.l{at}")).collect();
+    let text = format!(
+        "locals {{\nl0 = 1\n{locals}}}\nprovider p {{ it = [{}][500] }}",
+        each.join(", ")
+    );
+    let (value, _) = read("main.tf", text).unwrap();
+    assert!(value.matches('[').count() <= 400, "{value}");
+}
+
+#[test]
 fn a_comment_may_hold_any_bytes() {
     let text = b"# caf\xe9 \r {\nprovider \"p\" { it = 1 } // \"\n/* \n */";
     assert_eq!(read("main.tf", text).unwrap().0, "1");
