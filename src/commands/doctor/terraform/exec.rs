@@ -65,10 +65,10 @@ impl Arguments {
     /// An unknown value after a flag that takes none is a flag itself.
     fn has_an_unknown_flag(&self) -> bool {
         let stanza = &self.inner.stanza;
-        match Plugin::of(stanza) {
-            Some(plugin) => (plugin.flags().iter()).any(|it| it.expose_words() == [UNKNOWN]),
-            None => stanza.args.iter().any(|it| it.expose() == UNKNOWN),
-        }
+        let stands_alone =
+            |plugin: Plugin| (plugin.flags().iter()).any(|it| it.expose_words() == [UNKNOWN]);
+        stanza.args.iter().any(|it| it.expose() == UNKNOWN)
+            && Plugin::of(stanza).is_none_or(stands_alone)
     }
 
     fn program(&self) -> String {

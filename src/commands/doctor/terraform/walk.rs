@@ -46,8 +46,10 @@ pub(super) struct Consumer {
 #[derive(Default)]
 struct Consumers(BTreeMap<String, Consumer>);
 
-/// The Kubernetes resources of each module.
-pub(super) type ResourceIndex = RefCell<HashMap<ModuleId, Rc<[(Kind, Rc<Block>)]>>>;
+/// A module's Kubernetes resources, by their provider's typed address and kind.
+type Resources = HashMap<(String, Kind), Vec<Rc<Block>>>;
+
+pub(super) type ResourceIndex = RefCell<HashMap<ModuleId, Resources>>;
 
 struct Walk<'a> {
     run: &'a Run<'a>,
@@ -191,35 +193,29 @@ impl Walk<'_> {
 
     fn own_consumers(&self, scope: &Scope) -> Consumers {
         let module = scope.module();
-        let find = || {
-            let blocks = ["resource", "data", "ephemeral"]
-                .into_iter()
-                .flat_map(|it| module.all(it));
-            blocks
-                .filter_map(|it| Some((Kind::of(module, &it.provider())?, Rc::clone(it))))
-                .collect()
-        };
-        let resources = Rc::clone(
-            self.run
-                .resources
-                .borrow_mut()
-                .entry(id_of(module))
-                .or_insert_with(find),
-        );
+        let mut index = self.run.resources.borrow_mut();
+        let resources = (index.entry(id_of(module))).or_insert_with(|| resources_of(module));
         let mut consumers = Consumers::default();
-        for (kind, block) in resources.iter() {
-            let is_offline = OFFLINE.contains(&block.label());
-            let consumer = Consumer {
-                kind: *kind,
-                name: block.address(),
-                need: if is_offline {
+        for ((address, kind), blocks) in resources {
+            for block in blocks {
+                let is_offline = OFFLINE.contains(&block.label());
+                let need = if is_offline {
                     Need::No
                 } else {
                     Need::of(scope, block)
-                },
-                block: Rc::clone(block),
-            };
-            consumers.add(module.typed_address(&block.provider()), consumer);
+                };
+                let consumer = Consumer {
+                    kind: *kind,
+                    name: block.address(),
+                    need,
+                    block: Rc::clone(block),
+                };
+                consumers.add(address.clone(), consumer);
+                // A large module may be called from every root.
+                if need == Need::Yes {
+                    break;
+                }
+            }
         }
         consumers
     }
@@ -269,6 +265,21 @@ impl Walk<'_> {
         }
         Ok(())
     }
+}
+
+fn resources_of(module: &Module) -> Resources {
+    let mut resources = Resources::new();
+    for block in ["resource", "data", "ephemeral"]
+        .iter()
+        .flat_map(|it| module.all(it))
+    {
+        let address = block.provider();
+        if let Some(kind) = Kind::of(module, &address) {
+            let key = (module.typed_address(&address), kind);
+            resources.entry(key).or_default().push(Rc::clone(block));
+        }
+    }
+    resources
 }
 
 impl Need {
