@@ -130,6 +130,24 @@ fn what_doctor_calls_an_error_fails_and_what_it_accepts_applies() {
 
 #[test]
 #[ignore = "needs Terraform and an API server"]
+fn a_module_inherits_a_provider_that_its_caller_knows_by_another_name() {
+    let world = world();
+    world.write("tf/app/main.tf", namespace("another-name"));
+    let root = provider().replace("provider \"kubernetes\"", "provider \"k8s\"")
+        + r#"module "app" { source = "./app" }
+             terraform {
+               required_providers {
+                 k8s = { source = "hashicorp/kubernetes" }
+               }
+             }
+          "#;
+    let terraform = apply(&world, "tf", &root).envs(aws::user("alice").variables());
+    terraform.run().says(&["1 added"]);
+    world.kubecred("doctor --terraform tf").report().finds(&[]);
+}
+
+#[test]
+#[ignore = "needs Terraform and an API server"]
 fn the_plugin_gets_the_aws_providers_role_from_the_fix() {
     let world = world();
     let role = aws::role_arn("deployer");
