@@ -183,6 +183,7 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
     world.write("lib/old/main.tf", SHADOWED);
     world.write("modules/unused/main.tf", RESOURCE);
     world.write("json/main.tf.json", "{\"provider\": {\n\"helm\": {}}}");
+    world.write("json/app.tf", "resource \"helm_release\" \"it\" {}");
     world.write("envs/dev/.terraform/modules/x/main.tf", "{");
     std::os::unix::fs::symlink(world.path("envs"), world.path("envs/loop")).unwrap();
 
@@ -248,6 +249,24 @@ fn a_search_calls_a_provider_without_an_address_an_error_only_on_evidence() {
         world.kubecred("doctor --terraform . --recursive").report().finds(findings);
         world.kubecred("doctor --terraform it").report().finds(error);
     }
+}
+
+#[test]
+fn a_search_passes_over_an_unused_block_and_allows_for_terragrunt() {
+    let world = world();
+    let doctor = world.kubecred("doctor --terraform . --recursive");
+    let warning = ["warning terraform-unconfigured"];
+    world.write("app/main.tf", "provider \"kubernetes\" {}");
+    doctor.report().finds(&[]);
+    world.write("app/more.tf", "module \"it\" { source = \"a/b/c\" }");
+    doctor.report().finds(&warning);
+
+    let backend = "terraform {\nbackend \"s3\" {}\n}";
+    world.write("app/main.tf", RESOURCE.to_owned() + backend);
+    doctor.report().finds(&["error terraform-unconfigured"]);
+    let source = "terraform { source = \"../../app\" }";
+    world.write("live/prod/terragrunt.hcl", source);
+    doctor.report().finds(&warning);
 }
 
 #[test]

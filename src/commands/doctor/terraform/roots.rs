@@ -1,7 +1,7 @@
 //! Which folders are root modules. Nothing marks one, so this goes by what a folder holds, where
 //! it lies and who calls it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
@@ -34,12 +34,21 @@ pub(super) struct Roots<'a> {
     modules: &'a Modules<'a>,
     /// The other modules that each calls by a relative path.
     callees: RefCell<HashMap<ModuleId, Rc<HashSet<ModuleId>>>>,
+    has_seen_terragrunt: Cell<bool>,
 }
 
 impl<'a> Roots<'a> {
     pub(super) fn new(modules: &'a Modules<'a>) -> Self {
-        let callees = RefCell::default();
-        Self { modules, callees }
+        Self {
+            modules,
+            callees: RefCell::default(),
+            has_seen_terragrunt: Cell::new(false),
+        }
+    }
+
+    /// Whether [`Self::under`] met Terragrunt, which may run any folder with blocks of its own.
+    pub(super) fn has_seen_terragrunt(&self) -> bool {
+        self.has_seen_terragrunt.get()
     }
 
     /// Every module under `top` that has a backend, or that no other module there calls. Links and
@@ -48,6 +57,7 @@ impl<'a> Roots<'a> {
     pub(super) fn under(&self, top: &Path, failed: &mut Vec<Check>) -> Result<Vec<Rc<Module>>> {
         let (mut pending, mut found) = (vec![top.to_owned()], Vec::new());
         while let Some(folder) = pending.pop() {
+            (self.has_seen_terragrunt).update(|it| it || uses_terragrunt(&folder));
             let module = self.modules.get(&folder);
             terraform::check_time(self.modules.cx)?;
             match module {
@@ -84,8 +94,7 @@ impl<'a> Roots<'a> {
     pub(super) fn role_of(&self, module: &Rc<Module>) -> Role {
         let configures =
             |it: &Rc<Block>| Kind::of(module, it.label()).is_some() && !it.is_a_placeholder();
-        // Terragrunt writes provider blocks into the folder before a run.
-        if module.folder.join("terragrunt.hcl").exists() {
+        if uses_terragrunt(&module.folder) {
             Role::ProbablyChild
         } else if keeps_state(module) || module.all("provider").any(configures) {
             Role::Root
@@ -137,6 +146,11 @@ pub(super) fn has_a_cluster(module: &Module) -> bool {
     let clusters = || clouds().flat_map(Resources::clusters);
     let mut blocks = module.all("resource").chain(module.all("data"));
     blocks.any(|block| clusters().any(|it| it.kind == block.label()))
+}
+
+/// Terragrunt writes provider blocks into a module before a run.
+fn uses_terragrunt(folder: &Path) -> bool {
+    folder.join("terragrunt.hcl").exists()
 }
 
 fn keeps_state(module: &Module) -> bool {

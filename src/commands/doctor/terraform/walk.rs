@@ -94,6 +94,7 @@ impl Walk<'_> {
         let role = self.run.roots.role_of(root);
         // Whoever names a folder says that Terraform runs there. A search can only guess.
         let at_most = match (role, self.run.is_recursive) {
+            (Role::Root, true) if self.run.roots.has_seen_terragrunt() => Need::Perhaps,
             (Role::Root, _) | (Role::Unmarked, false) => Need::Yes,
             (Role::Unmarked, true) if has_a_cluster(root) => Need::Perhaps,
             (Role::ProbablyChild, false) => Need::Perhaps,
@@ -144,21 +145,10 @@ impl Walk<'_> {
         for call in module.all("module") {
             self.follow(scope, call, &mut consumers)?;
         }
-        // A root with nothing but providers, which someone asks about, is about to get resources.
-        let is_bare = scope.is_the_root() && !self.run.is_recursive && consumers.0.is_empty();
+        let unused = self.need_without_a_consumer(scope, &consumers);
         let providers: Vec<_> = Provider::all_in(scope).collect();
         let models = Provider::models(&providers);
-        // A block without an address is how a root asks for its pod's account or for `KUBE_*`,
-        // and a search cannot know where each root runs. Only another cluster speaks against that.
-        let may_mean_its_environment = scope.is_the_root()
-            && self.run.is_recursive
-            && !providers.iter().any(Provider::has_an_address)
-            && !has_a_cluster(module);
-        let at_most = if may_mean_its_environment {
-            Need::Perhaps
-        } else {
-            Need::Yes
-        };
+        let at_most = self.greatest_need(scope, &providers);
         for provider in &providers {
             terraform::check_time(self.run.cx)?;
             let address = module.typed_address(&provider.address);
@@ -167,11 +157,34 @@ impl Walk<'_> {
                 continue;
             }
             let consumer = consumers.0.remove(&address);
-            let unused = if is_bare { Need::Yes } else { Need::Perhaps };
             let need = consumer.as_ref().map_or(unused, |it| it.need).min(at_most);
             self.rules(provider).check(consumer.as_ref(), need, &models);
         }
         Ok((consumers, providers))
+    }
+
+    /// For a provider block that no resource is seen to use.
+    fn need_without_a_consumer(&self, scope: &Scope, consumers: &Consumers) -> Need {
+        let calls_no_module = scope.module().all("module").len() == 0;
+        match self.run.is_recursive {
+            true if calls_no_module => Need::No,
+            // A root with nothing but providers, which someone asks about, is about to get resources.
+            false if scope.is_the_root() && consumers.0.is_empty() => Need::Yes,
+            _ => Need::Perhaps,
+        }
+    }
+
+    /// A block without an address is how a root asks for its pod's account or for `KUBE_*`, and a
+    /// search cannot know where each root runs. Only a sign of another cluster speaks against that.
+    fn greatest_need(&self, scope: &Scope, providers: &[Provider]) -> Need {
+        let is_found_by_a_search = scope.is_the_root() && self.run.is_recursive;
+        if is_found_by_a_search
+            && !providers.iter().any(Provider::has_an_address)
+            && !has_a_cluster(scope.module())
+        {
+            return Need::Perhaps;
+        }
+        Need::Yes
     }
 
     /// What does not depend on the call.
