@@ -152,6 +152,20 @@ fn a_large_provider_block_is_not_all_kept_in_memory() {
 }
 
 #[test]
+fn a_root_with_too_many_providers_names_the_limit() {
+    let world = world();
+    for block in [
+        "provider helm { alias = \"a@\" }\n",
+        "resource helm_release a@ { provider = helm.a@ }\n",
+    ] {
+        let blocks = (0..30_000).map(|at| block.replace('@', &at.to_string()));
+        world.write("main.tf", blocks.collect::<String>());
+        let doctor = world.kubecred("doctor --terraform . --timeout 5m -o sarif");
+        capped(doctor).says(&["terraform-unreadable", "limit of 10,000"]);
+    }
+}
+
+#[test]
 fn terraform_values_and_modules_that_double_stay_small() {
     let world = world();
     let doubling = |at: usize| {

@@ -12,6 +12,7 @@ use super::roots::{Role, has_a_cluster};
 use super::rules::Rules;
 use super::{ModuleId, Run, id_of};
 use crate::commands::doctor::check::Check;
+use crate::formats::location::Location;
 use crate::formats::shell::note;
 use crate::formats::terraform::{self, Block, Configuration, Module, Scope, Unread};
 use crate::platforms::finding::{Finding, Id};
@@ -23,6 +24,9 @@ const OFFLINE: [&str; 4] = [
     "kubectl_filename_list",
     "kubectl_path_documents",
 ];
+
+/// For one root. Each may get findings, which take far more memory than the text that causes them.
+const MOST_PROVIDERS: usize = 10_000;
 
 /// Whether something needs a cluster.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +60,7 @@ struct Walk<'a> {
     check: Check,
     versions: Versions,
     visited: HashSet<ModuleId>,
+    provider_count: usize,
 }
 
 pub(super) fn check(run: &Run, root: &Rc<Module>, subject: &Path) -> Result<Check> {
@@ -65,6 +70,7 @@ pub(super) fn check(run: &Run, root: &Rc<Module>, subject: &Path) -> Result<Chec
         check: Check::of("terraform", &subject.display().to_string()),
         versions: Versions::default(),
         visited: HashSet::new(),
+        provider_count: 0,
     };
     for (name, version) in configuration.locked_versions() {
         walk.versions.add(&name, &version);
@@ -87,6 +93,16 @@ impl Walk<'_> {
         let root = scope.module();
         let (mut unmet, providers) = self.visit(scope, &HashSet::new())?;
         unmet.0.retain(|_, consumer| consumer.need != Need::No);
+        self.provider_count += unmet.0.len();
+        if self.provider_count > MOST_PROVIDERS {
+            self.check.location = Some(Location::new(&root.folder, 1));
+            self.check.error(
+                Id::TerraformUnreadable,
+                "this root has more provider configurations than the limit of 10,000, so not all were checked",
+                [note("split it into several root modules")],
+            );
+            return Ok(());
+        }
         // The provider block may be in a file that was not read.
         if unmet.0.is_empty() || !root.unreadable.is_empty() {
             return Ok(());
@@ -140,6 +156,10 @@ impl Walk<'_> {
         let module = scope.module();
         if self.visited.insert(id_of(module)) {
             self.note_once(module);
+        }
+        self.provider_count += module.all("provider").len();
+        if self.provider_count > MOST_PROVIDERS {
+            return Ok((Consumers::default(), Vec::new()));
         }
         let mut consumers = self.own_consumers(scope);
         for call in module.all("module") {
