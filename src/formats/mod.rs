@@ -7,7 +7,6 @@ pub(crate) mod output;
 pub(crate) mod pem;
 pub(crate) mod shape;
 pub(crate) mod shell;
-pub(crate) mod spelling;
 pub(crate) mod terraform;
 pub(crate) mod yaml;
 

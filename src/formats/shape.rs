@@ -7,9 +7,8 @@ use std::fmt;
 use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use kubecred_core::spelling;
 use serde_json::Value;
-
-use super::spelling;
 
 pub(crate) type Fields = &'static [(&'static str, Shape)];
 

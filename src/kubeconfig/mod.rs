@@ -28,7 +28,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kubecred_core::{Context, Env, Error, Result};
+use kubecred_core::{Context, Env, Error, Result, spelling};
 
 pub(crate) use self::backups::{BACKUPS, backups_holding, describe_backup};
 pub(crate) use self::cluster::{Cluster, has_a_proxy_scheme};
@@ -48,7 +48,6 @@ pub(crate) use self::user::{AuthProvider, Authentication, User};
 pub(crate) use self::wrapper::{Unwrapped, WrapperArg};
 use crate::formats::json::text_in;
 use crate::formats::location::{LineIndex, Location};
-use crate::formats::spelling;
 use crate::formats::yaml::Node;
 
 /// The files in the order in which they win. Some may not exist.

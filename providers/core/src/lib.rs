@@ -32,7 +32,7 @@ pub use files::read::looks_like_a_path;
 pub use files::stored::{Stored, StoredGuard};
 pub use formats::rsa_key::RsaKey;
 pub use formats::size::Size;
-pub use formats::{ini, jwt, text};
+pub use formats::{ini, jwt, spelling, text};
 pub use memo::Memo;
 pub use provider::{Expiring, Identity, Provider, Token};
 pub use secret::Secret;

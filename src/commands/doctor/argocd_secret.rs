@@ -1,14 +1,13 @@
 //! Decoding a cluster Secret as strictly as the API server and then Argo CD do.
 
 use kubecred_core::text::parse_json;
-use kubecred_core::{Error, Result};
+use kubecred_core::{Error, Result, spelling};
 use serde_json::Value;
 
 use super::near_misses::stray_key;
 use crate::formats::json::text_in;
 use crate::formats::shape::Shape::{self, Any, Boolean, Bytes, List, Map, Struct, Text};
 use crate::formats::shape::decode_bytes;
-use crate::formats::spelling;
 use crate::formats::yaml::Node;
 use crate::platforms::finding::Finding;
 

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use kubecred_core::Result;
+use kubecred_core::{Result, spelling};
 
 use crate::formats::shape::StrayKey;
 use crate::formats::shell::note;
-use crate::formats::spelling;
 use crate::kubeconfig::{KubeContext, Kubeconfig};
 use crate::platforms::finding::{Finding, Id, Severity};
 

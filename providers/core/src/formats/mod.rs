@@ -4,4 +4,5 @@ pub mod ini;
 pub mod jwt;
 pub(crate) mod rsa_key;
 pub(crate) mod size;
+pub mod spelling;
 pub mod text;

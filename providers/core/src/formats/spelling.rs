@@ -1,7 +1,7 @@
 //! Telling a slip of the keyboard from another name.
 
 /// The name that differs from `written` only in case and punctuation, or else by one letter.
-pub(crate) fn nearest<'a>(
+pub fn nearest<'a>(
     written: &str,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
