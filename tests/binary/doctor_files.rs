@@ -388,5 +388,5 @@ fn a_reviewer_must_be_a_service_account() {
         .finds(&["error consul-reviewer", "warning consul-host"])
         .says(&["#   consul acl auth-method update"]);
     world.write("consul.json", "{\"Config\": {}}");
-    doctor.run().fails(3, &["it has no Host"]);
+    doctor.run().fails(3, &["it has no `Host`"]);
 }

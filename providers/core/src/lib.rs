@@ -28,6 +28,7 @@ pub use error::{Cause, Error, ErrorKind, Result};
 pub use files::atomic;
 pub use files::encryption::{SecretFiles, Survey, is_encrypted};
 pub use files::lock::{LockedFile, create_private_dir, is_root_in_anothers_place, open_lock_file};
+pub use files::near_miss::similar_file;
 pub use files::read::looks_like_a_path;
 pub use files::stored::{Stored, StoredGuard};
 pub use formats::rsa_key::RsaKey;

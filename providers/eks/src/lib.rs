@@ -17,7 +17,7 @@ mod source;
 mod sts;
 mod words;
 
-pub use config::{output_format, refuse_aliases};
+pub use config::{misspelt_key, output_format, refuse_aliases};
 pub use discovery::{Access, Search, Signer};
 pub use region::Region;
 pub use request::{Cluster, Dialect, Eks, Role, SessionName, SsoRole};

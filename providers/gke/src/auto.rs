@@ -28,7 +28,7 @@ pub(crate) fn choose(cx: &Context, request: &Gke) -> Result<Source> {
         }
         (None, Some(found), _) => found,
         (None, None, None) => match Found::in_the_default_file(cx, Dialect::Native)? {
-            None => return Err(nothing()),
+            None => return Err(nothing(&config)),
             // Signing out of gcloud must not turn its user into somebody else.
             Some(found) if config.is_in_use(cx) => return Err(signed_out(&found)),
             Some(found) => found,
@@ -83,11 +83,13 @@ fn signed_out(found: &Found) -> Error {
     .with_cause(Cause::NoSignIn)
 }
 
-fn nothing() -> Error {
+fn nothing(config: &Config) -> Error {
+    let sign_in = "run `gcloud auth login`; for the identity of a VM or a pod on Google Cloud, use \
+                   --login adc";
     Error::unusable(
         "no Google credentials were found: gcloud has no account, GOOGLE_APPLICATION_CREDENTIALS \
          is not set, and there are no application default credentials",
-        "run `gcloud auth login`; for the identity of a VM or a pod on Google Cloud, use --login adc",
+        config.near_miss().as_deref().unwrap_or(sign_in),
     )
     .with_cause(Cause::NoSignIn)
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use kubecred_core::{Basis, Context, Error, Identity, Inspection, Provider, Result, State};
+use kubecred_core::{
+    Basis, Context, Error, Identity, Inspection, Provider, Result, State, spelling,
+};
 
 use crate::address::Target;
 use crate::api_key::{ApiKey, looks_like_a_secret};
@@ -190,7 +192,13 @@ impl Rancher {
     fn no_key(&self, cx: &Context, target: &Target, sign_in: &KeySignIn) -> Error {
         let server = &sign_in.server;
         let message = match (&self.source, &target.other_server_in_env) {
-            (Source::Stored(name), _) => format!("no key named {name} is stored for {server}"),
+            (Source::Stored(name), _) => {
+                let keys = store::matching(cx, Some(server), None).unwrap_or_default();
+                let near = spelling::nearest(name, keys.iter().map(|key| &*key.name));
+                let but = near.map(|it| format!(", but one is named {it}"));
+                let but = but.unwrap_or_default();
+                format!("no key named {name} is stored for {server}{but}")
+            }
             (_, None) => format!("no Rancher API key was found for {server}"),
             (_, Some(other)) => format!(
                 "no Rancher API key was found for {server}; the RANCHER_* variables are for {other}"

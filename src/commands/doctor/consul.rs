@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::http;
-use kubecred_core::text::parse_json;
+use kubecred_core::text::{lacks_key, parse_json};
 use kubecred_core::{Context, Error, Result, Secret};
-use serde_json::Value;
+use serde_json::Map;
 
 use super::api::{Api, Endpoint, Reply};
 use super::certificate::{self, Advice};
@@ -13,6 +13,7 @@ use super::check::Check;
 use super::credential::{describe_token, time_left};
 use super::rights;
 use crate::formats::json::text_in;
+use crate::formats::shape::Shape::{self, Any, Struct, Text};
 use crate::formats::shell::{command, example, note};
 use crate::kubeconfig::{Credential, KubeContext, Kubeconfig};
 use crate::platforms::bearer;
@@ -24,6 +25,14 @@ const OWN_CLUSTER: [&str; 4] = [
     "kubernetes.default.svc",
     "kubernetes.default.svc.cluster.local",
 ];
+
+/// Consul ignores the case of these keys.
+const METHOD: Shape = Struct(&[("Name", Text), ("Config", Any)]);
+const CONFIG: Shape = Struct(&[
+    ("Host", Text),
+    ("CACert", Text),
+    ("ServiceAccountJWT", Text),
+]);
 
 struct Method<'a> {
     name: Option<&'a str>,
@@ -46,9 +55,10 @@ pub(super) fn check(cx: &Context, file: &Path, kubeconfigs: &[PathBuf]) -> Resul
         )
     };
     let text = cx.read_text("the Consul auth method", file)?;
-    let json: Value = parse_json(text.as_bytes()).map_err(unusable)?;
-    let config = json.get("Config").unwrap_or(&json);
-    let field = |key| text_in(config, key).ok_or_else(|| unusable(format!("it has no {key}")));
+    let json = METHOD.respell(parse_json(text.as_bytes()).map_err(unusable)?);
+    let config = CONFIG.respell(json.get("Config").unwrap_or(&json).clone());
+    let keys = || config.as_object().into_iter().flat_map(Map::keys);
+    let field = |key| text_in(&config, key).ok_or_else(|| unusable(lacks_key(key, keys())));
     let (host, authority) = (field("Host")?, field("CACert")?);
     let mut contexts = contexts_trusting(cx, kubeconfigs, authority);
     contexts.sort_by_key(|it| it.cluster.server.as_deref() != Some(host));

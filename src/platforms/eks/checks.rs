@@ -49,6 +49,20 @@ pub(super) fn profile(cx: &Context, plugin: &Plugin, context: &KubeContext) -> O
     ))
 }
 
+/// A profile that works although a key is misspelt. If it does not work, the error names the key.
+pub(super) fn misspelt_key(cx: &Context, plugin: &Plugin) -> Option<Finding> {
+    let env = &plugin.stanza.environment(cx.env);
+    let cx = &Context { env, ..cx.clone() };
+    let misspelt = kubecred_eks::misspelt_key(cx, plugin.flags().value_of("--profile"))?;
+    plugin.identity(cx, env).ok()?;
+    Some(Finding::new(
+        Severity::Warning,
+        Id::SettingInvalid,
+        format!("{misspelt}, so the AWS tools ignore that line"),
+        [note("correct the key; that may change who signs in")],
+    ))
+}
+
 /// The name that is signed for, where the kubeconfig shows that the cluster has another.
 pub(super) fn cluster_name(plugin: &Plugin, context: &KubeContext) -> Option<Finding> {
     let real = name_in(&context.cluster.name).or_else(|| name_in(&context.name))?;

@@ -126,6 +126,7 @@ impl Platform for EksPlatform {
     fn check_context(&self, cx: &Context, plugin: &Plugin, context: &KubeContext) -> Vec<Finding> {
         let findings = [
             checks::profile(cx, plugin, context),
+            checks::misspelt_key(cx, plugin),
             checks::cluster_name(plugin, context),
         ];
         findings.into_iter().flatten().collect()

@@ -18,10 +18,14 @@ impl Context<'_> {
     fn read_bytes_within(&self, what: &str, path: &Path, limit: u64) -> Result<Vec<u8>> {
         self.read_bytes_if_present(what, path, limit)?
             .ok_or_else(|| {
+                let check = if path.has_root() {
+                    "check the path"
+                } else {
+                    "check the path; a relative one starts at the directory that the client runs in"
+                };
                 Error::unusable(
                     format!("{} does not exist", describe(what, path)),
-                    "check the path; a relative one starts at the directory that the client runs \
-                     in",
+                    self.near_miss(path).as_deref().unwrap_or(check),
                 )
             })
     }

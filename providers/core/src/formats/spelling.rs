@@ -1,10 +1,7 @@
 //! Telling a slip of the keyboard from another name.
 
 /// The name that differs from `written` only in case and punctuation, or else by one letter.
-pub fn nearest<'a>(
-    written: &str,
-    names: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub fn nearest<'a>(written: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     /// In a shorter name, one letter makes another word.
     const SHORTEST: usize = 4;
     let written = letters(written);

@@ -1,9 +1,12 @@
 //! Decoding text, and making it safe to print.
 
+use std::collections::BTreeMap;
+
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 
-use crate::Size;
+use crate::{Size, spelling};
 
 /// How a file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy)]
@@ -56,13 +59,24 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
         if json.trim_ascii().is_empty() {
             "it is empty".to_owned()
         } else if let Some(rest) = said.strip_prefix("missing field `") {
-            format!("it has no `{}`", rest.split('`').next().unwrap_or(rest))
+            let object: BTreeMap<String, &RawValue> =
+                serde_json::from_slice(json).unwrap_or_default();
+            lacks_key(rest.split('`').next().unwrap_or(rest), object.keys())
         } else if error.is_data() {
             format!("it has an unexpected value at {place}")
         } else {
             format!("it is not valid JSON ({place})")
         }
     })
+}
+
+/// Says that an object with `keys` has none that is `wanted`, and which of them was meant as it.
+pub fn lacks_key<'a>(wanted: &str, keys: impl Iterator<Item = &'a String>) -> String {
+    let others = keys.map(String::as_str).filter(|key| *key != wanted);
+    match spelling::nearest(wanted, others) {
+        Some(near) => format!("it has no `{wanted}`, but has `{near}`"),
+        None => format!("it has no `{wanted}`"),
+    }
 }
 
 /// Replaces control characters, line separators and bidirectional marks with a space.

@@ -378,7 +378,7 @@ impl<'a> Resolver<'a> {
         } else {
             "the environment, "
         };
-        let misspelt = self.config.misspelt_header("profile", &self.selected.name);
+        let misspelt = why_empty(self.config, self.selected);
         let nothing_found = self.config.not_found(
             format!(
                 "no AWS credentials in {environment}the profile {:?}, a container or an instance",
@@ -414,6 +414,13 @@ fn half_of_a_key(profile: &Profile, section: &Section, present: &str) -> Error {
     )
 }
 
+/// A hint for a profile whose credentials are written where the AWS tools do not look.
+fn why_empty(config: &Config, profile: &Profile) -> Option<String> {
+    (config.misspelt_header("profile", &profile.name))
+        .or_else(|| profile.misspelt_key())
+        .or_else(|| config.misnamed_file())
+}
+
 fn no_credentials_in_source(config: &Config, profile: &Profile, source: &Profile) -> Error {
     profile.invalid(
         "source_profile",
@@ -421,7 +428,7 @@ fn no_credentials_in_source(config: &Config, profile: &Profile, source: &Profile
             "source_profile names {:?}, which has no credentials",
             source.name
         ),
-        (config.misspelt_header("profile", &source.name).as_deref())
+        (why_empty(config, source).as_deref())
             .unwrap_or("give that profile keys, SSO settings or a credential_process"),
     )
 }

@@ -51,6 +51,11 @@ impl Files {
         format!("{dialect:?} {:?} {paths:?}", env.home())
     }
 
+    /// Like `line 3 of PATH`, for a slice of either file's text.
+    pub(super) fn place_of(&self, part: &str) -> Option<String> {
+        (self.config.place_of(part)).or_else(|| self.credentials.place_of(part))
+    }
+
     /// An error about the line of either file that holds `part`.
     pub(super) fn error_at(&self, part: &str, problem: &str, hint: &str) -> Error {
         match ini::line_of(&self.config.text, part) {

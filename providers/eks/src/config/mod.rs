@@ -15,6 +15,7 @@ pub(crate) use self::append::NewSection;
 use self::files::Files;
 pub use self::files::refuse_aliases;
 pub(crate) use self::files::{IniFile, expand_path};
+pub use self::near_miss::misspelt_key;
 pub(crate) use self::profile::Profile;
 use crate::{Dialect, words};
 
@@ -108,7 +109,8 @@ impl<'a> Config<'a> {
     pub(crate) fn required_profile(&self, name: &str, named_by: &str) -> Result<Profile<'a>> {
         self.profile(name)?.ok_or_else(|| {
             let (config, credentials) = (&self.files.config.path, &self.files.credentials.path);
-            let hint = self.near_miss("profile", name).unwrap_or_else(|| {
+            let near = self.near_miss("profile", name);
+            let hint = near.or_else(|| self.misnamed_file()).unwrap_or_else(|| {
                 format!(
                     "add it to {} or {}",
                     config.display(),

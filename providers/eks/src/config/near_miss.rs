@@ -1,13 +1,79 @@
-//! What a section that is not found was probably written as.
+//! What a section, a key or a file that is not found was probably written as.
 
 use std::borrow::Cow;
 
 use kubecred_core::ini::Ini;
+use kubecred_core::{Context, similar_file, spelling};
 
 use super::files::IniFile;
-use super::{Config, name_in, profile_name};
+use super::{Config, Profile, name_in, profile_name};
+use crate::Dialect;
+
+/// The keys that choose a profile's identity.
+const KEYS: [&str; 17] = [
+    "aws_access_key_id",
+    "aws_secret_access_key",
+    "aws_session_token",
+    "credential_process",
+    "credential_source",
+    "external_id",
+    "login_session",
+    "mfa_serial",
+    "role_arn",
+    "role_session_name",
+    "source_profile",
+    "sso_account_id",
+    "sso_region",
+    "sso_role_name",
+    "sso_session",
+    "sso_start_url",
+    "web_identity_token_file",
+];
+
+/// What is wrong with a key of the profile that `flag` or the environment selects. The AWS tools
+/// ignore such a key, and may then sign as someone else.
+pub fn misspelt_key(cx: &Context, flag: Option<&str>) -> Option<String> {
+    let found = Config::read(cx, Dialect::Native, |config| {
+        Ok(config.selected_profile(cx.env, flag)?.misspelt_key())
+    });
+    found.ok()?
+}
+
+impl Profile<'_> {
+    /// A hint for the keys that are meant as ones that the profile lacks.
+    pub(crate) fn misspelt_key(&self) -> Option<String> {
+        let misspelt = self.merged.keys().filter_map(|key| {
+            let meant = spelling::nearest(key, KEYS).or_else(|| long_form(key));
+            let meant = meant.filter(|it| !self.has(it))?;
+            let place = self.files.place_of(key)?;
+            Some(format!("{place} has {key} in place of {meant}"))
+        });
+        let misspelt: Vec<_> = misspelt.take(3).collect();
+        (!misspelt.is_empty()).then(|| misspelt.join("; "))
+    }
+}
+
+/// Other tools have shorter names for the parts of an access key.
+fn long_form(key: &str) -> Option<&'static str> {
+    match key.to_ascii_lowercase().trim_start_matches("aws_") {
+        "access_key" | "access_key_id" => Some("aws_access_key_id"),
+        "secret_key" | "secret_access_key" => Some("aws_secret_access_key"),
+        "session_token" => Some("aws_session_token"),
+        _ => None,
+    }
+}
 
 impl Config<'_> {
+    /// A hint for an AWS file that was saved under a similar name.
+    pub(crate) fn misnamed_file(&self) -> Option<String> {
+        let files = [&self.files.config, &self.files.credentials];
+        files.into_iter().find_map(|IniFile { path, .. }| {
+            let near = similar_file(path)?;
+            let (path, near) = (path.display(), near.display());
+            Some(format!("{path} does not exist, but {near} does"))
+        })
+    }
+
     /// A hint for the missing section `[KIND NAME]`, if the files have something like it.
     pub(crate) fn near_miss(&self, kind: &str, name: &str) -> Option<String> {
         (self.misspelt_header(kind, name)).or_else(|| self.similar_names(kind, name))

@@ -7,7 +7,7 @@ use super::Files;
 
 #[derive(Clone)]
 pub(crate) struct Profile<'a> {
-    files: &'a Files,
+    pub(super) files: &'a Files,
     /// `profile`, or `sso-session` for the settings of such a section.
     pub(super) kind: &'static str,
     pub(crate) name: String,
@@ -117,8 +117,12 @@ impl<'a> Profile<'a> {
         hint: &str,
     ) -> Error {
         let problem = format!("in the AWS {} {:?}, {problem}", self.kind, self.name);
+        let hint = match self.misspelt_key() {
+            Some(misspelt) => format!("{hint}; {misspelt}"),
+            None => hint.to_owned(),
+        };
         match section.key(key) {
-            Some(key) => self.files.error_at(key, &problem, hint),
+            Some(key) => self.files.error_at(key, &problem, &hint),
             None => Error::unusable(problem, hint),
         }
     }

@@ -6,7 +6,7 @@ use std::time::UNIX_EPOCH;
 
 use kubecred_core::cache::KeyBuilder;
 use kubecred_core::ini::{Ini, Syntax};
-use kubecred_core::{Context, Env, Error, Result};
+use kubecred_core::{Context, Env, Error, Result, similar_file};
 
 use crate::Impersonation;
 
@@ -97,6 +97,16 @@ impl Config {
     /// account leaves the directory of saved credentials.
     pub(crate) fn is_in_use(&self, cx: &Context) -> bool {
         cx.env.path(NAME_VARIABLE).is_some() || self.directory.join(SAVED_CREDENTIALS).is_dir()
+    }
+
+    /// A hint for an active configuration that does not exist, if there is one like it.
+    pub(crate) fn near_miss(&self) -> Option<String> {
+        let name = &self.name;
+        let near = similar_file(&self.directory.join(format!("configurations/config_{name}")))?;
+        let near = near.file_name()?.to_str()?.strip_prefix("config_")?;
+        Some(format!(
+            "gcloud has no configuration {name:?}, which is the active one; did you mean {near:?}?"
+        ))
     }
 
     /// Whether gcloud has noted that it runs on Google Cloud, where it needs no sign-in.
