@@ -12,6 +12,7 @@ mod hidden;
 mod kubectl;
 mod kuberc;
 mod lock;
+mod near_miss;
 mod pem;
 pub(crate) mod program;
 mod rewrite;
@@ -86,6 +87,8 @@ pub(crate) struct Kubeconfig {
     contexts: BTreeMap<String, Entry<ContextNames>>,
     /// The users that contexts pair with more than one cluster.
     shared_users: HashSet<String>,
+    /// A hint for a listed file that does not exist.
+    misnamed_file: Option<String>,
 }
 
 /// A named user, cluster or context, and the file that defines it.
@@ -118,11 +121,14 @@ pub(crate) struct KubeContext {
 impl Kubeconfig {
     pub(crate) fn load(cx: &Context, paths: &[PathBuf]) -> Result<Self> {
         let files = read_files(cx, paths)?;
+        let misnamed_file = near_miss::of_paths(cx, paths);
         if files.is_empty() {
             let places: Vec<_> = paths.iter().map(|it| it.display().to_string()).collect();
             return Err(Error::unusable(
                 format!("there is no kubeconfig at {}", places.join(" or ")),
-                "name one with --kubeconfig or KUBECONFIG, or write one with `kubecred discover`",
+                misnamed_file.as_deref().unwrap_or(
+                    "name one with --kubeconfig or KUBECONFIG, or write one with `kubecred discover`",
+                ),
             ));
         }
         let users = merge(&files, "user", User::read)?;
@@ -133,21 +139,33 @@ impl Kubeconfig {
             contexts,
             clusters: merge(&files, "cluster", Cluster::read)?,
             files,
+            misnamed_file,
         })
     }
 
     /// The context of this name, or else the current one.
     pub(crate) fn context(&self, name: Option<&str>) -> Result<KubeContext> {
-        let hint = "choose one with --context; `kubectl config get-contexts` lists them";
-        let name = name.or_else(|| self.files.iter().find_map(File::current_context));
-        let name = name.ok_or_else(|| Error::unusable("no context is the current one", hint))?;
+        let fail = |message: &str, near: Option<String>| {
+            let choose = "choose one with --context; `kubectl config get-contexts` lists them";
+            Error::unusable(message, near.as_deref().unwrap_or(choose))
+        };
+        let name = name.or_else(|| self.current_context()).ok_or_else(|| {
+            let near = self.near_miss("current-context");
+            fail("no context is the current one", near)
+        })?;
         let context = self.contexts.get(name);
         let missing = || {
-            let near = spelling::nearest(name, self.contexts.keys().map(String::as_str));
-            let hint = near.map_or(hint.to_owned(), |near| format!("did you mean {near:?}?"));
-            Error::unusable(format!("there is no context {name:?}"), hint)
+            let near = self.near_miss("contexts").or_else(|| {
+                let near = spelling::nearest(name, self.contexts.keys().map(String::as_str))?;
+                Some(format!("did you mean {near:?}?"))
+            });
+            fail(&format!("there is no context {name:?}"), near)
         };
         Ok(self.resolve(context.ok_or_else(missing)?))
+    }
+
+    pub(crate) fn current_context(&self) -> Option<&str> {
+        self.files.iter().find_map(File::current_context)
     }
 
     /// In the order of their names.

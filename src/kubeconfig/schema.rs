@@ -143,6 +143,10 @@ impl File {
         }
     }
 
+    pub(super) fn stray_top_level_keys(&self) -> Vec<StrayKey> {
+        CONFIG.stray_keys(&*self.root)
+    }
+
     /// For each entry that has any: its kind, its name, and the keys that kubectl ignores.
     pub(crate) fn stray_keys(&self) -> Result<Vec<(&'static str, &str, Vec<StrayKey>)>> {
         let mut found = Vec::new();

@@ -56,6 +56,7 @@ mod keychain;
 mod lab;
 mod leftovers;
 mod limits;
+mod near_misses;
 mod network;
 mod oidc;
 mod oidc_convert;

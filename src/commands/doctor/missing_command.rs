@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use kubecred_core::Env;
 use kubecred_core::text::one_line;
+use kubecred_core::{Env, similar_file};
 use serde_json::json;
 
 use super::check::Check;
 use super::plugin::PluginRun;
-use crate::formats::shell::{command, note};
+use crate::formats::shell::{command, example, note};
 use crate::kubeconfig::program;
 use crate::platforms::finding::{Fix, Id};
 use crate::platforms::secrets;
@@ -19,7 +19,7 @@ impl PluginRun<'_> {
             .or_else(|| self.as_a_path_to_expand(env))
             .or_else(|| self.as_a_file_without_the_right(env))
             .or_else(|| self.on_the_stanzas_own_path(env))
-            .unwrap_or_else(|| self.as_not_installed(check));
+            .unwrap_or_else(|| self.as_not_installed(env, check));
         let message = format!("the plugin {:?} {problem}", self.command());
         check.error(Id::CommandMissing, message, fix);
     }
@@ -32,6 +32,7 @@ impl PluginRun<'_> {
             words.insert(0, "env".to_owned());
         }
         let (first, rest) = words.split_first()?;
+        let first = &env.expand_home(Path::new(first)).display().to_string();
         let is_installed = program::look_up(env, first).is_some();
         // A path may have spaces and backslashes of its own.
         if !is_installed && !program::is_bare(first) || line.contains('\\') {
@@ -39,7 +40,9 @@ impl PluginRun<'_> {
         }
         let args = [rest, &self.exec.stanza.expose_args()].concat();
         let exec = json!({"exec": {"command": first, "args": args}});
-        let mut fix = if line.contains(['|', '&', ';', '<', '>', '$', '`', '~']) {
+        let mut fix = if (line.trim_start_matches("~/"))
+            .contains(['|', '&', ';', '<', '>', '$', '`', '~'])
+        {
             vec![note(
                 "it needs a shell, so put the line in a script, and name that as the command",
             )]
@@ -115,7 +118,7 @@ impl PluginRun<'_> {
         }
     }
 
-    fn as_not_installed(&self, check: &mut Check) -> (String, Fix) {
+    fn as_not_installed(&self, env: &Env, check: &mut Check) -> (String, Fix) {
         let problem = if program::is_bare(&self.exec.resolved_command) {
             "is not on PATH".to_owned()
         } else {
@@ -129,8 +132,28 @@ impl PluginRun<'_> {
         };
         let fix = match check.offer(self.plugin().and(self.subject.convert_command())) {
             Some(convert) => vec![note("this points the stanza at this kubecred:"), convert],
-            None => vec![note(one_line(hint))],
+            None => (self.installed_otherwise(env)).unwrap_or_else(|| vec![note(one_line(hint))]),
         };
         (problem, fix)
+    }
+
+    /// A kubeconfig from another computer has that computer's directory, or its `.exe`.
+    fn installed_otherwise(&self, env: &Env) -> Option<Fix> {
+        let name = program::name_of(&self.exec.command);
+        if let Some(path) = program::look_up(env, &name) {
+            let found = note(format!(
+                "there is a {}; if that is the same program:",
+                path.display()
+            ));
+            // A script of one's own can have the name of any program.
+            let commands = self.point_at(&path).into_iter().map(example);
+            return Some([found].into_iter().chain(commands).collect());
+        }
+        let mut folders = std::env::split_paths(env.path("PATH")?);
+        let near = folders.find_map(|folder| similar_file(&folder.join(&name)))?;
+        Some(vec![note(format!(
+            "install it; or if you mean {}, write that as the stanza's command",
+            near.display()
+        ))])
     }
 }

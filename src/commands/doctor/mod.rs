@@ -28,7 +28,7 @@ mod who_am_i;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kubecred_core::{Context, Env, Prompt, Result};
+use kubecred_core::{Context, Env, Error, Prompt, Result};
 
 use self::check::Check;
 use self::gate::Gate;
@@ -156,7 +156,7 @@ impl Doctor {
         let is_named = self.kubeconfig.is_some() || !self.context.is_empty();
         let config = match Kubeconfig::load(&cx, &paths) {
             Err(error) if !is_named && !paths.iter().any(|path| path.exists()) => {
-                return Ok(nothing_to_follow(&error.message(), &error.hint()));
+                return Ok(nothing_to_follow(&error, None));
             }
             config => config?,
         };
@@ -187,7 +187,7 @@ impl Doctor {
         if chosen.is_empty() {
             match config.context(None) {
                 Ok(current) => chosen.push(current),
-                Err(error) => return Ok(nothing_to_follow(&error.message(), &error.hint())),
+                Err(error) => return Ok(nothing_to_follow(&error, config.current_context())),
             }
         }
         let chosen = Subject::all(cx, config, chosen)?;
@@ -204,12 +204,16 @@ impl Doctor {
 }
 
 /// A finding and not a failure, so that the last failure is shown in a pod with no kubeconfig.
-fn nothing_to_follow(cause: &str, hint: &str) -> Vec<Check> {
+fn nothing_to_follow(error: &Error, current_context: Option<&str>) -> Vec<Check> {
+    let consequence = match current_context {
+        Some(_) => "kubectl refuses to start",
+        None => "kubectl would use a pod's own account or dial localhost:8080",
+    };
     let mut check = Check::of("context", "(none)");
     check.error(
         Id::KubeconfigInvalid,
-        format!("{cause}, so kubectl would use a pod's own account or dial localhost:8080"),
-        [note(hint)],
+        format!("{}, so {consequence}", error.message()),
+        [note(error.hint())],
     );
     vec![check]
 }

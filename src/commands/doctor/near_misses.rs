@@ -17,6 +17,8 @@ pub(super) struct NearMisses<'a> {
     config: &'a Kubeconfig,
     /// By the entry's kind and name, for the first file that has any.
     stray_keys: HashMap<(&'a str, &'a str), (&'a Path, Vec<StrayKey>)>,
+    /// By an entry's kind. Finding one parses the files again.
+    unread_parts: HashMap<&'static str, Option<String>>,
     searches: usize,
 }
 
@@ -31,6 +33,7 @@ impl<'a> NearMisses<'a> {
         Ok(Self {
             config,
             stray_keys,
+            unread_parts: HashMap::new(),
             searches: 0,
         })
     }
@@ -55,7 +58,7 @@ impl<'a> NearMisses<'a> {
                 );
             }
         }
-        if !users.contains_key(&user.name) {
+        if !user.name.is_empty() && !users.contains_key(&user.name) {
             findings.extend(self.misspelt("user", &user.name, users.keys()));
         }
         if !clusters.contains_key(&cluster.name) {
@@ -66,23 +69,27 @@ impl<'a> NearMisses<'a> {
 
     fn misspelt(
         &mut self,
-        kind: &str,
+        kind: &'static str,
         name: &str,
         names: impl Iterator<Item = &'a String>,
     ) -> Option<Finding> {
         self.searches += 1;
-        let names = names
-            .map(String::as_str)
-            .take_while(|_| self.searches <= MOST_SEARCHES);
-        let near = spelling::nearest(name, names)?;
+        if self.searches > MOST_SEARCHES {
+            return None;
+        }
+        let unread = (self.unread_parts.entry(kind))
+            .or_insert_with(|| self.config.near_miss(&format!("{kind}s")));
+        let hint = unread.clone().or_else(|| {
+            let near = spelling::nearest(name, names.map(String::as_str))?;
+            Some(format!(
+                "there is a {near:?}; if that is the one you mean, write `{kind}: {near}` in the \
+                 context"
+            ))
+        })?;
         Some(Finding::error(
             Id::KubeconfigInvalid,
-            format!(
-                "the context names the {kind} {name:?}, which no file defines; there is a {near:?}"
-            ),
-            [note(format!(
-                "if that is the one you mean, write `{kind}: {near}` in the context"
-            ))],
+            format!("the context names the {kind} {name:?}, which no file defines"),
+            [note(hint)],
         ))
     }
 }

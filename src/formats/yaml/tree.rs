@@ -105,6 +105,11 @@ impl Node {
         }
     }
 
+    /// A repeated key is there each time.
+    pub(crate) fn written_keys(&self) -> impl Iterator<Item = &str> {
+        self.entries().iter().filter_map(|[key, _]| key.text())
+    }
+
     /// The mappings that a merge key with this value brings in, the winning ones first.
     pub(super) fn merged(self: &Rc<Self>) -> &[Rc<Self>] {
         match &self.kind {
