@@ -45,7 +45,6 @@ struct ContextRow {
     readiness: Readiness,
     sign_in: Option<String>,
     /// Why there is no identity to show.
-    #[serde(skip)]
     reason: Option<String>,
 }
 

@@ -77,6 +77,18 @@ fn states(world: &World) -> String {
     rows.join(" ")
 }
 
+#[test]
+fn the_json_says_why_a_context_is_in_error() {
+    let world = fleet();
+    let contexts = [("gone", eks_user("gone")), ("keys", eks_user("keys"))];
+    write_contexts(&world, &contexts);
+    let report = world.kubecred("status -o json").run().json();
+    let (gone, keys) = (&report["contexts"][0], &report["contexts"][1]);
+    assert_eq!(gone["state"], "error");
+    assert!(gone["reason"].as_str().unwrap().contains("does not exist"));
+    assert_eq!(keys.get("reason"), Some(&Value::Null));
+}
+
 fn states_when(signed: &str) -> String {
     format!(
         "admin={signed} aks={signed} keys=ready other=unmanaged static=unmanaged typo=error \
