@@ -199,6 +199,12 @@ fn the_login_mode_that_is_offered_fits_the_evidence() {
     std::fs::remove_file(world.path("bin/az")).unwrap();
     assert!(!offers(&doctor.clone().env("PATH", kubecreds_folder())).contains("--login"));
 
+    let kubelogins = doctor.clone().envs([
+        ("AAD_SERVICE_PRINCIPAL_CLIENT_ID", azure::APP),
+        ("AAD_SERVICE_PRINCIPAL_CLIENT_SECRET", "marker-secret"),
+    ]);
+    assert!(offers(&kubelogins).contains("--login=spn"));
+
     let by_itself = world.kubecred(&args).envs(variables.clone());
     by_itself
         .run()

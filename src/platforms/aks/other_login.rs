@@ -25,7 +25,11 @@ pub(super) fn find(cx: &Context, plugin: &Plugin) -> Option<(&'static str, Strin
             _ => Some((mode.name(), inspection.identity?)),
         }
     };
-    let modes = workload.into_iter().chain(az);
+    // kubelogin's dialect has variables of its own for a principal, which the native command lacks.
+    let modes = workload
+        .into_iter()
+        .chain([Mode::ServicePrincipal])
+        .chain(az);
     (modes.filter(|mode| takes_flags(plugin) && *mode != failed)).find_map(identity_in)
 }
 
