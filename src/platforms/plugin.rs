@@ -6,7 +6,7 @@ use kubecred_core::{Context, Env, Error, Identity, Result};
 
 use super::finding::Finding;
 use super::flags::Flags;
-use super::{Invocation, Platform, TokenCall, TokenCommand, command_line, usage};
+use super::{Invocation, Platform, TokenCall, TokenCommand, command_line, secrets, usage};
 use crate::kubeconfig::Stanza;
 use crate::storage::places;
 
@@ -33,9 +33,24 @@ impl Plugin {
         plugin.platform.check_arguments(&plugin, owner)
     }
 
+    /// For a stanza whose command is kubecred. Fails as [`Self::check_syntax`] does, with its secrets
+    /// masked.
+    pub(crate) fn checked(stanza: &Stanza, is_known: impl Fn(&str) -> bool) -> Result<Self> {
+        let plugin = Self::of(stanza).ok_or_else(|| {
+            let names: Vec<_> = super::ALL.iter().map(|it| it.name()).collect();
+            let hint = format!(
+                "start args with one of {}, and follow it with flags only",
+                names.join(", ")
+            );
+            Error::usage("they name no command that prints a token", hint)
+        })?;
+        (plugin.check_syntax(is_known)).map_err(|error| secrets::masked_error(stanza, &error))?;
+        Ok(plugin)
+    }
+
     /// Fails on arguments that it would refuse in any environment. Values that are not `is_known`
     /// stand for ones that only a run will have, and are taken to be right.
-    pub(crate) fn check_syntax(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
+    fn check_syntax(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
         let (args, flags) = (self.stanza.expose_args(), self.flags());
         let unknown = flags
             .iter()

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use kubecred_core::{Secret, is_named_like_a_secret, looks_like_a_path};
+use kubecred_core::{Error, Secret, is_named_like_a_secret, looks_like_a_path};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
@@ -211,6 +211,12 @@ pub(crate) fn mask_in(stanza: &Stanza, text: &str) -> String {
     }
     parts.sort_by_key(|part| Reverse(part.len()));
     (parts.iter()).fold(text, |text, part| mask_part(part, &text))
+}
+
+/// The same for an error about the stanza.
+pub(crate) fn masked_error(stanza: &Stanza, error: &Error) -> Error {
+    let [message, hint] = [error.message(), error.hint()].map(|it| mask_in(stanza, &it));
+    Error::new(error.kind(), message, hint)
 }
 
 /// The same for a plugin that may be inside a wrapper.

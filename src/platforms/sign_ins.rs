@@ -10,7 +10,7 @@ use super::takeover::{Replaced, Takeover};
 use super::token_flags::Waits;
 use super::{ALL, Platform, TokenCall, secrets};
 use crate::formats::exec_credential::connection_to;
-use crate::kubeconfig::{self, Cluster, KubeContext, Kubeconfig, Stanza, Unwrapped};
+use crate::kubeconfig::{self, Cluster, KubeContext, Kubeconfig, Unwrapped};
 use crate::storage::cache::DiskStore;
 use crate::storage::places;
 
@@ -116,7 +116,7 @@ impl<'a> Contexts<'a> {
             Err(why) => (None, (None, Need::Unmanaged(why))),
             Ok(takeover) => {
                 let stanza = &takeover.plugin.stanza;
-                let broken = |error| (None, Need::Broken(masked(stanza, &error)));
+                let broken = |error| (None, Need::Broken(secrets::masked_error(stanza, &error)));
                 let inspected = inspect(cx, context, &takeover).unwrap_or_else(broken);
                 (Some(takeover.plugin.platform), inspected)
             }
@@ -187,11 +187,6 @@ fn inspect(
         })),
     };
     Ok((identity, need))
-}
-
-fn masked(stanza: &Stanza, error: &Error) -> Error {
-    let [message, hint] = [error.message(), error.hint()].map(|it| secrets::mask_in(stanza, &it));
-    Error::new(error.kind(), message, hint)
 }
 
 /// Every platform's stored sign-ins, or why it cannot list them.

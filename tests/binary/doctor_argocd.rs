@@ -48,6 +48,10 @@ fn a_value_of_the_wrong_type_is_named_by_its_path() {
         (json!({"tlsClientConfig": {"caData": "YQ"}}), "with its padding"),
         (json!({"bearerToken": "marker-token", "proxyUrl": "127.0.0.1:9"}), "proxyUrl"),
         (json!([]), "it is a list"),
+        (json!({"execProviderConfig": r#"{"command": "a"}"#}), "execProviderConfig is a string"),
+        (exec("args", &json!("${ARGS}")), "args is a string"),
+        (json!({"tlsClientConfig": {"caData": "<base64>", "insecure": "false"}}), "insecure is a string"),
+        (json!({"bearerToken": "marker-token", "username": "ada"}), "both a bearerToken and a username"),
     ] {
         check(&world, &with_config(&server.url, &config.to_string())).finds(INVALID).says(&[words]);
     }
@@ -92,10 +96,49 @@ fn the_secret_itself_is_read_byte_for_byte() {
     for (body, words) in [
         (format!("stringData: {{server: '{url}', config: {{bearerToken: marker-token}}}}"), "stringData.config is a mapping"),
         (format!("stringData: {{server: '{url}', clusterResources: yes}}"), "put quotes round it"),
+        (format!("stringData: {{server: '{}'}}", url.replace("//", "//ada:marker-word@")), "a login in it"),
         (format!("data: {{server: '{url}'}}"), "data.server is not base64"),
         (format!("data: {{server: {}}}", encoded(&format!("{url}\n"))), "a line end"),
         (format!("data: {{server: {}, config: {}}}", encoded(url), encoded("\u{feff}{}")), "not valid JSON"),
     ] {
         check(&world, &format!("{HEAD}{body}")).finds(INVALID).says(&[words]);
     }
+}
+
+#[test]
+#[rustfmt::skip]
+fn exec_settings_that_cannot_run_are_found_even_beside_placeholders() {
+    let (world, server) = (world(), Server::https(welcome));
+    for (command, args, expected) in [
+        ("kubecred", json!(["eks", "--cluster", "marker-name"]), &["error plugin-failed"][..]),
+        ("/shared/kubecred", json!(["eks --cluster-name lab"]), &["error plugin-failed"]),
+        ("kubecred", json!(["eks", "${FLAGS}"]), &["warning plugin-failed"]),
+        ("kubecred", json!(["eks", "--cluster-name", "lab", "--region", "<region>"]), &[]),
+        ("other", json!(["eks", "--cluster", "lab"]), &[]),
+        ("argocd-k8s-auth azure --secret marker-word", json!([]), &["error command-missing"]),
+    ] {
+        let mut config = exec("args", &args);
+        config["execProviderConfig"]["command"] = command.into();
+        check(&world, &with_config(&server.url, &config.to_string())).finds(expected);
+        config["tlsClientConfig"] = json!({"caData": "<base64 encoded certificate>"});
+        check(&world, &with_config(&server.url, &config.to_string())).finds(expected);
+    }
+}
+
+#[test]
+fn a_secret_that_is_nearly_right_or_is_there_twice_is_named() {
+    let (world, server) = (world(), Server::https(welcome));
+    let good = with_config(&server.url, r#"{"bearerToken": "marker-token"}"#);
+    for (right, wrong, expected) in [
+        ("stringData", "stringdata", "if you mean stringData"),
+        ("bearerToken", "token", "if you mean bearerToken"),
+        ("kind: Secret", "kind: secret", "write `kind: Secret`"),
+    ] {
+        check(&world, &good.replace(right, wrong)).says(&[expected]);
+    }
+    let twice = |second: &str| format!("{good}\n---\n{}", good.replace("name: edge", second));
+    check(&world, &twice("name: other"))
+        .finds(&["warning setting-invalid"])
+        .says(&["the Secret edge has the same server"]);
+    check(&world, &twice("name: edge\n  namespace: other")).finds(&[]);
 }

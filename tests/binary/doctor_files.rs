@@ -268,7 +268,7 @@ fn argocd(world: &World, server: &str, config: &Value) -> Report {
 fn each_fault_of_a_cluster_secret_is_found() {
     let world = world();
     let server = Server::https(welcome);
-    let exec = |version: &str| json!({"command": "kubecred", "apiVersion": format!("client.authentication.k8s.io/{version}")});
+    let exec = |version: &str| json!({"command": "kubecred", "args": ["aks"], "apiVersion": format!("client.authentication.k8s.io/{version}")});
     let leaf = LAB_CA.issue("leftover");
     let certificate = json!({"certData": STANDARD.encode(leaf.certificate), "keyData": STANDARD.encode(leaf.key)});
     let other_ca = STANDARD.encode(kubecred_lab::pki::Ca::new("other").pem());
@@ -283,7 +283,7 @@ fn each_fault_of_a_cluster_secret_is_found() {
             &["error api-version"],
         ),
         (
-            json!({"execProviderConfig": {"command": "kubecred"}}),
+            json!({"execProviderConfig": {"command": "kubecred", "args": ["aks"]}}),
             &["error api-version"],
         ),
         (

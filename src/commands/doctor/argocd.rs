@@ -1,26 +1,26 @@
 //! Argo CD's cluster Secrets. No plugin is run, and only the Secret's own credential is sent.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use kubecred_core::{Context, Error, Prompt, Result, Secret};
 use serde_json::{Value, json};
 
-use super::Setup;
 use super::api::Endpoint;
-use super::argocd_secret::{ClusterSecret, is_a_placeholder};
+use super::argocd_secret::{ClusterSecret, PEM_KEYS, is_a_placeholder};
 use super::certificate::{self, Advice};
 use super::check::Check;
-use super::refusal;
+use super::{Setup, argocd_exec, refusal};
 use crate::formats::FILE_LIMIT;
-use crate::formats::exec_credential::{ApiVersion, version_problem};
+use crate::formats::exec_credential::ApiVersion;
 use crate::formats::json::{decode_base64, is_on, text_in};
 use crate::formats::location::{LineIndex, Location};
 use crate::formats::shell::note;
 use crate::formats::yaml;
-use crate::kubeconfig::{Credential, Stanza, client_certificate, has_a_proxy_scheme};
+use crate::kubeconfig::{Credential, client_certificate, has_a_proxy_scheme};
+use crate::platforms;
 use crate::platforms::finding::{Fix, Id, Severity};
 use crate::platforms::refusal::Origin;
-use crate::platforms::{self, Plugin};
 
 pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
     let text =
@@ -28,7 +28,7 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
             .context(Prompt::Never)
             .read_text_within("the Argo CD file", file, FILE_LIMIT)?;
     let lines = LineIndex::of(&text);
-    let mut checks = Vec::new();
+    let (mut checks, mut owners) = (Vec::new(), HashMap::new());
     for document in yaml::documents(&text) {
         let document = document.map_err(|place| {
             Error::unusable(
@@ -52,6 +52,17 @@ pub(super) fn check(setup: &Setup, file: &Path) -> Result<Vec<Check>> {
                 check.error(Id::SettingInvalid, &error, [note(error.hint())]);
             }
             check.add(secret.stray_keys());
+            let subject = check.subject.clone();
+            if let Some(other) = secret
+                .cluster_id()
+                .and_then(|id| owners.insert(id, subject))
+            {
+                check.warn(
+                    Id::SettingInvalid,
+                    format!("the Secret {other} has the same server, so Argo CD may use either"),
+                    [note("keep the one that names the identity you mean")],
+                );
+            }
             checks.push(check);
         }
     }
@@ -91,6 +102,12 @@ fn check_secret(cx: &Context, secret: &ClusterSecret, check: &mut Check) -> Resu
             "remove it; `echo` adds a line end before base64, and `printf` does not",
         ));
     }
+    if server.split('/').take(3).any(|part| part.contains('@')) && !is_a_placeholder(&server) {
+        return Err(Error::unusable(
+            "the Secret's server has a login in it, which is sent in place of any other credential",
+            "move it to username and password in config, or remove it",
+        ));
+    }
     let config = secret.config()?;
     if server.trim_end_matches('/') == "https://kubernetes.default.svc" {
         check.step(
@@ -103,6 +120,9 @@ fn check_secret(cx: &Context, secret: &ClusterSecret, check: &mut Check) -> Resu
         tls: config.get("tlsClientConfig").cloned().unwrap_or_default(),
         config,
     });
+    if let Some(cluster) = &cluster {
+        cluster.check_plugin(check);
+    }
     let Some(cluster) = cluster.filter(|it| !it.has_placeholders() && !is_a_placeholder(&server))
     else {
         check.step(
@@ -168,7 +188,7 @@ impl Cluster {
     }
 
     fn has_placeholders(&self) -> bool {
-        let keys = ["caData", "certData", "keyData"].map(|key| text_in(&self.tls, key));
+        let keys = PEM_KEYS.map(|key| text_in(&self.tls, key));
         let token = text_in(&self.config, "bearerToken");
         keys.into_iter()
             .chain([token])
@@ -186,20 +206,13 @@ impl Cluster {
         }
     }
 
-    /// `None` where only Argo CD could get it.
-    fn credential(&self, cx: &Context, check: &mut Check) -> Result<Option<Credential>> {
-        let part = |key: &str| self.config.get(key).filter(|value| value.is_object());
-        let text = |key| text_in(&self.config, key);
-        let mut credential = Credential {
-            certificate: client_certificate(self.pem("certData")?, self.pem("keyData")?)?,
-            ..Credential::default()
-        };
-        // Argo CD itself drops a token or a password beside a plugin, but not a certificate.
-        let plugin = ["awsAuthConfig", "execProviderConfig"]
-            .into_iter()
-            .find(|key| part(key).is_some());
-        match (part("awsAuthConfig"), part("execProviderConfig")) {
-            (None, Some(exec)) => check_exec(exec, check),
+    fn part(&self, key: &str) -> Option<&Value> {
+        self.config.get(key).filter(|value| value.is_object())
+    }
+
+    fn check_plugin(&self, check: &mut Check) {
+        match (self.part("awsAuthConfig"), self.part("execProviderConfig")) {
+            (None, Some(exec)) => check.add(argocd_exec::findings(exec)),
             (Some(_), Some(_)) => check.warn(
                 Id::ExecShadowed,
                 "Argo CD uses awsAuthConfig, and ignores the execProviderConfig beside it",
@@ -207,7 +220,9 @@ impl Cluster {
             ),
             (_, None) => {}
         }
-        let name = part("awsAuthConfig").map(|aws| text_in(aws, "clusterName"));
+        let name = self
+            .part("awsAuthConfig")
+            .map(|aws| text_in(aws, "clusterName"));
         if name.is_some_and(|name| name.is_none_or(|name| name.starts_with("arn:"))) {
             let name = name
                 .flatten()
@@ -223,6 +238,19 @@ impl Cluster {
                 fix,
             );
         }
+    }
+
+    /// `None` where only Argo CD could get it.
+    fn credential(&self, cx: &Context, check: &mut Check) -> Result<Option<Credential>> {
+        let text = |key| text_in(&self.config, key);
+        let mut credential = Credential {
+            certificate: client_certificate(self.pem("certData")?, self.pem("keyData")?)?,
+            ..Credential::default()
+        };
+        // Argo CD itself drops a token or a password beside a plugin, but not a certificate.
+        let plugin = ["awsAuthConfig", "execProviderConfig"]
+            .into_iter()
+            .find(|key| self.part(key).is_some());
         match (plugin, text("bearerToken")) {
             (Some(plugin), _) if credential.is_empty() => {
                 check.step(
@@ -236,6 +264,12 @@ impl Cluster {
                 format!("the client certificate in tlsClientConfig switches {plugin} off"),
                 [note("remove certData and keyData from tlsClientConfig")],
             ),
+            (None, Some(_)) if text("username").is_some() => {
+                return Err(Error::unusable(
+                    "the config has both a bearerToken and a username, which client-go refuses",
+                    "keep only the one that this cluster should get",
+                ));
+            }
             (None, token) => {
                 let password = Secret::from(text("password").unwrap_or_default());
                 credential.token = token.map(Secret::from);
@@ -278,27 +312,4 @@ fn judge_unsent(credential: &Credential, address: &str, origin: &Origin, check: 
     } else if let Some(proxy) = platforms::proxy_at(address) {
         check.add(proxy.predict_refusal(address, credential, origin));
     }
-}
-
-fn check_exec(exec: &Value, check: &mut Check) {
-    if let Some(problem) = version_problem(text_in(exec, "apiVersion")) {
-        let setting = format!("\"apiVersion\": \"{}\"", ApiVersion::V1Beta1.full_name());
-        let fix = [note("in execProviderConfig:"), setting];
-        check.error(Id::ApiVersion, format!("execProviderConfig {problem}"), fix);
-    }
-    if text_in(exec, "command").is_none() {
-        let fix = [
-            note("in execProviderConfig:"),
-            r#""command": "kubecred""#.to_owned(),
-        ];
-        check.error(
-            Id::CommandMissing,
-            "execProviderConfig names no command",
-            fix,
-        );
-    }
-    check.add(Plugin::check_arguments(
-        &Stanza::read(exec),
-        "execProviderConfig",
-    ));
 }

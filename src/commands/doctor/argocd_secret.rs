@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::near_misses::stray_key;
 use crate::formats::json::text_in;
 use crate::formats::shape::Shape::{self, Any, Boolean, Bytes, List, Map, Struct, Text};
-use crate::formats::shape::decode_bytes;
+use crate::formats::shape::{StrayKey, decode_bytes};
 use crate::formats::yaml::Node;
 use crate::platforms::finding::Finding;
 
@@ -61,6 +61,8 @@ const TLS: Shape = Struct(&[
     ("caData", Bytes),
 ]);
 
+pub(super) const PEM_KEYS: [&str; 3] = ["caData", "certData", "keyData"];
+
 const EXEC: Shape = Struct(&[
     ("command", Text),
     ("args", List(&Text)),
@@ -89,7 +91,8 @@ impl<'a> ClusterSecret<'a> {
             None => has("server") && has("config"),
         };
         // Such as an ExternalSecret, which has the label but not yet the data.
-        let is_another_kind = text_in(&it.json, "kind").is_some_and(|kind| kind != "Secret");
+        let is_another_kind = text_in(&it.json, "kind")
+            .is_some_and(|kind| spelling::nearest(kind, ["Secret"]).is_none());
         (is_meant && !is_another_kind).then_some(it)
     }
 
@@ -105,7 +108,18 @@ impl<'a> ClusterSecret<'a> {
         (["stringData", "data"].into_iter()).filter_map(|part| self.json.get(part))
     }
 
+    /// Equal for two Secrets that one Argo CD takes for the same cluster.
+    pub(super) fn cluster_id(&self) -> Option<[Option<String>; 3]> {
+        let server = self.field("server")?.trim_end_matches('/').to_owned();
+        let namespace = text_in(self.json.get("metadata")?, "namespace").map(str::to_owned);
+        Some([namespace, self.field("project"), Some(server)])
+    }
+
     pub(super) fn check_types(&self) -> Result<()> {
+        if text_in(&self.json, "kind").is_some_and(|kind| kind != "Secret") {
+            let message = "the API server refuses the Secret: its kind is misspelt";
+            return Err(Error::unusable(message, "write `kind: Secret`"));
+        }
         if let Some(mismatch) = SECRET.mismatch(self.node) {
             let message = format!("the API server refuses the Secret: {mismatch}");
             return Err(Error::unusable(message, mismatch.hint()));
@@ -148,9 +162,16 @@ impl<'a> ClusterSecret<'a> {
             unreadable(why, hint)
         })?;
         let config = CONFIG.respell(config);
-        if let Some(mismatch) = CONFIG.mismatch(&config)
-            && !mismatch.value.as_str().is_some_and(is_a_placeholder)
-        {
+        // A placeholder in quotes is still a string once it is filled in, but may then be base64.
+        let mut filled = config.clone();
+        for key in PEM_KEYS {
+            if let Some(value) = filled.pointer_mut(&format!("/tlsClientConfig/{key}"))
+                && value.as_str().is_some_and(is_a_placeholder)
+            {
+                *value = Value::Null;
+            }
+        }
+        if let Some(mismatch) = CONFIG.mismatch(&filled) {
             return Err(unreadable(mismatch.to_string(), mismatch.hint()));
         }
         Ok(Some(config))
@@ -159,8 +180,14 @@ impl<'a> ClusterSecret<'a> {
     pub(super) fn stray_keys(&self) -> Vec<Finding> {
         let config = self.config().ok().flatten().unwrap_or_default();
         let outer = self.parts().flat_map(|part| KEYS.stray_keys(part));
+        let outer = SECRET.stray_keys(&self.json).into_iter().chain(outer);
         let outer = outer.map(|key| stray_key("Argo CD", "the Secret", &key));
-        let inner = CONFIG.stray_keys(&config).into_iter();
+        // A kubeconfig's name for it.
+        let token = config.get("token").map(|_| StrayKey {
+            path: "token".to_owned(),
+            meant: "bearerToken".to_owned(),
+        });
+        let inner = CONFIG.stray_keys(&config).into_iter().chain(token);
         let inner = inner.map(|key| stray_key("Argo CD", "the Secret's config", &key));
         outer.chain(inner).collect()
     }

@@ -2,6 +2,7 @@
 
 mod api;
 mod argocd;
+mod argocd_exec;
 mod argocd_secret;
 mod certificate;
 mod check;

@@ -244,26 +244,15 @@ impl Rules<'_> {
 
 /// What a variable could cure where Terraform runs is only a warning.
 fn refusal(env: &Env, stanza: &Stanza) -> Option<(Severity, Error)> {
-    let Some(plugin) = Plugin::of(stanza) else {
-        let names: Vec<_> = platforms::ALL.iter().map(|it| it.name()).collect();
-        let hint = format!(
-            "start args with one of {}, and follow it with flags only",
-            names.join(", ")
-        );
-        let error = Error::usage("they name no command that prints a token", hint);
-        return Some((Severity::Error, error));
+    let plugin = match Plugin::checked(stanza, |value| value != UNKNOWN) {
+        Ok(plugin) => plugin,
+        Err(error) => return Some((Severity::Error, error)),
     };
-    let masked = |error: Error| {
-        let [why, hint] = [error.message(), error.hint()].map(|it| secrets::mask_in(stanza, &it));
-        Error::usage(why, hint)
-    };
-    if let Err(error) = plugin.check_syntax(|value| value != UNKNOWN) {
-        return Some((Severity::Error, masked(error)));
-    }
     let mut values = (stanza.args.iter()).chain(stanza.env.iter().map(|(_, value)| value));
     if values.any(|it| it.expose().ends_with(UNKNOWN)) {
         return None;
     }
     let error = plugin.call(&stanza.environment(env)).err()?;
-    (error.kind() == ErrorKind::Usage).then(|| (Severity::Warning, masked(error)))
+    (error.kind() == ErrorKind::Usage)
+        .then(|| (Severity::Warning, secrets::masked_error(stanza, &error)))
 }
