@@ -1,5 +1,6 @@
 //! One kubeconfig file, kept byte for byte.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ pub(crate) struct File {
     pub(super) text: String,
     pub(super) root: Rc<Node>,
     encoding: Encoding,
+    pub(super) has_unread_text: OnceCell<bool>,
 }
 
 impl File {
@@ -44,6 +46,7 @@ impl File {
             root: parse(path, &text)?,
             text,
             encoding,
+            has_unread_text: OnceCell::new(),
         })
     }
 
@@ -61,6 +64,7 @@ impl File {
             root,
             text,
             encoding: self.encoding,
+            has_unread_text: OnceCell::new(),
         })
     }
 

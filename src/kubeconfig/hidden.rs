@@ -1,32 +1,16 @@
 //! Entries that are lost because an earlier file in `KUBECONFIG` defines the same name another way.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 use std::path::PathBuf;
 
 use kubecred_core::Result;
 use serde_json::Value;
 
-use super::{ContextNames, Kubeconfig};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum EntryKind {
-    Context,
-    Cluster,
-    User,
-}
-
-impl EntryKind {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Context => "context",
-            Self::Cluster => "cluster",
-            Self::User => "user",
-        }
-    }
-}
+use super::{ContextNames, Kind, Kubeconfig};
 
 pub(crate) struct Hidden {
-    pub(crate) kind: EntryKind,
+    pub(crate) kind: Kind,
     pub(crate) name: String,
     pub(crate) file: PathBuf,
     /// The file whose entry is used in its place.
@@ -37,6 +21,25 @@ pub(crate) struct Hidden {
     pub(crate) works_alone: bool,
 }
 
+impl fmt::Display for Hidden {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, name) = (self.kind.key(), &self.name);
+        let (file, by) = (self.file.display(), self.by.display());
+        write!(
+            f,
+            "the {kind} {name:?} in {file} is hidden by another of that name in {by}, which comes \
+             first in KUBECONFIG"
+        )
+    }
+}
+
+impl Hidden {
+    pub(crate) fn hint(&self) -> String {
+        let (kind, file) = (self.kind.key(), self.file.display());
+        format!("in {file}, give the {kind} another name, wherever that file names it")
+    }
+}
+
 impl Kubeconfig {
     /// For each context's name, what a file that defines the context has lost.
     pub(crate) fn hidden(&self) -> Result<HashMap<String, Vec<Hidden>>> {
@@ -45,8 +48,8 @@ impl Kubeconfig {
         let (mut winners, mut used) = (HashMap::<_, (&PathBuf, Value)>::new(), HashSet::new());
         for file in self.files.iter().filter(|_| self.files.len() > 1) {
             let (mut own, mut lost) = (HashSet::new(), HashMap::new());
-            for kind in [EntryKind::Context, EntryKind::Cluster, EntryKind::User] {
-                for (name, node) in file.named(kind.name())? {
+            for kind in Kind::ALL {
+                for (name, node) in file.named(kind.key())? {
                     let key = (kind, name);
                     let first = || (&file.path, node.to_json());
                     let (by, value) = winners.entry(key.clone()).or_insert_with(first);
@@ -57,9 +60,9 @@ impl Kubeconfig {
             for (context, node) in file.named("context")? {
                 let ContextNames { cluster, user, .. } = ContextNames::read(&node);
                 let keys = [
-                    (EntryKind::Context, context.clone()),
-                    (EntryKind::Cluster, cluster),
-                    (EntryKind::User, user),
+                    (Kind::Context, context.clone()),
+                    (Kind::Cluster, cluster),
+                    (Kind::User, user),
                 ];
                 let works_alone = keys.iter().all(|key| own.contains(key));
                 let is_reachable =
@@ -71,7 +74,7 @@ impl Kubeconfig {
                     let (kind, name) = if is_reachable {
                         key
                     } else {
-                        (EntryKind::Context, context.clone())
+                        (Kind::Context, context.clone())
                     };
                     let (file, by) = (file.path.clone(), by.clone());
                     Some(Hidden {

@@ -1,6 +1,6 @@
 //! The `kubectl config` commands that change an entry, for fixes that a person runs.
 //!
-//! A command that takes a credential out of a file comes after one that copies the file.
+//! A command that may take a credential out of a file comes after one that copies the file.
 
 use std::fs;
 
@@ -24,35 +24,39 @@ const USER_KEYS: [&str; 9] = [
 ];
 
 impl Entry<Cluster> {
-    pub(crate) fn set_command(&self, flags: &[&str]) -> String {
-        self.set("set-cluster", flags)
+    pub(crate) fn set_commands(&self, flags: &[&str]) -> Vec<String> {
+        self.without_loss([self.set("set-cluster", flags)])
     }
 
     pub(crate) fn set_server_commands(&self, server: &str) -> Vec<String> {
-        let mut commands = Vec::new();
-        if self.server_login.is_some() {
-            commands.push(note(
-                "this takes the login out of the address; the copy keeps it:",
-            ));
-            commands.push(self.back_up());
+        let flag = format!("--server={server}");
+        if self.server_login.is_none() {
+            return self.set_commands(&[&flag]);
         }
-        commands.push(self.set_command(&[&format!("--server={server}")]));
-        commands
+        vec![
+            note("this takes the login out of the address; the copy keeps it:"),
+            self.back_up(),
+            self.set("set-cluster", &[flag]),
+        ]
     }
 }
 
 impl Entry<User> {
-    pub(crate) fn set_command(&self, flags: &[&str]) -> String {
-        self.set("set-credentials", flags)
+    pub(crate) fn set_commands(&self, flags: &[impl AsRef<str>]) -> Vec<String> {
+        self.without_loss([self.set("set-credentials", flags)])
     }
 
-    pub(crate) fn set_args_command(&self, args: &[impl AsRef<str>]) -> String {
-        self.set("set-credentials", &exec_args(args))
+    pub(crate) fn set_args_commands(&self, args: &[impl AsRef<str>]) -> Vec<String> {
+        self.set_commands(&exec_args(args))
     }
 
-    pub(crate) fn set_plugin_command(&self, program: &str, args: &[impl AsRef<str>]) -> String {
+    pub(crate) fn set_plugin_commands(
+        &self,
+        program: &str,
+        args: &[impl AsRef<str>],
+    ) -> Vec<String> {
         let flags = [vec![format!("--exec-command={program}")], exec_args(args)];
-        self.set("set-credentials", &flags.concat())
+        self.set_commands(&flags.concat())
     }
 
     /// The keys that switch the plugin off, and the keys that go with them.
@@ -100,10 +104,11 @@ impl KubeContext {
         name: &str,
         program: &str,
         args: &[&str],
-    ) -> [String; 2] {
+    ) -> Vec<String> {
         let in_its_file = |name: &str| Entry::<()> {
             name: name.to_owned(),
             file: self.file.clone(),
+            has_unread_text: self.has_unread_text,
             value: ().into(),
         };
         let mut flags = vec![
@@ -112,14 +117,21 @@ impl KubeContext {
             "--exec-provide-cluster-info".to_owned(),
         ];
         flags.extend(exec_args(args));
-        [
-            in_its_file(name).set("set-credentials", &flags),
-            in_its_file(&self.name).set("set-context", &[format!("--user={name}")]),
-        ]
+        let (user, context) = (in_its_file(name), in_its_file(&self.name));
+        context.without_loss([
+            user.set("set-credentials", &flags),
+            context.set("set-context", &[format!("--user={name}")]),
+        ])
     }
 }
 
 impl<T> Entry<T> {
+    fn without_loss(&self, commands: impl IntoIterator<Item = String>) -> Vec<String> {
+        let why = "kubectl drops comments and all else that it does not read; the copy keeps them:";
+        let copy = self.has_unread_text.then(|| [note(why), self.back_up()]);
+        copy.into_iter().flatten().chain(commands).collect()
+    }
+
     fn set(&self, verb: &str, flags: &[impl AsRef<str>]) -> String {
         let flags: Vec<_> = flags.iter().map(AsRef::as_ref).collect();
         // A name must not be taken for a flag.

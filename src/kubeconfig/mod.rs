@@ -39,7 +39,7 @@ pub(crate) use self::editor::{Editor, create};
 pub(crate) use self::entries::{Changes, Kind};
 pub(crate) use self::exec::{Exec, InteractiveMode};
 pub(crate) use self::file::File;
-pub(crate) use self::hidden::{EntryKind, Hidden};
+pub(crate) use self::hidden::Hidden;
 pub(crate) use self::kuberc::check_allowed;
 pub(crate) use self::rewrite::kubecred_user;
 pub(crate) use self::stanza::Stanza;
@@ -96,6 +96,8 @@ pub(crate) struct Kubeconfig {
 pub(crate) struct Entry<T> {
     pub(crate) name: String,
     pub(crate) file: PathBuf,
+    /// See [`File::has_unread_text`].
+    has_unread_text: bool,
     /// Shared, as thousands of contexts can name one user or cluster.
     value: Arc<T>,
 }
@@ -111,6 +113,7 @@ struct ContextNames {
 pub(crate) struct KubeContext {
     pub(crate) name: String,
     pub(crate) file: PathBuf,
+    has_unread_text: bool,
     pub(crate) namespace: String,
     pub(crate) cluster: Entry<Cluster>,
     pub(crate) user: Entry<User>,
@@ -200,6 +203,7 @@ impl Kubeconfig {
         KubeContext {
             name: context.name.clone(),
             file: context.file.clone(),
+            has_unread_text: context.has_unread_text,
             namespace: context.namespace.clone(),
             cluster: context.look_up(&self.clusters, &context.cluster),
             user: context.look_up(&self.users, &context.user),
@@ -219,6 +223,7 @@ fn merge<T>(
             merged.entry(name.clone()).or_insert_with(|| Entry {
                 name,
                 file: file.path.clone(),
+                has_unread_text: file.has_unread_text(),
                 value: Arc::new(read(&node, &file.path)),
             });
         }
@@ -254,6 +259,7 @@ impl Entry<ContextNames> {
         entries.get(name).cloned().unwrap_or_else(|| Entry {
             name: name.to_owned(),
             file: self.file.clone(),
+            has_unread_text: self.has_unread_text,
             value: Arc::default(),
         })
     }

@@ -143,6 +143,15 @@ impl File {
         }
     }
 
+    /// Whether it may have a comment, a second document, or an unknown or repeated key. Any of them
+    /// can hold a credential, and `kubectl config` drops them when it writes the file.
+    pub(super) fn has_unread_text(&self) -> bool {
+        *self.has_unread_text.get_or_init(|| {
+            let text = &self.text;
+            text.contains('#') || text.contains("\n---") || has_unread_key(&CONFIG, &self.root)
+        })
+    }
+
     pub(super) fn stray_top_level_keys(&self) -> Vec<StrayKey> {
         CONFIG.stray_keys(&*self.root)
     }
@@ -160,6 +169,21 @@ impl File {
         }
         found.retain(|(.., keys)| !keys.is_empty());
         Ok(found)
+    }
+}
+
+fn has_unread_key(shape: &Shape, node: &Node) -> bool {
+    match shape {
+        List(shape) => node.items().iter().any(|it| has_unread_key(shape, it)),
+        Struct(known) => {
+            let fields = node.fields();
+            node.written_keys().count() > fields.len()
+                || fields.into_iter().any(|(key, value)| {
+                    let field = known.iter().find(|(name, _)| *name == key);
+                    field.is_none_or(|(_, shape)| has_unread_key(shape, value))
+                })
+        }
+        _ => false,
     }
 }
 
@@ -224,6 +248,11 @@ impl KubeContext {
                 let hint = "write each variable as `- {name: NAME, value: VALUE}`";
                 return refuse("the exec stanza has a variable without a name", hint);
             }
+        }
+        if (cluster.server.as_ref()).is_some_and(|server| server.trim() != server) {
+            let message = "the cluster's server has a space or a line end round it, which kubectl \
+                           keeps";
+            return Err(Error::unusable(message, "remove it"));
         }
         if (cluster.proxy_url.as_ref()).is_some_and(|url| !has_a_proxy_scheme(url.expose())) {
             let hint = "start it with http://, https:// or socks5://";

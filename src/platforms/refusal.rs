@@ -79,7 +79,7 @@ pub(super) fn set_flag(user: &Entry<User>, mut flags: Flags, name: &str, value: 
     let args = secrets::masked_args(&stanza, |_| false);
     // The command has to repeat every argument.
     if args == stanza.expose_args() && !user.is_wrapped() {
-        return vec![user.set_args_command(&args)];
+        return user.set_args_commands(&args);
     }
     let (file, user) = (user.file.display(), &user.name);
     vec![note(format!(

@@ -264,7 +264,7 @@ fn all_says_a_shared_cause_once_and_shows_the_time_left() {
     }
     run.says(&[
         "contexts fleet-10, fleet-11,",
-        "fleet-29, and 5 more\n",
+        "fleet-29 and 5 more\n",
         "contexts down, down-too\n",
         "28 errors",
     ]);

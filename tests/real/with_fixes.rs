@@ -55,13 +55,47 @@ fn a_fix_that_removes_a_credential_keeps_a_copy_and_says_that_the_identity_chang
 
 #[test]
 #[ignore = "needs kubectl and an API server"]
+fn a_fix_keeps_a_copy_exactly_if_kubectl_would_drop_a_part_of_the_file() {
+    let Cluster { url, ca, .. } = Cluster::shared();
+    let mut user = exec_user(EKS);
+    user["exec"]["apiVersion"] = "client.authentication.k8s.io/v1alpha1".into();
+    let config = kubeconfig(url, ca, user);
+    let line = |(key, value)| format!("{key}: {value}\n");
+    let plain: String = config.as_object().unwrap().iter().map(line).collect();
+    let other = "users: [{name: other, user: {token: marker-precious}}]\n";
+    for text in [
+        plain.clone(),
+        format!("{plain}# token: marker-precious\n"),
+        plain.replace(r#""exec":"#, r#""Token":"marker-precious","exec":"#),
+        format!("{other}{plain}"),
+        format!("{plain}---\n{other}"),
+    ] {
+        let world = world();
+        world.write(".kube/config", &text);
+        let keys = aws::user("alice").variables();
+        let fix = world.kubecred("doctor").envs(keys.clone()).report().fix();
+        paste(&world, &fix).run().ok();
+        assert!(!world.read(".kube/config").contains("marker-precious"));
+        assert_eq!(kube_folder(&world).contains(&text), text != plain, "{fix}");
+        whoami(&world).envs(keys).run().ok();
+    }
+}
+
+#[test]
+#[ignore = "needs kubectl and an API server"]
 fn a_fix_that_needs_something_else_first_does_nothing_when_it_is_pasted() {
     let Cluster { url, ca, .. } = Cluster::shared();
     let other_audience = azure::access_token(azure::APP, azure::TENANT, azure::OTHER_SERVER, 600);
     let mut odd_name = kubeconfig(url, ca, beside_exec("token", "marker-it".into()));
     odd_name["users"][0]["name"] = "ci.token.lab".into();
     odd_name["contexts"][0]["context"]["user"] = "ci.token.lab".into();
+    let mut with_a_tab = odd_name.clone();
+    with_a_tab["users"][0]["name"] = "ci\tlab".into();
+    with_a_tab["users"][0]["user"] = exec_user(EKS);
+    with_a_tab["users"][0]["user"]["exec"]["interactiveMode"] = "Always".into();
+    with_a_tab["contexts"][0]["context"]["user"] = "ci\tlab".into();
     for (config, finding) in [
+        (with_a_tab, "control character"),
         (
             kubeconfig(url, &Ca::new("other"), exec_user(EKS)),
             "ca-mismatch",

@@ -5,6 +5,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use fastrand::Rng;
+use kubecred_lab::cluster::kubeconfig;
 use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::{Response, Server};
 use kubecred_lab::yaml::in_any_style;
@@ -130,6 +131,7 @@ fn damaged_kubeconfig(seed: u64) -> String {
 /// Lets in only the token of the good kubeconfigs.
 fn server() -> Server {
     Server::https(|request| match request.bearer() {
+        _ if request.path.contains("%20") => Response::text(404, ""),
         Some("marker-token") => Response::json(
             200,
             json!({"status": {"allowed": true, "userInfo": {"username": "ada"}}}),
@@ -198,4 +200,36 @@ fn doctor_finds_an_error_exactly_when_kubectl_fails() {
         verdicts[0] > verdicts[1] / 4 && verdicts[1] > verdicts[0] / 8,
         "{summary}"
     );
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+#[rustfmt::skip]
+fn doctor_is_as_strict_as_kubectl_with_an_address_a_directive_and_a_plugins_output() {
+    let (world, server) = (world(), server());
+    let fallback = Server::http(|_| Response::text(404, ""));
+    world.script("plugin", "/bin/cat credential");
+    let version = "client.authentication.k8s.io/v1beta1";
+    let status = json!({"token": "marker-token", "expirationTimestamp": "2099-01-02T03:04:05Z"});
+    let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": status});
+    let user = json!({"exec": {"apiVersion": version, "command": "plugin"}});
+    let config = format!("---\n{}", kubeconfig(&server.url, &LAB_CA, user));
+    let url = server.url.as_str();
+    for (right, wrong, works) in [
+        ("05Z", "05.5+01:00", true),
+        ("\"2099-01-02T03:04:05Z\"", "null", true),
+        ("---\n", "%YAML 1.1\n---\n", true),
+        ("---\n", "%YAML 1.2\n---\n", false),
+        (url, &format!("{url} "), false),
+        (url, &format!(" {url}"), false),
+        (url, &format!("{url}\\n"), false),
+        ("ExecCredential", "Credential", false),
+        ("2099-01-02T03:04:05Z", "", false),
+        ("02T03", "02 03", false),
+        ("marker-token\"}}", "marker-token\"}}\nAn update is available", false),
+    ] {
+        world.write(".kube/config", config.replace(right, wrong));
+        world.write("credential", credential.to_string().replace(right, wrong));
+        assert_eq!(compare(&world, &fallback), Ok(works), "{wrong}");
+    }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::report::Printer;
 use crate::formats::location::Location;
+use crate::formats::shell::example;
 use crate::platforms::finding::{Finding, Id, Severity};
 
 #[derive(Clone, Serialize)]
@@ -80,7 +81,7 @@ impl Check {
         self.findings
             .extend(findings.into_iter().map(|finding| Finding {
                 message: one_line(&finding.message),
-                fix: finding.fix.iter().map(|line| printable(line)).collect(),
+                fix: finding.fix.iter().map(|line| safe_to_paste(line)).collect(),
                 ..finding
             }));
     }
@@ -127,4 +128,15 @@ impl Check {
     pub(super) fn has_error(&self) -> bool {
         (self.findings.iter()).any(|finding| finding.severity == Severity::Error)
     }
+}
+
+/// With a space in place of a control character, a command would name something else.
+fn safe_to_paste(line: &str) -> String {
+    let shown = printable(line);
+    if shown == line || shown.starts_with('#') {
+        return shown;
+    }
+    example(format!(
+        "{shown}  # a space here stands for a control character"
+    ))
 }

@@ -109,14 +109,13 @@ fn follow(cx: &Context, subject: &Subject, check: &mut Check) -> Result<()> {
         credential.describe(cx, check);
     }
 
+    let mut other_authority = vec![note(
+        "get the kubeconfig again; or, with the CA of the cluster at this address in ca.pem:",
+    )];
+    let embed = cluster.set_commands(&["--certificate-authority=ca.pem", "--embed-certs"]);
+    other_authority.extend(embed.iter().map(example));
     let advice = Advice {
-        other_authority: vec![
-            note(
-                "get the kubeconfig again; or, with the CA of the cluster at this address in \
-                 ca.pem:",
-            ),
-            example(cluster.set_command(&["--certificate-authority=ca.pem", "--embed-certs"])),
-        ],
+        other_authority,
         if_unreachable: Severity::Error,
     };
     // A plugin that used up the time says nothing about the server.
@@ -309,15 +308,12 @@ fn check_version(PluginRun { subject, exec }: &PluginRun, check: &mut Check) {
     check.error(
         Id::ApiVersion,
         format!("the exec stanza {problem}"),
-        [subject.context.user.set_command(&[&flag])],
+        subject.context.user.set_commands(&[flag]),
     );
 }
 
 fn check_interactive_mode(PluginRun { subject, exec }: &PluginRun, check: &mut Check) {
-    let fix = [subject
-        .context
-        .user
-        .set_command(&["--exec-interactive-mode=IfAvailable"])];
+    let fix = (subject.context.user).set_commands(&["--exec-interactive-mode=IfAvailable"]);
     match &exec.interactive_mode {
         None | Some(InteractiveMode::Never | InteractiveMode::IfAvailable) => {}
         Some(InteractiveMode::Always) if std::io::stdin().is_terminal() => {}

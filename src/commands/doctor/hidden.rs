@@ -2,19 +2,13 @@
 
 use super::check::Check;
 use crate::formats::shell::{command, note};
-use crate::kubeconfig::{EntryKind, Hidden};
+use crate::kubeconfig::{Hidden, Kind};
 use crate::platforms::finding::{Id, Severity};
 
 /// Takes the place of the findings that the wrong entry explains, whose fixes would change it.
 pub(super) fn report(hidden: &Hidden, check: &mut Check) {
-    let (kind, name) = (hidden.kind.name(), &hidden.name);
-    let (file, by) = (hidden.file.display(), hidden.by.display());
-    let message = format!(
-        "the {kind} {name:?} in {file} is hidden by another of that name in {by}, which comes \
-         first in KUBECONFIG"
-    );
     if !hidden.is_a_collision && !check.has_error() {
-        return check.step("merge", message);
+        return check.step("merge", hidden);
     }
     let findings = &mut check.findings;
     let is_explained = |id| hidden.is_a_collision && explains(hidden.kind, id);
@@ -23,24 +17,22 @@ pub(super) fn report(hidden: &Hidden, check: &mut Check) {
     for finding in explained {
         check.step("result", finding.message);
     }
-    let mut fix = vec![note(format!(
-        "in {file}, give the {kind} another name, wherever that file names it"
-    ))];
+    let mut fix = vec![note(hidden.hint())];
     if hidden.works_alone {
         fix.extend([
             note("until then, this uses that file alone, with its own users and its current context:"),
-            command(["export", &format!("KUBECONFIG={file}")]),
+            command(["export", &format!("KUBECONFIG={}", hidden.file.display())]),
         ]);
     }
     check.find(
         Severity::error_if(is_an_error),
         Id::EntryHidden,
-        message,
+        hidden,
         fix,
     );
 }
 
-fn explains(kind: EntryKind, id: Id) -> bool {
+fn explains(kind: Kind, id: Id) -> bool {
     let is_about_the_server = matches!(
         id,
         Id::CaMismatch | Id::CertificateInvalid | Id::ServerUnreachable | Id::TlsUnverified
@@ -56,8 +48,8 @@ fn explains(kind: EntryKind, id: Id) -> bool {
     match kind {
         _ if matches!(id, Id::ClockSkew | Id::EntryHidden) => false,
         // The context that is checked is whole. It is the other one that cannot be chosen.
-        EntryKind::Context => false,
-        EntryKind::Cluster => !is_about_the_plugin,
-        EntryKind::User => !is_about_the_server,
+        Kind::Context => false,
+        Kind::Cluster => !is_about_the_plugin,
+        Kind::User => !is_about_the_server,
     }
 }

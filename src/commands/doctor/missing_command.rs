@@ -47,10 +47,8 @@ impl PluginRun<'_> {
                 "it needs a shell, so put the line in a script, and name that as the command",
             )]
         } else if secrets::masked_user(&exec) == exec {
-            vec![
-                note("this moves the other words to args:"),
-                self.subject.context.user.set_plugin_command(first, &args),
-            ]
+            let commands = self.subject.context.user.set_plugin_commands(first, &args);
+            [vec![note("this moves the other words to args:")], commands].concat()
         } else {
             vec![note(format!(
                 "keep only {first} in command, and move the other words to the start of args, one \
@@ -112,7 +110,7 @@ impl PluginRun<'_> {
     fn point_at(&self, path: &Path) -> Fix {
         let (path, args) = (path.display().to_string(), self.exec.stanza.expose_args());
         if secrets::masked_args(&self.exec.stanza, |_| false) == args {
-            vec![self.subject.context.user.set_plugin_command(&path, &args)]
+            self.subject.context.user.set_plugin_commands(&path, &args)
         } else {
             vec![note(format!("write {path} as the stanza's command"))]
         }

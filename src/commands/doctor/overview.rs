@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use kubecred_core::Timestamp;
+use kubecred_core::text::some_of;
 
 use super::check::Check;
 use crate::formats::output::{self, name_of};
@@ -76,13 +77,7 @@ pub(super) fn sections(checks: &[Check]) -> Vec<Check> {
 }
 
 fn shared_section(cause: Cause, first: &Finding, members: &[(&Check, &Finding)]) -> Check {
-    let mut names: Vec<_> = (members.iter().take(MOST_NAMES))
-        .map(|(check, _)| check.subject.clone())
-        .collect();
-    names.extend(
-        (members.len() > MOST_NAMES).then(|| format!("and {} more", members.len() - MOST_NAMES)),
-    );
-
+    let names: Vec<_> = members.iter().map(|(check, _)| &check.subject).collect();
     let (mut finding, mut fixes) = (first.clone(), 1);
     for (_, other) in members {
         let new_lines: Vec<_> = (other.fix.iter().filter(|it| !finding.fix.contains(it)))
@@ -100,7 +95,7 @@ fn shared_section(cause: Cause, first: &Finding, members: &[(&Check, &Finding)])
     if !cause.message.is_empty() && members.iter().any(|(_, it)| it.message != first.message) {
         finding.message = cause.message;
     }
-    let mut section = Check::of("contexts", &names.join(", "));
+    let mut section = Check::of("contexts", &some_of(&names, MOST_NAMES));
     section.findings.push(finding);
     section
 }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use chrono::DateTime;
+use kubecred_core::text::parse_json;
 use kubecred_core::{Child, Context, Env, Prompt, Secret, TerminalAccess, Timestamp};
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use super::check::Check;
 use super::plugin_failure::Failure;
@@ -150,12 +151,16 @@ impl PluginRun<'_> {
 
     /// The error quotes nothing, since the output may hold a token.
     fn read(&self, stdout: &[u8]) -> Result<(Credential, Option<Timestamp>), String> {
-        let reply = str::from_utf8(stdout)
-            .ok()
-            .and_then(|text| yaml::parse(text).ok());
-        let reply = reply.map(|root| root.to_json()).unwrap_or_default();
-        let status = reply
-            .get("status")
+        let reply = if stdout.trim_ascii_start().starts_with(b"{") {
+            parse_json(stdout).map_err(|why| format!("printed no usable ExecCredential: {why}"))?
+        } else {
+            let root = str::from_utf8(stdout)
+                .ok()
+                .and_then(|it| yaml::parse(it).ok());
+            root.map(|root| root.to_json()).unwrap_or_default()
+        };
+        let status = (reply.get("status"))
+            .filter(|_| text_in(&reply, "kind").is_none_or(|kind| kind == "ExecCredential"))
             .ok_or("printed something that is no ExecCredential")?;
         let (wanted, got) = (
             self.exec.api_version.as_deref(),
@@ -167,9 +172,9 @@ impl PluginRun<'_> {
                 "answered in {got}, but the stanza asks for {wanted}"
             ));
         }
-        let expires_at = (text_in(status, "expirationTimestamp").map(DateTime::parse_from_rfc3339))
-            .transpose()
-            .map_err(|_| "printed an expirationTimestamp that is not in RFC 3339")?;
+        let expires_at = (status.get("expirationTimestamp").filter(|it| !it.is_null()))
+            .map(|it| time_in(it).ok_or("printed an expirationTimestamp that is not in RFC 3339"))
+            .transpose()?;
         let text = |key| text_in(status, key).map(str::to_owned);
         let credential = Credential {
             token: text("token").map(Secret::from),
@@ -180,10 +185,16 @@ impl PluginRun<'_> {
         if credential.is_empty() {
             return Err("printed neither a token nor a certificate".to_owned());
         }
-        Ok((credential, expires_at.map(|it| it.to_utc())))
+        Ok((credential, expires_at))
     }
 
     pub(super) fn mask_in(&self, text: &str) -> String {
         secrets::mask_in_output(&self.exec.unwrapped(), text)
     }
+}
+
+/// Go takes neither a space nor a small letter where chrono does.
+fn time_in(value: &Value) -> Option<Timestamp> {
+    let text = value.as_str().filter(|it| !it.contains([' ', 't', 'z']))?;
+    Some(DateTime::parse_from_rfc3339(text).ok()?.to_utc())
 }

@@ -66,6 +66,10 @@ pub(crate) fn refused_by_go(text: &str, root: &Node) -> Option<(usize, &'static 
         .find(is_forbidden)
         .map(|at| (at, "a control character")))
     .or_else(|| Some((tab()?, "a tab where only spaces may be")))
+    .or_else(|| {
+        let at = text.get(..root.span.start)?.find("%YAML 1.2")?;
+        Some((at, "a %YAML directive for version 1.2"))
+    })
     .or_else(|| refused_in(text, root, false))
 }
 

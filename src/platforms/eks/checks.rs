@@ -38,14 +38,11 @@ pub(super) fn profile(cx: &Context, plugin: &Plugin, context: &KubeContext) -> O
             "the stanza sets AWS_PROFILE={profile}, but the exported key {key_id} comes first and \
              signs in its place"
         ),
-        [
-            note(format!(
-                "this hides the exported key from the plugin, which then signs as {profile}:"
-            )),
-            context
-                .user
-                .set_command(&[&format!("--exec-env={KEY_ID}=")]),
-        ],
+        [note(format!(
+            "this hides the exported key from the plugin, which then signs as {profile}:"
+        ))]
+        .into_iter()
+        .chain((context.user).set_commands(&[format!("--exec-env={KEY_ID}=")])),
     ))
 }
 
@@ -58,7 +55,7 @@ pub(super) fn misspelt_key(cx: &Context, plugin: &Plugin) -> Option<Finding> {
     Some(Finding::new(
         Severity::Warning,
         Id::SettingInvalid,
-        format!("{misspelt}, so the AWS tools ignore that line"),
+        format!("the AWS tools ignore a misspelt key: {misspelt}"),
         [note("correct the key; that may change who signs in")],
     ))
 }

@@ -169,7 +169,7 @@ impl Rules<'_> {
                 Id::ApiVersion,
                 field,
                 format!("{owner} {problem}"),
-                [user.set_command(&[&flag])],
+                user.set_commands(&[&flag]),
             );
         }
         if let Authentication::Shadowed { key } = user.authentication() {
