@@ -46,6 +46,8 @@ pub(crate) struct PodStanza {
     pub(crate) stanza: Stanza,
     /// Only if secrets were asked for.
     pub(crate) secret: Option<PodSecret>,
+    /// The one server that the pods' key is for.
+    pub(crate) key_server: Option<String>,
 }
 
 /// A value that the pods read from a Kubernetes Secret of its own.
@@ -60,6 +62,7 @@ impl From<Stanza> for PodStanza {
         Self {
             stanza,
             secret: None,
+            key_server: None,
         }
     }
 }

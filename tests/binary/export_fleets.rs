@@ -108,6 +108,64 @@ fn all_goes_on_past_a_context_that_it_cannot_export_and_then_fails() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn all_never_sends_one_servers_key_to_another() {
+    let at = |host: &str| format!("https://{host}/k8s/clusters/c-aaaaa");
+    let world = with_contexts(&[
+        ("a1", &at("rancher-a.test"), rancher_user("a")),
+        ("a2", &at("rancher-a.test").replace("aaaaa", "bbbbb"), rancher_user("a")),
+        // Its variable has the same name.
+        ("b", &at("rancher.a.test"), rancher_user("b")),
+        ("c", &at("other.test"), rancher_user("c")),
+        ("oidc", "https://oidc.test", plugin("kubecred", &["oidc", "--token-env", "JWT"])),
+    ]);
+    let run = world.kubecred("export argocd --all --token-file /run/key").run();
+    assert_eq!((run.code, names(&run)), (Some(3), vec!["cluster-a1".into(), "cluster-a2".into()]));
+    run.says(&["left out c: the token in /run/key is for a1", "left out oidc: the token in"]);
+
+    let run = world.kubecred("export argocd --all").run();
+    assert_eq!(names(&run), ["cluster-a1", "cluster-a2", "cluster-c"]);
+    run.says(&["left out b: the token in RANCHER_TOKEN_RANCHER_A_TEST is for a1"]);
+}
+
+#[test]
+fn a_user_that_another_file_hides_is_not_exported_in_silence() {
+    let world = world();
+    for name in ["one", "two"] {
+        let config = json!({
+            "clusters": [{"name": name, "cluster": {"server": format!("https://{name}.test")}}],
+            "users": [{"name": "me", "user": eks_user(name)}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": "me"}}],
+        });
+        world.write(name, config.to_string());
+    }
+    let export = |line| world.kubecred(line).env("KUBECONFIG", "one:two").run();
+    let hidden = "the user \"me\" in two is hidden";
+    let run = export("export argocd --all --pod-identity");
+    assert_eq!(
+        (run.code, names(&run)),
+        (Some(3), vec!["cluster-one".into()])
+    );
+    run.says(&[hidden]);
+    export("export terraform --context two")
+        .says(&[hidden])
+        .ok();
+    assert_eq!(export("export terraform --context one").stderr, "");
+}
+
+#[test]
+fn a_role_or_a_namespace_that_cannot_work_is_refused() {
+    let world = with_contexts(&[("eks", "https://eks.test", eks_user("one"))]);
+    for (flags, words) in [
+        ("--role-arn argocd", "is not a role's ARN"),
+        ("--pod-identity --namespace Argo_CD", "--namespace is not"),
+    ] {
+        let export = world.kubecred("export argocd").line(flags);
+        export.run().fails(2, &[words]);
+    }
+}
+
+#[test]
 fn a_name_labels_and_the_config_stay_text_and_the_config_has_lines() {
     let odd = "a\u{85}\u{2028}é😀 #b";
     let mut user = plugin("kubecred", &["aks", "--login", "spn", "--client-id", "app"]);

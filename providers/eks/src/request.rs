@@ -169,7 +169,7 @@ impl Role {
     }
 
     /// What STS would refuse about this role, if anything.
-    pub(crate) fn problem(&self) -> Option<String> {
+    pub fn problem(&self) -> Option<String> {
         let is_role = matches!(
             *self.arn.splitn(6, ':').collect::<Vec<_>>(),
             ["arn", _, "iam", "", _, resource] if resource.starts_with("role/")

@@ -6,10 +6,12 @@ use kubecred_core::{Context, Error, Result, sha256_hex};
 use serde_json::{Map, Value, json};
 
 use super::Subject;
-use super::label::{Label, TYPE_KEY};
+use super::label::{Label, TYPE_KEY, parse_namespace};
 use super::redact::{Part, Redacted};
 use crate::formats::exec_credential::ApiVersion;
 use crate::formats::yaml;
+use crate::kubeconfig::Stanza;
+use crate::platforms::Plugin;
 use crate::platforms::pod::{Pod, PodFlags, PodSecret, PodStanza};
 
 #[derive(clap::Args)]
@@ -30,7 +32,7 @@ pub(super) struct Options {
     label: Vec<Label>,
 
     /// Argo CD's namespace
-    #[arg(long, default_value = "argocd")]
+    #[arg(long, default_value = "argocd", value_parser = parse_namespace)]
     namespace: String,
 
     /// Also print secrets: a Rancher key as a Secret of its own, others in the cluster's
@@ -42,10 +44,29 @@ pub(super) struct Options {
 pub(super) struct Secrets {
     pub(super) cluster: String,
     pub(super) key: Option<PodSecret>,
+    pub(super) source: Option<TokenSource>,
+}
+
+/// A file or a variable in the pods, and who is sent the token in it.
+pub(super) struct TokenSource {
+    pub(super) place: String,
+    pub(super) recipient: String,
+}
+
+impl TokenSource {
+    fn of(stanza: &Stanza, server: Option<String>) -> Option<Self> {
+        let plugin = Plugin::of(stanza)?;
+        let flags = plugin.flags();
+        let place = (flags.value_of("--token-file")).or(flags.value_of("--token-env"))?;
+        Some(Self {
+            place: place.to_owned(),
+            recipient: server.unwrap_or_else(|| format!("{} clusters", plugin.platform.name())),
+        })
+    }
 }
 
 pub(super) fn render(cx: &Context, subject: &Subject, options: &Options) -> Result<String> {
-    let Secrets { cluster, key } = secrets(cx, subject, options)?;
+    let Secrets { cluster, key, .. } = secrets(cx, subject, options)?;
     let documents = [cluster]
         .into_iter()
         .chain(key.map(|it| key_secret(&it, options)));
@@ -64,6 +85,7 @@ pub(super) fn secrets(cx: &Context, subject: &Subject, options: &Options) -> Res
     let PodStanza {
         stanza,
         secret: own_secret,
+        key_server,
     } = call.request.for_a_pod(cx, &pod)?;
     let Redacted { args, env } = Redacted::of(&stanza, options.include_secrets);
     let args: Vec<_> = args.into_iter().map(text_of).collect::<Result<_>>()?;
@@ -113,6 +135,7 @@ pub(super) fn secrets(cx: &Context, subject: &Subject, options: &Options) -> Res
             + &config
             + "\n",
         key: own_secret,
+        source: TokenSource::of(&stanza, key_server),
     })
 }
 

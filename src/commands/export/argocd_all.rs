@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use kubecred_core::{Context, Error, Memo, Result};
 
 use super::Subject;
-use super::argocd::{self, Options, Secrets};
+use super::argocd::{self, Options, Secrets, TokenSource};
 use crate::formats::output::{self, Failures};
-use crate::kubeconfig::{KubeContext, Kubeconfig};
+use crate::kubeconfig::{Kind, KubeContext, Kubeconfig};
 use crate::platforms::pod::PodSecret;
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ struct Fleet<'a> {
     servers: HashMap<&'a str, &'a KubeContext>,
     /// By the Secret's name, with the first context that needs it.
     keys: BTreeMap<String, (&'a str, PodSecret)>,
+    /// For each file or variable in the pods: who gets its token, and the first context that sends it.
+    recipients: HashMap<String, (String, &'a str)>,
 }
 
 /// A context that cannot be exported gets its error, and the others are still printed.
@@ -33,10 +35,25 @@ pub(super) fn run(cx: &Context, config: &Kubeconfig, options: &Options) -> Resul
         return Err(Error::unusable("the kubeconfig has no context", hint));
     }
     let (mut fleet, mut failures) = (Fleet::default(), Failures::default());
+    let mut hidden = config.hidden()?;
     for context in &contexts {
-        let added = Subject::of(cx, context, &clusters)
-            .and_then(|subject| fleet.add(cx, context, &subject, options));
-        failures.note(added.map_err(|error| error.about(&format!("left out {}", context.name))));
+        let left_out = |error: Error| error.about(&format!("left out {}", context.name));
+        let mut is_whole = true;
+        for entry in hidden.remove(&context.name).unwrap_or_default() {
+            if entry.is_a_collision {
+                // With another file's user or cluster, it would be another identity.
+                is_whole &= entry.kind == Kind::Context;
+                failures.note::<()>(Err(left_out(Error::unusable(
+                    entry.to_string(),
+                    entry.hint(),
+                ))));
+            }
+        }
+        if is_whole {
+            let added = Subject::of(cx, context, &clusters)
+                .and_then(|subject| fleet.add(cx, context, &subject, options));
+            failures.note(added.map_err(left_out));
+        }
     }
     let keys = (fleet.keys.values()).map(|(_, key)| argocd::key_secret(key, options));
     fleet.documents.extend(keys);
@@ -57,7 +74,14 @@ impl<'a> Fleet<'a> {
         if let Some(first) = self.servers.get(server) {
             return skip(context, first);
         }
-        let Secrets { cluster, key } = argocd::secrets(cx, subject, options)?;
+        let Secrets {
+            cluster,
+            key,
+            source,
+        } = argocd::secrets(cx, subject, options)?;
+        if let Some(source) = source {
+            self.claim(source, &context.name)?;
+        }
         if let Some(key) = key {
             let value = key.value.clone();
             let (first, shared) = self
@@ -78,6 +102,23 @@ impl<'a> Fleet<'a> {
         self.servers.insert(server, context);
         self.documents.push(cluster);
         Ok(())
+    }
+
+    /// One server must never be sent the key of another.
+    fn claim(
+        &mut self,
+        TokenSource { place, recipient }: TokenSource,
+        name: &'a str,
+    ) -> Result<()> {
+        let (owner, first) =
+            (self.recipients.entry(place.clone())).or_insert_with(|| (recipient.clone(), name));
+        if *owner == recipient {
+            return Ok(());
+        }
+        Err(Error::unusable(
+            format!("the token in {place} is for {first}, and must not go to {recipient} too"),
+            "export this context alone, with a --token-file of its own",
+        ))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A label of a cluster Secret, as the API server takes it.
+//! A cluster Secret's labels and namespace, as the API server takes them.
 
 use std::str::FromStr;
 
@@ -40,6 +40,16 @@ impl FromStr for Label {
             )),
         }
     }
+}
+
+pub(super) fn parse_namespace(text: &str) -> Result<String> {
+    let is_valid = is_a_word(text) && is_a_domain(text) && !text.contains('.');
+    is_valid.then(|| text.to_owned()).ok_or_else(|| {
+        Error::usage(
+            "--namespace is not the name of a Kubernetes namespace",
+            "use at most 63 small letters, digits and -, and start and end with a letter or a digit",
+        )
+    })
 }
 
 fn is_a_word(text: &str) -> bool {

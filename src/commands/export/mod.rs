@@ -77,6 +77,10 @@ impl Export {
             config.context(self.context.as_deref())?,
             config.clusters_by_user(),
         );
+        let hidden = config.hidden()?.remove(&context.name).unwrap_or_default();
+        for entry in hidden.iter().filter(|it| it.is_a_collision) {
+            output::remark(format_args!("{entry}; the first is exported"));
+        }
         let subject = Subject::of(cx, &context, &clusters)?;
         output::print(&match &self.format {
             Format::Terraform(options) => terraform::render(cx, &subject, options)?,

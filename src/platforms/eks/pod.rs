@@ -1,6 +1,6 @@
 //! How Argo CD's pods sign in to EKS.
 
-use kubecred_core::{Context, Result, Secret};
+use kubecred_core::{Context, Error, Result, Secret};
 use kubecred_eks::{Dialect, Eks, Region, Role, SessionName};
 
 use crate::kubeconfig::Unwrapped;
@@ -37,6 +37,9 @@ impl Request for Eks {
                 ));
             }
         };
+        if let Some(problem) = role.as_ref().and_then(Role::problem) {
+            return Err(Error::usage(problem, "correct the role's arguments"));
+        }
         let in_env = local
             .expose_variable("AWS_REGION")
             .or(local.expose_variable("AWS_DEFAULT_REGION"))

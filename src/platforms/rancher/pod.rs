@@ -55,6 +55,7 @@ impl Request for Rancher {
                 key: variable,
                 value,
             }),
+            key_server: Some(server.to_string()),
         })
     }
 }
