@@ -86,7 +86,7 @@ fn enable(cx: &Context) -> Result<()> {
 }
 
 fn disable(cx: &Context) -> Result<()> {
-    if let Some(original) = cx.disable_keychain()? {
+    if let Some(original) = cx.disable_keychain(&secret_files())? {
         let original = original.display();
         print_line(&format!(
             "left the key in the keychain, as {original} uses it too"

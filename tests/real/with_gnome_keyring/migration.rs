@@ -1,5 +1,6 @@
 //! Turning the keychain on and off.
 
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::time::Instant;
 
 use base64::Engine;
@@ -204,6 +205,38 @@ fn a_changed_byte_is_an_error_and_the_file_is_kept() {
             (status(&world)["enabled"].clone(), keyring.keys().len()),
             (true.into(), 1)
         );
+    }
+}
+
+#[test]
+#[ignore = "needs gnome-keyring"]
+fn what_cannot_be_read_is_not_passed_over() {
+    let world = world();
+    let keyring = Keyring::start(&world);
+    store_the_releases_files(&world);
+    store(&world, "lost+found/a", "");
+    // File permissions do not bind root, unless it gives up that power.
+    let is_root = world.home.metadata().unwrap().uid() == 0;
+    let run_without = |name: &str, action| {
+        let path = world.data().join(name);
+        let permissions = path.metadata().unwrap().permissions();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o000)).unwrap();
+        let mut command = keychain(&world, action);
+        if is_root {
+            let bound = "--bounding-set=-dac_override,-dac_read_search";
+            command = command.wrapped_in("setpriv", &[bound]);
+        }
+        let run = command.run();
+        fs::set_permissions(&path, permissions).unwrap();
+        run
+    };
+    for action in ["enable", "status", "disable"] {
+        let before = (stored(&world), keyring.keys());
+        for name in [RANCHER_KEYS, "entra", "kubeconfig-backups-1"] {
+            run_without(name, action).fails(3, &["cannot read", name]);
+        }
+        assert_eq!((stored(&world), keyring.keys()), before);
+        run_without("lost+found", action).ok();
     }
 }
 

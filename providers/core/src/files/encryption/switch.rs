@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 
 use super::key::Key;
-use super::survey::{files_in, has_contents};
+use super::survey::{check_all_are_readable, files_in, has_contents};
 use super::{
     BACKUP_LIMIT, LIMIT, REQUIRE, SETTING, SecretFiles, Setting, envelope, is_encrypted,
     with_envelope,
@@ -32,6 +32,7 @@ impl Context<'_> {
     pub fn enable_keychain(&self, kinds: &[SecretFiles]) -> Result<()> {
         let directory = self.data_directory()?;
         let _lock = self.lock_the_switch(directory)?;
+        check_all_are_readable(kinds, directory)?;
         let with_kind = |path: PathBuf| Some((SecretFiles::of(kinds, directory, &path)?, path));
         let own_files = || lasting_files(directory).filter_map(with_kind);
         // A damaged file is reported before anything changes.
@@ -54,7 +55,7 @@ impl Context<'_> {
     }
 
     /// Returns the other data directory for which the key was left in the keychain, if any.
-    pub fn disable_keychain(&self) -> Result<Option<PathBuf>> {
+    pub fn disable_keychain(&self, kinds: &[SecretFiles]) -> Result<Option<PathBuf>> {
         if self.is_keychain_required()? {
             return Err(Error::unusable(
                 format!("{REQUIRE} forbids storing secrets in clear, so the keychain stays on"),
@@ -66,6 +67,7 @@ impl Context<'_> {
             return Ok(None);
         }
         let _lock = self.lock_the_switch(directory)?;
+        check_all_are_readable(kinds, directory)?;
         // A locked keychain or a damaged file is reported before anything changes.
         lasting_files(directory).try_for_each(|path| self.read_encrypted(&path).map(drop))?;
         let setting: Setting = self.load(SETTING)?;
