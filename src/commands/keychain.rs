@@ -86,10 +86,10 @@ fn enable(cx: &Context) -> Result<()> {
 }
 
 fn disable(cx: &Context) -> Result<()> {
-    if let Some(original) = cx.disable_keychain(&secret_files())? {
-        let original = original.display();
+    if let Some(key) = cx.disable_keychain(&secret_files())? {
         print_line(&format!(
-            "left the key in the keychain, as {original} uses it too"
+            "left the key {key} in the keychain: it was not made for this path, so another data \
+             directory may need it"
         ))?;
     }
     status(cx, Format::Text)

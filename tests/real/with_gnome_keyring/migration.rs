@@ -260,11 +260,17 @@ fn one_encrypted_file_cannot_stand_in_for_another() {
 fn a_copy_of_the_directory_does_not_take_the_key_with_it() {
     let (world, _keyring) = encrypted();
     let key = store_a_key(&world);
-    let copy = world.command("/bin/cp").arg("-a").arg(world.data());
-    copy.arg("copy").run().ok();
-    let disable = keychain(&world, "disable").env("KUBECRED_DATA_DIR", "copy");
-    disable.run().says(&["left the key", "0 encrypted"]).ok();
-    assert_eq!(rancher(&world, "").run().token(), key);
+    let disable_a_copy = |original: &Path, name| {
+        let copy = world.command("/bin/cp").arg("-a").arg(original);
+        copy.arg(name).run().ok();
+        let disable = keychain(&world, "disable").env("KUBECRED_DATA_DIR", name);
+        disable.run().says(&["left the key", "0 encrypted"]).ok();
+        let call = rancher(&world, "").env("KUBECRED_DATA_DIR", original);
+        assert_eq!(call.run().token(), key);
+    };
+    disable_a_copy(&world.data(), "copy");
+    fs::rename(world.data(), world.path("moved")).unwrap();
+    disable_a_copy(&world.path("moved"), "second-copy");
 }
 
 #[test]

@@ -35,7 +35,7 @@ struct Setting {
     /// The key's id. It is recorded before the key is stored, and until the key is deleted, so that
     /// a kill leaves no stray key in the keychain.
     key: String,
-    /// Where the key was made. A copy of the directory must not delete it.
+    /// Where the key was made, if that is known. A copy of the directory must not delete it.
     directory: PathBuf,
 }
 

@@ -41,7 +41,11 @@ impl Context<'_> {
         let key = self.find_or_make_key(directory)?;
         self.change_setting(|setting| {
             setting.enabled = true;
-            setting.key.clone_from(&key.id);
+            if setting.key != key.id {
+                // It was found through a file, which may have come from another directory.
+                setting.key.clone_from(&key.id);
+                setting.directory.clear();
+            }
         })?;
         for (kind, path) in own_files() {
             let lock = self.lock_file(&path)?;
@@ -54,8 +58,8 @@ impl Context<'_> {
             .try_for_each(|path| self.remove_leftover(path))
     }
 
-    /// Returns the other data directory for which the key was left in the keychain, if any.
-    pub fn disable_keychain(&self, kinds: &[SecretFiles]) -> Result<Option<PathBuf>> {
+    /// Returns the key's id if it was left in the keychain, because another directory may need it.
+    pub fn disable_keychain(&self, kinds: &[SecretFiles]) -> Result<Option<String>> {
         if self.is_keychain_required()? {
             return Err(Error::unusable(
                 format!("{REQUIRE} forbids storing secrets in clear, so the keychain stays on"),
@@ -80,7 +84,7 @@ impl Context<'_> {
                 self.decrypt_in_place(&path)?;
             }
         }
-        self.forget_key(directory, &setting)
+        self.forget_key(directory, setting)
     }
 
     /// The key has been read from the keychain, also if it is new.
@@ -115,22 +119,17 @@ impl Context<'_> {
         })
     }
 
-    fn forget_key(&self, directory: &Path, setting: &Setting) -> Result<Option<PathBuf>> {
+    /// A copy cannot be told from a directory that was moved, so neither deletes the key.
+    fn forget_key(&self, directory: &Path, setting: Setting) -> Result<Option<String>> {
         if setting.key.is_empty() {
             return Ok(None);
         }
-        let original = Context {
-            data_dir: Some(&setting.directory),
-            ..self.clone()
-        };
-        let is_shared = setting.directory.is_absolute()
-            && real_path(&setting.directory) != real_path(directory)
-            && (original.load::<Setting>(SETTING)).is_ok_and(|it| it.key == setting.key);
-        if !is_shared {
+        let was_made_here = setting.directory == real_path(directory);
+        if was_made_here {
             self.keychain(&setting.key, &Request::Delete)?;
         }
         self.lock_file(&directory.join(SETTING))?.remove()?;
-        Ok(is_shared.then(|| setting.directory.clone()))
+        Ok((!was_made_here).then_some(setting.key))
     }
 
     fn read_clear(&self, kind: SecretFiles, path: &Path) -> Result<Option<ClearFile>> {
