@@ -108,6 +108,28 @@ fn a_lost_key_is_never_replaced_and_the_hint_leads_to_a_new_start() {
 
 #[test]
 #[ignore = "needs gnome-keyring"]
+fn a_file_under_an_old_key_is_blamed_and_not_the_directory() {
+    let (world, _keyring) = encrypted();
+    let key = store_a_key(&world);
+    let old = world.write(
+        ".local/share/kubecred/kubeconfig-backups-1/a/1.before",
+        include_str!("../../fixtures/encrypted-1/1.before"),
+    );
+    for command in [
+        keychain(&world, "show-backup").arg(&old),
+        keychain(&world, "enable"),
+        keychain(&world, "disable"),
+    ] {
+        let words = ["does not have the key", "a/1.before", "keep this file out"];
+        command.run().fails(3, &words);
+    }
+    fs::remove_file(old).unwrap();
+    keychain(&world, "disable").run().ok();
+    assert_eq!(rancher(&world, "").run().token(), key);
+}
+
+#[test]
+#[ignore = "needs gnome-keyring"]
 fn enabling_under_a_locked_keyring_changes_nothing() {
     let world = world();
     let keyring = Keyring::start(&world);

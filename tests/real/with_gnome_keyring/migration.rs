@@ -197,7 +197,12 @@ fn a_changed_byte_is_an_error_and_the_file_is_kept() {
         let listed = world.kubecred("rancher list").run();
         assert_eq!(listed.code == Some(0), outline_is_readable);
         let login = rancher(&world, "login --token-stdin").input(&world.rancher.key("bo"));
-        for command in [rancher(&world, ""), login, keychain(&world, "disable")] {
+        for command in [
+            rancher(&world, ""),
+            login,
+            keychain(&world, "enable"),
+            keychain(&world, "disable"),
+        ] {
             command.run().fails(3, &[RANCHER_KEYS, "is damaged"]);
         }
         assert_eq!(fs::read_to_string(&path).unwrap(), changed);

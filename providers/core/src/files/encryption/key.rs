@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::path::Path;
 use std::rc::Rc;
 
 use ring::aead::{CHACHA20_POLY1305, LessSafeKey, UnboundKey};
 
+use super::{SETTING, Setting};
 use crate::system::keychain::{NAME, Request};
 use crate::{Cause, Context, Error, Result, Secret, random, sha256_hex};
 
@@ -43,6 +45,20 @@ impl Context<'_> {
         self.key_if_present(id)?.ok_or_else(|| self.key_is_gone(id))
     }
 
+    /// A file from an old backup may have another key, whose loss says nothing of the other files.
+    pub(super) fn key_of_file(&self, path: &Path, id: &str) -> Result<Rc<Key>> {
+        let gone = || match self.load::<Setting>(SETTING) {
+            Ok(setting) if setting.key != id => Error::unusable(
+                does_not_have(id, path),
+                "use it where that key is; or, if the key is gone for good, keep this file out of \
+                 the data directory",
+            )
+            .with_cause(Cause::Keychain),
+            _ => self.key_is_gone(id),
+        };
+        self.key_if_present(id)?.ok_or_else(gone)
+    }
+
     /// An item that holds anything but this key counts as absent.
     pub(super) fn key_if_present(&self, id: &str) -> Result<Option<Rc<Key>>> {
         if let Some(known) = KNOWN.with_borrow(|known| known.get(id).cloned()) {
@@ -64,9 +80,9 @@ impl Context<'_> {
 
     fn key_is_gone(&self, id: &str) -> Error {
         let directory = self.data_dir.unwrap_or("the data directory".as_ref());
-        let (directory, program) = (directory.display(), self.program);
+        let program = self.program;
         Error::unusable(
-            format!("the keychain ({NAME}) does not have the key {id}, which encrypts {directory}"),
+            does_not_have(id, directory),
             format!(
                 "restore the keychain; or, if the key is gone for good, move that directory away, \
                  run `{program} keychain enable` and sign in again"
@@ -74,4 +90,9 @@ impl Context<'_> {
         )
         .with_cause(Cause::Keychain)
     }
+}
+
+fn does_not_have(id: &str, encrypted: &Path) -> String {
+    let encrypted = encrypted.display();
+    format!("the keychain ({NAME}) does not have the key {id}, which encrypts {encrypted}")
 }

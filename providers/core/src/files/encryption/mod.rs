@@ -189,7 +189,7 @@ impl Context<'_> {
     }
 
     fn open(&self, path: &Path, envelope: &Envelope) -> Result<Vec<u8>> {
-        let key = self.key(&envelope.header.key)?;
+        let key = self.key_of_file(path, &envelope.header.key)?;
         envelope.open(&key).ok_or_else(|| damaged(path))
     }
 

@@ -36,7 +36,10 @@ impl Context<'_> {
         let with_kind = |path: PathBuf| Some((SecretFiles::of(kinds, directory, &path)?, path));
         let own_files = || lasting_files(directory).filter_map(with_kind);
         // A damaged file is reported before anything changes.
-        own_files().try_for_each(|(kind, path)| self.read_clear(kind, &path).map(drop))?;
+        for (kind, path) in own_files() {
+            self.read_clear(kind, &path)?;
+            self.read_encrypted(&path)?;
+        }
 
         let key = self.find_or_make_key(directory)?;
         self.change_setting(|setting| {
