@@ -142,6 +142,27 @@ fn enabling_under_a_locked_keyring_changes_nothing() {
 
 #[test]
 #[ignore = "needs gnome-keyring"]
+fn a_call_that_is_overtaken_by_disable_does_not_report_a_lost_key() {
+    let (world, mut keyring) = signed_in();
+    // It waits for this lock as it would for another caller's prompt.
+    let prompt = fs::File::create(world.data().join("keychain-prompt.lock")).unwrap();
+    prompt.lock().unwrap();
+    keyring.lock();
+    let searches = keyring.calls("SearchItems");
+    let refresh = entra(&world).line("--refresh").env("DISPLAY", ":0").start();
+    wait_until("it has found the keyring locked", || {
+        keyring.calls("SearchItems") > searches
+    });
+    // The keyring answers in order, so the call has its reply once this one has.
+    keyring.lock();
+    keyring.unlock();
+    keychain(&world, "disable").run().ok();
+    drop(prompt);
+    refresh.finish().token();
+}
+
+#[test]
+#[ignore = "needs gnome-keyring"]
 fn a_hundred_callers_open_one_prompt() {
     let (world, keyring) = encrypted();
     let key = store_a_key(&world);

@@ -149,16 +149,15 @@ impl Context<'_> {
         Ok((lock, self.protection(Some(path), intent)?))
     }
 
-    /// Only `disable` turns an encrypted file into a clear one, even if the setting is lost.
     fn protection(&self, path: Option<&Path>, intent: Intent) -> Result<Protection> {
-        let setting: Setting = self.load(SETTING)?;
-        let id = match path {
-            _ if setting.enabled => Some(setting.key),
-            Some(path) if is_encrypted(path) => self.key_id_of(path)?,
-            _ => None,
-        };
-        match id {
-            Some(id) => self.key(&id).map(Protection::Encrypted),
+        match self.key_id_for_writing(path)? {
+            Some(id) => match self.key(&id) {
+                // `keychain disable` has just deleted the key.
+                Err(_) if self.key_id_for_writing(path)? != Some(id) => {
+                    self.protection(path, intent)
+                }
+                key => key.map(Protection::Encrypted),
+            },
             None if intent == Intent::Store && self.is_keychain_required()? => {
                 Err(Error::unusable(
                     format!("{REQUIRE} forbids storing a secret in clear, and the keychain is off"),
@@ -167,6 +166,16 @@ impl Context<'_> {
                 .with_cause(Cause::Keychain))
             }
             None => Ok(Protection::Clear),
+        }
+    }
+
+    /// Only `disable` turns an encrypted file into a clear one, even if the setting is lost.
+    fn key_id_for_writing(&self, path: Option<&Path>) -> Result<Option<String>> {
+        let setting: Setting = self.load(SETTING)?;
+        match path {
+            _ if setting.enabled => Ok(Some(setting.key)),
+            Some(path) if is_encrypted(path) => self.key_id_of(path),
+            _ => Ok(None),
         }
     }
 
