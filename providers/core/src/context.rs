@@ -15,8 +15,8 @@ pub struct Context<'a> {
     pub env: &'a Env,
     pub clock: &'a dyn Clock,
     pub deadline: Deadline,
-    /// The longest that one request is retried, whatever its error allows.
-    pub retry_limit: Duration,
+    /// Whether a valid credential is served if this work fails.
+    pub has_a_fallback: bool,
     /// Whether an earlier call has just used up its retries, so that this one should make none.
     pub is_in_an_outage: &'a dyn Fn() -> bool,
     pub prompt: Prompt,
@@ -58,7 +58,7 @@ impl<'a> Context<'a> {
             env,
             clock: env.clock(),
             deadline: Deadline::new(None),
-            retry_limit: Duration::MAX,
+            has_a_fallback: false,
             is_in_an_outage: &|| false,
             prompt: Prompt::Never,
             cache: Cache::default(),

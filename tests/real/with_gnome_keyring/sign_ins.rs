@@ -40,7 +40,8 @@ fn a_token_that_is_due_stays_in_use_while_the_keyring_is_locked() {
     let token = sign_in_to_entra(&world);
     keyring.lock();
     world.advance_clock(50 * 60);
-    assert_eq!(entra(&world).run().token(), token);
+    assert_eq!(entra(&world).env("DISPLAY", ":0").run().token(), token);
+    assert_eq!(keyring.calls("Prompt"), 0);
     world.advance_clock(20 * 60);
     entra(&world).run().fails(5, &[KEYCHAIN]);
 }

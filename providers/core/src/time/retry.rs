@@ -10,6 +10,7 @@ use crate::{Context, Result};
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 /// The pause stops doubling here. Jitter makes it up to twice as long.
 const LONGEST_PAUSE: Duration = Duration::from_millis(1600);
+const LIMIT_WITH_A_FALLBACK: Duration = Duration::from_secs(1);
 
 /// When a failed attempt may be repeated.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -40,10 +41,10 @@ impl Retry {
 
 impl Context<'_> {
     /// This context, for work that has a valid credential to fall back on. Such work does not wait
-    /// out a fault, since a later call will try again.
+    /// out a fault or ask for the keychain to be unlocked, since a later call will try again.
     pub fn with_a_fallback(self) -> Self {
         Self {
-            retry_limit: Duration::from_secs(1),
+            has_a_fallback: true,
             ..self
         }
     }
@@ -71,7 +72,12 @@ impl Context<'_> {
             return Err(error);
         }
         let first_failure = Instant::now();
-        let cutoff = self.deadline.at_most(self.retry_limit);
+        let limit = if self.has_a_fallback {
+            LIMIT_WITH_A_FALLBACK
+        } else {
+            Duration::MAX
+        };
+        let cutoff = self.deadline.at_most(limit);
         for failures in 1..attempts {
             let pause = (error.retry())
                 .and_then(|retry| retry.pause(failures, first_failure.elapsed()))

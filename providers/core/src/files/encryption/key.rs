@@ -9,7 +9,7 @@ use ring::aead::{CHACHA20_POLY1305, LessSafeKey, UnboundKey};
 
 use super::{SETTING, Setting};
 use crate::system::keychain::{NAME, Request};
-use crate::{Cause, Context, Error, Result, Secret, random, sha256_hex};
+use crate::{Cause, Context, Error, Prompt, Result, Secret, random, sha256_hex};
 
 pub(crate) struct Key {
     /// The start of its hash, which is also its account in the keychain.
@@ -64,7 +64,11 @@ impl Context<'_> {
         if let Some(known) = KNOWN.with_borrow(|known| known.get(id).cloned()) {
             return known.map(Some);
         }
-        let outcome = self.keychain(id, &Request::Read).map(|text| {
+        let mut cx = self.clone();
+        if self.has_a_fallback {
+            cx.prompt = Prompt::Never;
+        }
+        let outcome = cx.keychain(id, &Request::Read).map(|text| {
             let key = text.as_ref().and_then(Key::parse);
             key.filter(|key| key.id == id).map(Rc::new)
         });
