@@ -130,7 +130,9 @@ pub(crate) fn create(cx: &Context, path: &Path) -> Result<()> {
     if path.exists() {
         return Ok(());
     }
+    // The change that follows needs a backup.
     cx.check_data_dir_for(path)?;
+    cx.check_keychain()?;
     let mut options = fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -2,6 +2,7 @@
 
 use kubecred_lab::cluster::kubeconfig;
 use kubecred_lab::pki::LAB_CA;
+use kubecred_lab::rancher::password_of;
 use kubecred_lab::{Cmd, Run, World};
 use serde_json::json;
 
@@ -59,6 +60,26 @@ fn where_it_is_required_no_secret_is_stored_in_clear_or_asked_for() {
     assert_eq!(world.read(".kube/config"), config);
     let misspelt = store_a_key(&world).env(REQUIRE, "ture").run();
     misspelt.fails(2, &[REQUIRE, "neither true nor false"]);
+}
+
+#[test]
+fn where_it_is_required_a_rancher_password_earns_no_cached_key() {
+    let world = world();
+    let call = (world.kubecred("rancher --username ada --server"))
+        .arg(&world.rancher.url)
+        .env("RANCHER_PASSWORD", password_of("ada"));
+    required(call.clone()).fails(3, &[REQUIRE, "rancher login --username"]);
+    assert_eq!(world.rancher.count(), 0);
+    required(call.line("--no-cache")).token();
+}
+
+#[test]
+fn where_it_is_required_discover_leaves_no_empty_kubeconfig() {
+    let world = world();
+    store_a_key(&world).run().ok();
+    let discover = (world.kubecred("discover rancher --write --server")).arg(&world.rancher.url);
+    required(discover).fails(3, &[REQUIRE]);
+    assert!(!world.path(".kube/config").exists());
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use kubecred_core::cache::{Fetched, Key, KeyBuilder};
-use kubecred_core::{Cause, Context, ErrorKind, Expiring, Identity, Result, Secret, Token, after};
+use kubecred_core::{
+    Cause, Context, Error, ErrorKind, Expiring, Identity, Result, Secret, Token, after,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::PROVIDER;
@@ -51,6 +53,7 @@ impl PasswordIdentity {
         let mut lookup = cx.clone();
         lookup.cache.refresh |= is_dead;
         lookup.cached(&key, |inner| {
+            check_it_may_be_cached(cx)?;
             // Only the user's own `--refresh` may try a refused password again.
             let mut inner = inner.clone();
             inner.cache.refresh = cx.cache.refresh;
@@ -111,6 +114,23 @@ impl PasswordIdentity {
         liveness::check(cx, &self.api, &key, scope.as_deref().unwrap_or(ANY_CLUSTER))?;
         Ok(liveness::token(cx, &key, Some(cached.expires_at)))
     }
+}
+
+/// The cache is never encrypted, and Rancher's token is not short-lived.
+fn check_it_may_be_cached(cx: &Context) -> Result<()> {
+    if cx.cache.store.is_none() || !cx.is_keychain_required()? {
+        return Ok(());
+    }
+    Err(Error::unusable(
+        "KUBECRED_REQUIRE_KEYCHAIN forbids storing a secret in clear, and the token that Rancher \
+         gives for a password would stay in the cache for weeks",
+        format!(
+            "sign in once with `{} rancher login --username USER`, which encrypts the token, and \
+             leave the user and password out of this call",
+            cx.program
+        ),
+    )
+    .with_cause(Cause::Keychain))
 }
 
 impl Identity for PasswordIdentity {
