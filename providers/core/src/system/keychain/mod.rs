@@ -64,8 +64,9 @@ impl Context<'_> {
         let patience = (self.deadline.remaining() / 2).max(SHORTEST_WAIT);
         let deadline = Deadline::new(Some(patience));
         call(&deadline, account, request, IfLocked::Fail).ok_or_else(|| {
+            let seconds = patience.as_secs_f32();
             Error::unusable(
-                format!("the keychain ({NAME}) did not answer within {patience:.1?}"),
+                format!("the keychain ({NAME}) did not answer within {seconds:.1} seconds"),
                 "restart the keychain's service, or allow more time with --timeout",
             )
             .with_cause(Cause::KeychainUnanswered)
