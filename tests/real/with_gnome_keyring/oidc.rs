@@ -68,3 +68,30 @@ fn a_token_that_came_without_a_refresh_token_needs_the_keychain_once() {
     keyring.lock();
     assert_eq!(oidc(&world).run().token(), token);
 }
+
+#[test]
+#[ignore = "needs gnome-keyring"]
+fn an_imported_refresh_token_is_encrypted_and_undo_returns_its_successor() {
+    let (world, mut keyring) = encrypted();
+    let first = world.oidc.sign_in_elsewhere(CLIENT, "ada")["refresh_token"].take();
+    let settings = json!({
+        "idp-issuer-url": world.oidc.issuer(), "client-id": CLIENT, "refresh-token": first,
+    });
+    let user = json!({"auth-provider": {"name": "oidc", "config": settings}});
+    let original = kubeconfig("https://127.0.0.1:9", &LAB_CA, user).to_string();
+    world.write(CONFIG, &original);
+    keyring.lock();
+    world.kubecred("convert").run().fails(5, &[KEYCHAIN]);
+    assert_eq!(world.read(CONFIG), original);
+
+    keyring.unlock();
+    world.kubecred("convert").run().ok();
+    world.kubecred("login").run().says(&["already signed in"]);
+    assert_no_secret_is_in_clear(&world);
+    world.kubecred("convert --undo").run().ok();
+    assert!(!world.read(CONFIG).contains(first.as_str().unwrap()));
+
+    world.kubecred("convert").run().ok();
+    world.kubecred("login").run().says(&["already signed in"]);
+    assert_eq!((world.oidc.refreshes(), world.oidc.reuses()), (2, 0));
+}
