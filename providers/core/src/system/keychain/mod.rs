@@ -27,7 +27,6 @@ pub(crate) enum Request {
 /// The item's value for [`Request::Read`], if there is such an item.
 type Reply = Result<Option<Secret>, Failure>;
 
-#[cfg_attr(windows, expect(dead_code, reason = "Windows has no locked state"))]
 enum Failure {
     /// Also if a prompt to unlock it was dismissed.
     Locked,
