@@ -136,7 +136,7 @@ pub(crate) fn is_plain_prose(text: &str) -> bool {
         let word = word.trim_start_matches("https://").trim_end_matches(':');
         !word.starts_with('-')
             && word
-                .split(|c| ".,/-#'`()!".contains(c))
+                .split(|c| ".,/-_#'`()!".contains(c))
                 .all(|it| it.chars().all(char::is_alphabetic) && is_a_word(it))
     })
 }

@@ -15,12 +15,13 @@ fn a_plugin_that_is_missing_blocked_or_broken_is_named() {
     let server = Server::https(welcome);
     let doctor = world.kubecred("doctor --timeout 3s");
     let mut missing = plugin("nowhere", &[]);
-    missing["exec"]["installHint"] = "brew install nowhere".into();
+    let hint = "brew install nowhere, or see https://example.com/how-to#install_plugin";
+    missing["exec"]["installHint"] = hint.into();
     use_server(&world, &server, missing);
     doctor
         .report()
         .finds(&["error command-missing"])
-        .says(&["brew install nowhere"]);
+        .says(&[hint]);
 
     use_server(
         &world,
