@@ -89,6 +89,7 @@ fn every_command_has_a_man_page_and_help_that_opens_with_an_example() {
         let words = name
             .replace('-', " ")
             .replace("copy to", "copy-to")
+            .replace("show backup", "show-backup")
             .replace(".1", "");
         let help = world
             .kubecred(words.trim_start_matches("kubecred"))
