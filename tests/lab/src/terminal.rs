@@ -2,10 +2,12 @@
 
 use std::io::{Read, Write};
 use std::process::Child;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 use std::thread;
 
 use pty_process::blocking::{Command, Pty, open};
+use signal_hook::consts::SIGINT;
+use signal_hook::flag::register_conditional_default;
 
 use crate::{Cmd, Run, wait_until};
 
@@ -18,10 +20,19 @@ pub struct Terminal {
     _pts: pty_process::blocking::Pts,
 }
 
+/// A shell's background job ignores SIGINT, and so would its children. A handler is not inherited.
+fn let_ctrl_c_reach_children() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        register_conditional_default(SIGINT, Arc::new(true.into())).unwrap();
+    });
+}
+
 impl Cmd {
     /// Runs in the foreground of a new terminal. As under Terraform, stdout and stderr lead
     /// elsewhere, so whatever shows on the screen came through `/dev/tty`.
     pub fn in_a_terminal(&self) -> Terminal {
+        let_ctrl_c_reach_children();
         let (pty, pts) = open().unwrap();
         let output = tempfile::tempdir().unwrap();
         let file = |name| std::fs::File::create(output.path().join(name)).unwrap();
