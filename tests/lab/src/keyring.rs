@@ -1,5 +1,6 @@
 //! The real GNOME Keyring, on a D-Bus session that belongs to one world.
 
+use std::collections::HashSet;
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -163,6 +164,20 @@ impl Keyring {
             log().contains(&last)
         });
         log().matches(&format!("member={method}\n")).count()
+    }
+
+    /// The method of each client's first call to the keyring. It needs [`Self::start_watched`].
+    pub fn first_calls(&self) -> Vec<String> {
+        self.calls("Ping");
+        let log = fs::read_to_string(self.folder.join("calls.log")).unwrap();
+        let mut clients = HashSet::new();
+        let first_call = |line: &str| {
+            let field = |name| line.split([' ', ';']).find_map(|it| it.strip_prefix(name));
+            let is_first =
+                field("destination=")? == SERVICE && clients.insert(field("sender=")?.to_owned());
+            Some(field("member=").filter(|_| is_first)?.to_owned())
+        };
+        log.lines().filter_map(first_call).collect()
     }
 
     /// The values of kubecred's items, as GNOME's own client reads them.

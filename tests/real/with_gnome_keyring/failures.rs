@@ -208,3 +208,16 @@ fn an_unanswered_prompt_is_exit_5_also_for_those_who_wait() {
     assert_eq!(keyring.calls("Prompt"), 1);
     keyring.keep_prompts_open(false);
 }
+
+/// GNOME Keyring 42 now and then crashes on a client that begins with `OpenSession`.
+#[test]
+#[ignore = "needs gnome-keyring"]
+fn the_keyring_is_greeted_before_a_session_is_opened() {
+    let world = world();
+    let keyring = Keyring::start_watched(&world);
+    let earlier = keyring.first_calls().len();
+    world.kubecred("keychain enable").run().ok();
+    let mut first_calls = keyring.first_calls().split_off(earlier);
+    first_calls.dedup();
+    assert_eq!(first_calls, ["Ping"]);
+}

@@ -3,9 +3,11 @@
 //! keyring-core's store for it always prompts when the keyring is locked, so it is not used.
 
 use std::collections::HashMap;
+use std::io;
 
 use secret_service::blocking::{Collection, SecretService};
 use secret_service::{EncryptionType, Error};
+use zbus::Connection;
 
 use super::{Failure, IfLocked, Reply, Request, SERVICE, secret_from};
 
@@ -16,12 +18,10 @@ pub(super) const UNLOCK_HINT: &str = "unlock it in your desktop's keyring manage
 
 pub(super) fn call(account: &str, request: &Request, mode: IfLocked) -> Reply {
     check_the_bus_is_local()?;
+    let bus = zbus::block_on(connect())?;
     // Whoever can listen on the user's own socket can also ask for the key, so a key exchange
     // would only cost time.
-    let service = SecretService::connect(EncryptionType::Plain).map_err(|error| match error {
-        Error::Unavailable => Failure::Unusable("there is no D-Bus session".into()),
-        other => other.into(),
-    })?;
+    let service = SecretService::connect_with_existing(EncryptionType::Plain, bus)?;
     let attributes = HashMap::from([("service", SERVICE), ("account", account)]);
     if let Request::Write(secret) = request {
         let keyring = default_keyring(&service)?.ok_or_else(no_keyring)?;
@@ -48,6 +48,20 @@ pub(super) fn call(account: &str, request: &Request, mode: IfLocked) -> Reply {
         (Some(item), Request::Delete) => Ok(item.delete().map(|()| None)?),
         (Some(item), _) => Ok(Some(secret_from(&item.get_secret()?))),
     }
+}
+
+async fn connect() -> Result<Connection, Failure> {
+    let no_session = || Failure::Unusable("there is no D-Bus session".into());
+    let bus = Connection::session().await.map_err(|error| match error {
+        zbus::Error::Address(_) => no_session(),
+        zbus::Error::InputOutput(it) if it.kind() == io::ErrorKind::NotFound => no_session(),
+        other => Failure::Unusable(other.to_string()),
+    })?;
+    // GNOME Keyring notes a new client in the background, and can crash if the client's very first
+    // call opens a session. If this call fails, so will the next.
+    let (name, peer) = ("org.freedesktop.secrets", "org.freedesktop.DBus.Peer");
+    let _ = (bus.call_method(Some(name), "/", Some(peer), "Ping", &())).await;
+    Ok(bus)
 }
 
 /// The library reads this variable itself, and would also connect over TCP.
