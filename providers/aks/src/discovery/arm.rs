@@ -154,15 +154,16 @@ impl Arm {
         let reason = reason_in(&reply);
         let reason =
             reason.ok_or_else(|| self.service.bad_reply(&format!("HTTP {}", reply.status())))?;
-        let refusal = Error::refused(format!("Azure refused: {reason}"), "try again later");
-        Err(match reply.status().as_u16() {
-            // The others are for a subscription that is disabled, or has never had a cluster.
-            403 | 404 | 409 => refusal.with_cause(Cause::Denied).with_hint(
-                "ask for the roles Reader and Azure Kubernetes Service Cluster User Role",
-            ),
-            _ => refusal.with_hint("check this machine's clock, the cloud and --resource-manager"),
-        }
-        .masking(&self.token))
+        let refusal = |hint| Error::refused(format!("Azure refused: {reason}"), hint);
+        let error = match reply.status().as_u16() {
+            // 404 and 409 are for a subscription that is disabled, or has never had a cluster.
+            403 | 404 | 409 => {
+                refusal("ask for the roles Reader and Azure Kubernetes Service Cluster User Role")
+                    .with_cause(Cause::Denied)
+            }
+            _ => refusal("check this machine's clock, the cloud and --resource-manager"),
+        };
+        Err(error.masking(&self.token))
     }
 }
 
