@@ -1,16 +1,15 @@
 //! What `discover` writes, in the hands of the real kubectl, AWS CLI, `az` and moto.
 
-use std::net::TcpStream;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use kubecred_lab::World;
 use kubecred_lab::aws::{self, ACCOUNT, Organization};
 use kubecred_lab::azure::{APP, ResourceManager, TENANT};
-use kubecred_lab::cluster::{self, Cluster};
+use kubecred_lab::cluster::Cluster;
 use kubecred_lab::rancher::CLUSTER_NAME;
-use kubecred_lab::{World, wait_until};
 use serde_json::{Value, json};
 
+use crate::with_moto::start_moto;
 use crate::{whoami, world};
 
 fn view(world: &World, flags: &str) -> Value {
@@ -137,12 +136,7 @@ fn an_entry_has_the_address_ca_and_signer_that_update_kubeconfig_gives() {
 #[ignore = "needs moto and the AWS CLI"]
 fn the_clusters_in_moto_are_found() {
     let world = world();
-    let [port, ..] = cluster::free_ports();
-    let server = world.program("moto_server", &format!("-H 127.0.0.1 -p {port}"));
-    let _server = server.start();
-    wait_until("moto listens", || {
-        TcpStream::connect(("127.0.0.1", port)).is_ok()
-    });
+    let (_server, port) = start_moto(&world);
     let variables = [
         "AWS_ENDPOINT_URL_ACCOUNT",
         "AWS_ENDPOINT_URL_EKS",

@@ -3,19 +3,27 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use kubecred_lab::{aws, cluster, wait_until};
+use kubecred_lab::{Running, World, aws, cluster, wait_until};
 
 use crate::world;
+
+/// Returns the server and its port.
+pub(crate) fn start_moto(world: &World) -> (Running, u16) {
+    let [port, ..] = cluster::free_ports();
+    let server = world.program("moto_server", &format!("-H 127.0.0.1 -p {port}"));
+    let server = server.start();
+    wait_until("moto listens", || {
+        TcpStream::connect(("127.0.0.1", port)).is_ok()
+    });
+    (server, port)
+}
 
 #[test]
 #[ignore = "needs moto and the AWS CLI"]
 fn moto_gives_role_sessions_and_its_refusals_are_understood() {
     let world = world();
-    let [port, ..] = cluster::free_ports();
-    let server = world.program("moto_server", &format!("-H 127.0.0.1 -p {port}"));
-    let _server = server.start();
+    let (_server, port) = start_moto(&world);
     let connect = || TcpStream::connect(("127.0.0.1", port));
-    wait_until("moto listens", || connect().is_ok());
     let endpoints = ["AWS_ENDPOINT_URL_IAM", "AWS_ENDPOINT_URL_STS"]
         .map(|name| (name, format!("http://127.0.0.1:{port}")));
 
