@@ -1,11 +1,11 @@
 //! The main paths, without a shell or a terminal, so that they run on Windows too.
 
 use kubecred_lab::server::{Response, Server};
-use kubecred_lab::{World, aws, azure};
+use kubecred_lab::{World, aws, azure, programs};
 use serde_json::json;
 
 fn world() -> World {
-    World::new(env!("CARGO_BIN_EXE_kubecred"))
+    World::new(programs::kubecred(env!("CARGO_BIN_EXE_kubecred")))
 }
 
 #[test]

@@ -178,7 +178,7 @@ fn the_first_file_of_a_list_to_define_a_user_wins() {
         "left alone aws: its definition in second is hidden",
         "converted more",
     ]);
-    let by_path = user("more").replace("aws-iam-authenticator", env!("CARGO_BIN_EXE_kubecred"));
+    let by_path = user("more").replace("aws-iam-authenticator", &crate::binary());
     assert_eq!(
         world.read("second").replace('"', ""),
         second.replace(&user("more"), &by_path)
@@ -199,7 +199,7 @@ fn an_obstacle_is_reported_and_nothing_is_changed() {
         .kubecred("convert")
         .run()
         .fails(3, &["kuberc", "add `- command: kubecred`"]);
-    kuberc(format!("{{name: '{}'}}", env!("CARGO_BIN_EXE_kubecred")));
+    kuberc(format!("{{name: '{}'}}", crate::binary()));
     world.write(".kube/config.lock", "");
     world.kubecred("convert").run().fails(6, &["config.lock"]);
     assert!(world.read(CONFIG) == ORIGINAL && !world.data().exists());

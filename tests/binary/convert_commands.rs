@@ -82,7 +82,7 @@ fn inside_a_wrapper_only_the_tool_is_replaced() {
         CLOSED,
         running(&format!("env PATH=/nowhere aws {TOKEN}")),
     );
-    assert!(args_of(&world, 0).contains(env!("CARGO_BIN_EXE_kubecred")));
+    assert!(args_of(&world, 0).contains(&crate::binary()));
 }
 
 #[test]

@@ -224,9 +224,7 @@ fn the_login_mode_that_is_offered_fits_the_evidence() {
 }
 
 fn kubecreds_folder() -> &'static std::path::Path {
-    std::path::Path::new(env!("CARGO_BIN_EXE_kubecred"))
-        .parent()
-        .unwrap()
+    std::path::Path::new(&crate::binary()).parent().unwrap()
 }
 
 #[test]

@@ -78,10 +78,14 @@ mod release_files;
 mod secrets;
 mod sign_in;
 
-use kubecred_lab::{Cmd, World, aws, azure};
+use kubecred_lab::{Cmd, World, aws, azure, programs};
+
+fn binary() -> String {
+    programs::kubecred(env!("CARGO_BIN_EXE_kubecred"))
+}
 
 fn world() -> World {
-    World::new(env!("CARGO_BIN_EXE_kubecred"))
+    World::new(binary())
 }
 
 /// `kubecred eks` for the lab's cluster, with no credentials yet.

@@ -37,11 +37,11 @@ mod with_terraform_faults;
 mod with_unshare;
 
 use kubecred_lab::cluster::{Cluster, kubeconfig};
-use kubecred_lab::{Cmd, World, aws, azure};
+use kubecred_lab::{Cmd, World, aws, azure, programs};
 use serde_json::{Value, json};
 
 fn world() -> World {
-    World::new(env!("CARGO_BIN_EXE_kubecred"))
+    World::new(programs::kubecred(env!("CARGO_BIN_EXE_kubecred")))
 }
 
 /// A user whose plugin is `kubecred` with these arguments.
@@ -114,7 +114,7 @@ fn routes(world: &World) -> [Route; 3] {
 /// Pastes a fix into a shell that has kubectl and consul.
 fn paste(world: &World, fix: &str) -> Cmd {
     let shell = world.command("/bin/sh").args(["-ec", fix]);
-    let kubectl = kubecred_lab::programs::find("kubectl");
+    let kubectl = programs::find("kubectl");
     let folders = std::env::split_paths(&shell.vars[std::ffi::OsStr::new("PATH")]);
     let path = std::env::join_paths(folders.chain(kubectl.parent().map(Into::into))).unwrap();
     shell.env("PATH", path)

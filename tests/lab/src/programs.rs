@@ -30,3 +30,8 @@ pub fn terraform_plugins() -> PathBuf {
 pub fn python() -> PathBuf {
     find("az").with_file_name("python")
 }
+
+/// The kubecred under test: the one that `KUBECRED_TEST_BINARY` names, or else the one cargo built.
+pub fn kubecred(built: &str) -> String {
+    std::env::var("KUBECRED_TEST_BINARY").unwrap_or_else(|_| built.to_owned())
+}
