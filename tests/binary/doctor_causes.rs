@@ -223,8 +223,8 @@ fn the_login_mode_that_is_offered_fits_the_evidence() {
     );
 }
 
-fn kubecreds_folder() -> &'static std::path::Path {
-    std::path::Path::new(&crate::binary()).parent().unwrap()
+fn kubecreds_folder() -> std::path::PathBuf {
+    std::path::Path::new(&crate::binary()).with_file_name("")
 }
 
 #[test]
