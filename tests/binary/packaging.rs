@@ -110,12 +110,12 @@ fn manifests_carry_each_archives_real_checksum() {
             .command(format!("{}/packaging/{name}", env!("CARGO_MANIFEST_DIR")))
             .arg("dist")
     };
-    for target in [
-        "x86_64-unknown-linux-musl",
-        "aarch64-apple-darwin",
-        "x86_64-pc-windows-msvc",
+    for (target, format) in [
+        ("x86_64-unknown-linux-musl", "tgz"),
+        ("aarch64-apple-darwin", "tgz"),
+        ("x86_64-pc-windows-gnu", "zip"),
     ] {
-        world.write(&format!("dist/kubecred-{target}-v1.2.3.tgz"), target);
+        world.write(&format!("dist/kubecred-{target}-v1.2.3.{format}"), target);
     }
     world.write("dist/kubecred_1.2.3-1_amd64.deb", "");
     script("checksums").run().ok();
@@ -145,6 +145,20 @@ fn manifests_carry_each_archives_real_checksum() {
         "on_macos do\n    on_arm do\n      url \"{url}\"\n      sha256 \"{sum}\""
     )));
     assert!(!formula.contains("windows"));
+
+    let scoop: Value = serde_json::from_str(&world.read("dist/kubecred.json")).unwrap();
+    let stem = "kubecred-x86_64-pc-windows-gnu-v1.2.3";
+    let zip = json!({
+        "url": format!("https://downloads.example/v1.2.3/{stem}.zip"),
+        "hash": kubecred_core::sha256_hex(b"x86_64-pc-windows-gnu"),
+        "extract_dir": stem,
+    });
+    assert_eq!(platforms[1]["uri"], zip["url"]);
+    assert_eq!(scoop["architecture"], json!({"64bit": zip}));
+    assert_eq!(
+        [&scoop["version"], &scoop["bin"]],
+        ["1.2.3", "kubecred.exe"]
+    );
 
     assert_eq!(
         script("manifests")
