@@ -241,7 +241,6 @@ impl Reader {
             .replace("role/admin", "role/mfa")
             .replace("${{ vars.AZURE_CLIENT_ID }}", azure::APP)
             .replace("${{ vars.AZURE_TENANT_ID }}", azure::TENANT)
-            .replace("${{ vars.KUBECRED_REPOSITORY }}", "file:///kubecred")
     }
 
     fn check(&mut self, language: &str, text: &str) {
@@ -413,6 +412,8 @@ impl Reader {
                 self.variables
                     .push((name, value["env"][name].as_str().unwrap().into()));
             }
+            let action = format!("OWNER/kubecred@v{}", env!("CARGO_PKG_VERSION"));
+            assert!(steps.iter().any(|step| step["uses"] == action));
             for script in steps.iter().filter_map(|step| step["run"].as_str()) {
                 self.check_script(script);
             }

@@ -52,6 +52,7 @@ mod gke_cache_keys;
 mod gke_federation;
 mod gke_gcloud;
 mod gke_switching;
+mod install;
 mod keychain;
 mod lab;
 mod leftovers;
