@@ -1,5 +1,7 @@
 //! Starting a sign-in, for a token call or for `login`, and storing its result.
 
+use std::io::{IsTerminal, stdin};
+
 use kubecred_core::cache::{Fetched, Key, Renewal};
 use kubecred_core::{Context, Error, LoginMethod, Person, Prompt, Result, Token, random};
 
@@ -68,7 +70,10 @@ impl User {
             Ok(new.token)
         };
         // The hint for a pause is to run this very command in a terminal, so that has none.
-        let is_typed = person.is_some() && cx.env.raw("KUBERNETES_EXEC_INFO").is_none();
+        // The npm client does not set the variable, but it gives its plugin a pipe for stdin.
+        let is_typed = person.is_some()
+            && cx.env.raw("KUBERNETES_EXEC_INFO").is_none()
+            && stdin().is_terminal();
         if is_typed || !self.opens_a_tab(&flow) {
             return cx.awaiting_a_person(sign_in).map(Some);
         }
