@@ -170,8 +170,8 @@ impl Rancher {
         let Some(server) = target.server.clone() else {
             return Err(Error::unusable(
                 "no Rancher API key is given, and no server to look a stored one up for",
-                "pass --server or --token-file, set RANCHER_TOKEN_KEY, or for a proxy address \
-                 set provideClusterInfo: true",
+                "pass --server or --token-file, or set RANCHER_TOKEN_KEY; provideClusterInfo: \
+                 true finds the server in a proxy address, but not with Terraform or the npm client",
             ));
         };
         // Behind the proxy, one key serves every cluster.
