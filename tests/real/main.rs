@@ -29,7 +29,9 @@ mod with_kubelogin;
 mod with_kubelogins_conversion;
 mod with_moto;
 mod with_mutated_kubeconfigs;
+mod with_npm_client;
 mod with_oidc_provider;
+mod with_opentofu;
 mod with_python;
 mod with_shared_users;
 mod with_terraform;
@@ -37,7 +39,7 @@ mod with_terraform_faults;
 mod with_unshare;
 
 use kubecred_lab::cluster::{Cluster, kubeconfig};
-use kubecred_lab::{Cmd, World, aws, azure, programs};
+use kubecred_lab::{Cmd, World, aws, azure, google, oidc, programs};
 use serde_json::{Value, json};
 
 fn world() -> World {
@@ -77,9 +79,12 @@ struct Route {
 }
 
 /// A route for each provider.
-fn routes(world: &World) -> [Route; 3] {
+fn routes(world: &World) -> [Route; 5] {
     let cluster = Cluster::shared();
     world.rancher.attach(cluster);
+    // As long as the other providers' tokens last.
+    world.oidc.set(|it| it.lifetime = 3600);
+    let google_key = world.write_google_key("ci").display().to_string();
     [
         Route {
             provider: "eks",
@@ -107,6 +112,24 @@ fn routes(world: &World) -> [Route; 3] {
             args: "rancher".to_owned(),
             variables: vec![("RANCHER_TOKEN_KEY", world.rancher.key("ada"))],
             user: "ada".to_owned(),
+        },
+        Route {
+            provider: "gke",
+            server: cluster.url.clone(),
+            args: "gke --login adc".to_owned(),
+            variables: vec![("GOOGLE_APPLICATION_CREDENTIALS", google_key)],
+            user: google::service_account("ci"),
+        },
+        Route {
+            provider: "oidc",
+            server: cluster.url.clone(),
+            args: format!(
+                "oidc --issuer {} --client-id {} --login password --username bo --password-env PASSWORD",
+                world.oidc.issuer(),
+                oidc::CLIENT
+            ),
+            variables: vec![("PASSWORD", oidc::password_of("bo"))],
+            user: "bo".to_owned(),
         },
     ]
 }

@@ -6,6 +6,7 @@ use kubecred_lab::rancher::{Rancher, password_of};
 use kubecred_lab::{Cmd, World, programs};
 use serde_json::{Value, json};
 
+use crate::with_npm_client::npm_client;
 use crate::with_terraform::{apply, namespace};
 use crate::{exec_user, whoami, world};
 
@@ -65,6 +66,25 @@ fn the_python_client_hands_over_the_ca() {
     assert_the_ca_reaches_the_plugin(|world| {
         world.command(programs::python()).args(["-c", WHOAMI])
     });
+}
+
+#[test]
+#[ignore = "needs the npm client and an API server"]
+fn the_npm_client_does_not_hand_over_the_ca() {
+    let (world, (rancher, ca)) = (world(), private_rancher());
+    world.write("private.pem", ca.pem());
+    let run_with = |flags: &str| {
+        let args = format!("rancher --server {}{flags}", rancher.url);
+        world.write(".kube/config", config_for(&rancher, &ca, &args).to_string());
+        (npm_client(&world, "await whoami()"))
+            .env("RANCHER_TOKEN_KEY", rancher.key("ada"))
+            .env("RANCHER_PASSWORD", password_of("bo"))
+            .run()
+    };
+    assert_eq!(run_with("").ok(), "ada\n");
+    run_with(" --username bo").says(&["kubecred: ", "certificate"]);
+    let with_the_ca = run_with(" --username bo --ca-file private.pem");
+    assert_eq!(with_the_ca.ok(), "bo\n");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn each_mode_arrives_as_its_user() {
 #[ignore = "needs kubectl and an API server"]
 fn what_is_wrong_is_refused() {
     let world = world();
-    let [eks, aks, rancher] = routes(&world);
+    let [eks, aks, rancher, ..] = routes(&world);
     let dead_key = world.rancher.key("ada");
     world.rancher.revoke(&dead_key);
     for (route, more_args, variable, said) in [
@@ -120,7 +120,7 @@ fn what_is_wrong_is_refused() {
 #[ignore = "needs kubectl and an API server"]
 fn after_a_401_the_next_command_works() {
     let world = world();
-    let [_, aks, _] = routes(&world);
+    let [_, aks, ..] = routes(&world);
     write_kubeconfig(&world, &aks.server, exec_user(&aks.args));
     world.entra.fail_once(Fault::Reply(Response::json(
         200,

@@ -3,12 +3,16 @@ use base64::engine::general_purpose::STANDARD;
 use kubecred_lab::cluster::Cluster;
 use kubecred_lab::{Cmd, World, aws, programs};
 
-use crate::{exec_user, routes, world, write_kubeconfig};
+use crate::{Route, exec_user, routes, world, write_kubeconfig};
 
 /// `terraform apply`, in a new folder that holds `configuration`.
 pub(crate) fn apply(world: &World, folder: &str, configuration: &str) -> Cmd {
+    apply_with("terraform", world, folder, configuration)
+}
+
+pub(crate) fn apply_with(program: &str, world: &World, folder: &str, configuration: &str) -> Cmd {
     world.write(&format!("{folder}/main.tf"), configuration);
-    let terraform = world.program("terraform", &format!("-chdir={folder}"));
+    let terraform = world.program(program, &format!("-chdir={folder}"));
     terraform
         .clone()
         .line("init -plugin-dir")
@@ -24,14 +28,9 @@ pub(crate) fn namespace(name: &str) -> String {
     )
 }
 
-#[test]
-#[ignore = "needs Terraform and an API server"]
-fn terraform_creates_a_namespace_through_each_provider() {
-    let world = world();
-    for route in routes(&world) {
-        let name = format!("terraform-{}", route.provider);
-        let provider = format!(
-            r#"provider "kubernetes" {{
+pub(crate) fn provider_for(route: &Route) -> String {
+    format!(
+        r#"provider "kubernetes" {{
                  host                   = "{}"
                  cluster_ca_certificate = file("../lab-ca.pem")
                  exec {{
@@ -41,9 +40,17 @@ fn terraform_creates_a_namespace_through_each_provider() {
                  }}
                }}
             "#,
-            route.server, route.args,
-        );
-        apply(&world, &name, &(provider + &namespace(&name)))
+        route.server, route.args,
+    )
+}
+
+#[test]
+#[ignore = "needs Terraform and an API server"]
+fn terraform_creates_a_namespace_through_each_provider() {
+    let world = world();
+    for route in routes(&world) {
+        let name = format!("terraform-{}", route.provider);
+        apply(&world, &name, &(provider_for(&route) + &namespace(&name)))
             .envs(route.variables)
             .run()
             .ok();

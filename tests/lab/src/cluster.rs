@@ -190,6 +190,8 @@ fn review_token(request: &Request) -> Response {
         aws::verify(token, aws::CLUSTER).map(|principal| principal.arn)
     } else if token.starts_with("ya29.") {
         crate::google::verify(token)
+    } else if let Some(subject) = crate::oidc::verify(token) {
+        Ok(subject)
     } else {
         azure::verify(token)
     };

@@ -8,8 +8,8 @@ fn installed() -> PathBuf {
 
 pub fn find(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let own = ["conda/bin", "python/bin", "gcloud/bin", "node/bin"]
-        .map(|folder| installed().join(folder));
+    let own = ["conda", "python", "gcloud", "node", "opentofu"]
+        .map(|folder| installed().join(folder).join("bin"));
     let found = (own.into_iter().chain(std::env::split_paths(&path)))
         .map(|directory| directory.join(name))
         .find(|program| program.is_file());

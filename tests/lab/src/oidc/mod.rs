@@ -31,6 +31,13 @@ pub const SECRET: &str = "marker-s3cret/+%:";
 /// A redirect address that is registered for any port.
 pub const ANY_PORT: &str = "http://127.0.0.1/callback";
 
+/// The subject of an ID token for [`CLIENT`], from any provider of the lab.
+pub fn verify(token: &str) -> Option<String> {
+    let token = Jwt::parse(token).filter(|it| it.is_current() && keys::is_rs256(it))?;
+    let subject = token.claims["sub"].as_str()?.to_owned();
+    (token.claims["aud"] == CLIENT).then_some(subject)
+}
+
 pub fn password_of(user: &str) -> String {
     format!("{MARKER}password of {user}")
 }
