@@ -18,6 +18,11 @@ use kubecred_core::{Env, Error, Result, stderr_is_a_full_screen};
 
 use crate::formats::output;
 
+/// musl's own allocator maps and unmaps memory about 30 times in one warm call.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 fn main() -> ExitCode {
     std::panic::set_hook(Box::new(output::exit_on_panic));
     let env = Env::from_process();
