@@ -222,7 +222,7 @@ fn a_releases_copy_knows_its_address_and_does_nothing_if_truncated() {
     let end = script.trim_end().len();
     let line_ends = script.match_indices('\n').map(|(index, _)| index);
     for length in line_ends.chain(end - 20..end).filter(|it| *it < end) {
-        release.shell("sh").input(&script[..length]).run();
+        release.shell("sh").input(script.split_at(length).0).run();
     }
     assert_eq!(release.server.connections(), 0);
     assert!(!release.world.path(".local").exists());
@@ -236,11 +236,11 @@ fn a_wrong_or_missing_checksum_installs_nothing() {
     let release = Release::new();
     let (world, install) = (&release.world, release.install());
     let sums = world.read("dist/SHA256SUMS");
-    let wrong = format!("{}{}", "0".repeat(64), &sums[64..]);
+    let wrong = format!("{}{}", "0".repeat(64), sums.split_at(64).1);
     for (text, said) in [
         (wrong.as_str(), "but SHA256SUMS says 0000"),
         ("", "has no checksum"),
-        (&sums[1..], "has no checksum"),
+        (sums.split_at(1).1, "has no checksum"),
         (&sums.replace("x86_64", "aarch64"), "has no checksum"),
         (&sums.replace(".tgz", "/../other.tgz"), "has no checksum"),
         ("<html>Sign in to the network</html>", "has no checksum"),
