@@ -26,32 +26,18 @@ pub struct Case {
 #[derive(Clone, Copy)]
 pub enum Target {
     TimesFaster(f64),
-    TimesTheFloor(f64),
+    /// As a multiple of `/bin/true`.
+    TimesTrue(f64),
     MiB(f64),
     PercentSlower(f64),
     MillisecondsMore(f64),
     Milliseconds(f64),
 }
 
-pub const WARM: [Target; 2] = [Target::TimesTheFloor(2.0), Target::MiB(8.0)];
+pub const WARM: [Target; 2] = [Target::TimesTrue(1.3), Target::MiB(4.0)];
 
 /// Sets a world up, and returns the kubecred command and the identity that it must give.
 pub type Scene = fn(&World) -> (Cmd, &'static str);
-
-pub const WARM_SCENES: [Scene; 12] = [
-    crate::oidc::person,
-    argo_role,
-    eks_keys,
-    eks_native,
-    eks_role,
-    azurecli,
-    aks_auto,
-    spn,
-    msi,
-    rancher,
-    gke::gcloud,
-    gke::key,
-];
 
 pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
     use Upstream::{Each, Warm};
@@ -187,7 +173,7 @@ pub fn all(shipped: &Path, installed: &Path) -> Vec<Case> {
         alone(
             "`cargo install` build, EKS with a role",
             subject("kubecred", installed, eks_role, Warm),
-            &[Target::TimesTheFloor(4.0)],
+            &[Target::TimesTrue(2.3)],
         ),
     ]
 }
@@ -242,7 +228,7 @@ fn peer(name: &'static str, program: &str, mut subject: Subject) -> Subject {
     }
 }
 
-fn eks_keys(world: &World) -> (Cmd, &'static str) {
+pub fn eks_keys(world: &World) -> (Cmd, &'static str) {
     (
         world
             .kubecred(AWS_ARGS)
@@ -251,7 +237,7 @@ fn eks_keys(world: &World) -> (Cmd, &'static str) {
     )
 }
 
-fn eks_native(world: &World) -> (Cmd, &'static str) {
+pub fn eks_native(world: &World) -> (Cmd, &'static str) {
     let command = world.kubecred("eks --cluster-name lab --region eu-west-1 --role-arn");
     (
         command
@@ -269,7 +255,7 @@ fn role_profile(name: &str) -> String {
 }
 
 /// In a profile, since the AWS CLI caches a role only there.
-fn eks_role(world: &World) -> (Cmd, &'static str) {
+pub fn eks_role(world: &World) -> (Cmd, &'static str) {
     world.write(
         ".aws/credentials",
         format!("[alice]\n{}", aws::user("alice").ini()),
@@ -290,7 +276,7 @@ fn many_profiles(world: &World) -> (Cmd, &'static str) {
     scene
 }
 
-fn argo_role(world: &World) -> (Cmd, &'static str) {
+pub fn argo_role(world: &World) -> (Cmd, &'static str) {
     (
         world.kubecred("aws --cluster-name lab --profile deployer"),
         eks_role(world).1,
@@ -349,7 +335,7 @@ fn eks_cold(world: &World) -> (Cmd, &'static str) {
     (with_the_full_bundle(world, command), "alice > deployer")
 }
 
-fn get_token(world: &World, flags: &str) -> Cmd {
+pub fn get_token(world: &World, flags: &str) -> Cmd {
     world.kubecred(&format!("get-token --server-id {AKS_SERVER} {flags}"))
 }
 
@@ -363,7 +349,7 @@ fn aks_auto(world: &World) -> (Cmd, &'static str) {
     (world.kubecred("aks"), azurecli(world).1)
 }
 
-fn spn(world: &World) -> (Cmd, &'static str) {
+pub fn spn(world: &World) -> (Cmd, &'static str) {
     let flags = format!(
         "--login spn --authority-host {}/ --disable-instance-discovery",
         world.entra.url
@@ -398,7 +384,7 @@ fn spn_cold_folder(world: &World) -> (Cmd, &'static str) {
     )
 }
 
-fn msi(world: &World) -> (Cmd, &'static str) {
+pub fn msi(world: &World) -> (Cmd, &'static str) {
     (
         get_token(world, "--login msi").envs(world.managed_identity.app_service()),
         SYSTEM_IDENTITY,

@@ -10,7 +10,7 @@ const LONGEST_BAR: f64 = 430.0;
 const TOP: usize = 64;
 const ROW: usize = 44;
 
-pub fn draw(cases: &[Case], floor: &Figures) -> String {
+pub fn draw(cases: &[Case], bin_true: &Figures) -> String {
     let pairs: Vec<_> = (cases.iter())
         .filter(|case| matches!(case.targets[0], Target::TimesFaster(_)))
         .map(|case| (case.title, [&case.ours, case.other.as_ref().unwrap()]))
@@ -29,7 +29,7 @@ pub fn draw(cases: &[Case], floor: &Figures) -> String {
             .to_owned(),
         format!(
             r##"<text x="16" y="45" fill="#59636e">Medians, with services on loopback. kubelogin caches neither azurecli nor msi. /bin/true: {} ms.</text>"##,
-            milliseconds(floor.median())
+            milliseconds(bin_true.median())
         ),
     ];
     for (index, (title, subjects)) in pairs.iter().enumerate() {

@@ -40,7 +40,7 @@ pub fn key_case(kubecred: &Path) -> Case {
     }
 }
 
-pub fn gcloud(world: &World) -> (Cmd, &'static str) {
+fn gcloud(world: &World) -> (Cmd, &'static str) {
     world.install_real_gcloud();
     world.gcloud_activate("ci");
     (world.kubecred("gke --login gcloud"), "ci")

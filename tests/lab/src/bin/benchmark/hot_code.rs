@@ -1,106 +1,68 @@
 //! Lists the functions that warm calls run, for the linker to put side by side.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::Command;
 
-use kubecred_lab::{World, programs};
+use kubecred_lab::{Cmd, World, programs};
 
-use crate::cases::WARM_SCENES;
+use crate::cases::{self, Scene};
+use crate::{gke, oidc};
 
-const HEAD: &str = "\
-/* Made by `tests/benchmark hot-code`. A warm call is mostly page faults, so the code that it runs
-   is put side by side. A stale line costs a little speed and nothing else. */
-SECTIONS {
-  .text.hot : {
-    /* What callgrind does not name, or does not run. */
-    *crt*.o(.text .text.*)
-    *libm*.a:s_floor.o(.text .text.*)
-    *(.text.main .text*4sha26sha256* .text*3std3env*var_os*)
-";
-const TAIL: &str = "    *libc.a:*(.text .text.*)\n  }\n}\nINSERT BEFORE .text;\n";
+/// They need no real program, so a release is built without the cloud CLIs.
+const SCENES: [Scene; 12] = [
+    cases::eks_keys,
+    cases::eks_native,
+    cases::eks_role,
+    cases::argo_role,
+    cases::spn,
+    cases::msi,
+    |world| with_az(world, cases::get_token(world, "--login azurecli")),
+    |world| with_az(world, world.kubecred("aks")),
+    cases::rancher,
+    oidc::person,
+    gke::key,
+    |world| {
+        world.install_fake_gcloud("ada");
+        (world.kubecred("gke --login gcloud"), "ada")
+    },
+];
 
-/// `kubecred` must have its symbols.
-pub fn linker_script(kubecred: &Path) -> String {
-    let mut functions = BTreeSet::new();
-    for scene in WARM_SCENES {
-        let world = World::new(kubecred);
-        // No `KUBERNETES_EXEC_INFO` yet, because a repeated call from a client would start a
-        // renewal.
-        let (command, _) = scene(&world);
-        command.run().ok();
-        let flags = [
-            "--tool=callgrind",
-            "--demangle=no",
-            "--compress-strings=no",
-            "--callgrind-out-file=calls",
-        ];
-        command
-            .as_a_client()
-            .wrapped_in(programs::find("valgrind"), &flags)
-            .run()
-            .ok();
-        let calls = world.read("calls");
-        let names = calls.lines().filter_map(|line| line.strip_prefix("fn="));
-        // callgrind marks a recursive call with `'2`.
-        functions.extend(names.map(|name| name.split('\'').next().unwrap().to_owned()));
-    }
-    let patterns: BTreeSet<_> = functions.iter().filter_map(|name| pattern(name)).collect();
-    let rust: String = patterns
-        .iter()
-        .map(|it| format!("      .text*.{it}\n"))
-        .collect();
-    let members = members_of_libc(&functions);
-    let libc: String = members
-        .iter()
-        .map(|it| format!("    *libc.a:{it}(.text .text.*)\n"))
-        .collect();
-    format!("{HEAD}    *(\n{rust}    )\n{libc}{TAIL}")
+fn with_az(world: &World, command: Cmd) -> (Cmd, &'static str) {
+    world.install_fake_az("ada");
+    (command, "ada")
 }
 
-/// A Rust symbol, without what changes from build to build: the hash of each crate (`Cs…_`),
-/// and the references to earlier positions (`B…_`).
-fn pattern(symbol: &str) -> Option<String> {
-    const LONGEST: usize = 160;
-    let mut rest = symbol.strip_prefix("_R")?;
-    let mut pattern = "_R".to_owned();
-    while !rest.is_empty() && pattern.len() < LONGEST {
-        let length = rest.find('_').unwrap_or(0);
-        let is_hash = rest.starts_with("Cs") && (10..=13).contains(&length);
-        let is_reference = rest.starts_with('B') && (1..=3).contains(&length);
-        let skip = if is_hash || is_reference {
-            length + 1
-        } else {
-            1
-        };
-        if skip == 1 {
-            pattern += &rest[..1];
-        } else if !pattern.ends_with('*') {
-            pattern.push('*');
+/// One name a line. Functions that the same calls run are neighbours, and the commonest are first.
+///
+/// `emulator` is the qemu that runs `kubecred`, which must have its symbols.
+pub fn functions(emulator: &str, kubecred: &Path) -> String {
+    let mut callers = BTreeMap::<String, u32>::new();
+    for (number, scene) in SCENES.into_iter().enumerate() {
+        let trace = trace(emulator, kubecred, scene);
+        let names = trace.lines().filter_map(|line| line.strip_prefix("IN: "));
+        for name in names.filter(|name| !name.is_empty()) {
+            *callers.entry(name.to_owned()).or_default() |= 1 << number;
         }
-        rest = &rest[skip..];
     }
-    Some(pattern.trim_end_matches('*').to_owned() + "*")
+    assert!(callers.contains_key("main"), "the traces name no function");
+    let mut functions: Vec<_> = callers.into_iter().collect();
+    functions.sort_by_key(|&(_, callers)| (Reverse(callers.count_ones()), callers));
+    functions.into_iter().map(|(name, _)| name + "\n").collect()
 }
 
-/// The C library has no section for each function, so its object files are named.
-fn members_of_libc(functions: &BTreeSet<String>) -> BTreeSet<String> {
-    let list = "nm --print-file-name --defined-only $(cc -print-file-name=libc.a)";
-    let output = Command::new("sh").args(["-c", list]).output().unwrap();
-    let symbols = String::from_utf8(output.stdout).unwrap();
-    let members = symbols.lines().filter_map(|line| {
-        let function = line.rsplit(' ').next()?;
-        // valgrind's processor is not this one, so take every variant of functions such as memcpy.
-        let member = line
-            .split(':')
-            .nth(1)
-            .filter(|_| functions.contains(function))?;
-        Some(
-            member
-                .split_once('-')
-                .filter(|_| function.contains("avx"))
-                .map_or(member.to_owned(), |(stem, _)| format!("{stem}-*")),
-        )
-    });
-    members.collect()
+/// qemu's log of the code that the scene's second call runs.
+fn trace(emulator: &str, kubecred: &Path, scene: Scene) -> String {
+    let launcher = World::new(kubecred);
+    let emulator = programs::find(emulator);
+    let words = [&emulator, kubecred].map(|path| path.to_str().unwrap());
+    let script = format!("exec {} \"$@\"", shlex::try_join(words).unwrap());
+    let world = World::new(launcher.script("kubecred", &script));
+
+    let (command, _) = scene(&world);
+    // No `KUBERNETES_EXEC_INFO` yet, because a repeated call from a client would start a renewal.
+    command.run().token();
+    let log = [("QEMU_LOG", "in_asm"), ("QEMU_LOG_FILENAME", "trace")];
+    command.as_a_client().envs(log).run().token();
+    world.read("trace")
 }

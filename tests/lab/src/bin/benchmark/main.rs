@@ -33,10 +33,13 @@ fn main() {
 #[cfg(unix)]
 fn main() {
     let args: Vec<_> = std::env::args().skip(1).collect();
-    match &args.iter().map(std::path::Path::new).collect::<Vec<_>>()[..] {
-        [kubecred] => print!("{}", hot_code::linker_script(kubecred)),
-        [case, kubecred] if case.ends_with("discover") => print!("{}", discovery::table(kubecred)),
-        [shipped, installed, page] => publish::benchmark(shipped, installed, page),
+    let args: Vec<_> = args.iter().map(String::as_str).collect();
+    match args[..] {
+        ["hot-code", emulator, kubecred] => {
+            print!("{}", hot_code::functions(emulator, kubecred.as_ref()));
+        }
+        ["discover", kubecred] => print!("{}", discovery::table(kubecred.as_ref())),
+        ["all", binaries, page] => publish::benchmark(binaries.as_ref(), page.as_ref()),
         _ => panic!("start this with tests/benchmark"),
     }
 }

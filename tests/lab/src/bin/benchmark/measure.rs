@@ -1,7 +1,7 @@
 //! Timing commands with hyperfine, and checking that each did what its case claims.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use kubecred_lab::{Cmd, World, programs};
@@ -56,22 +56,29 @@ impl Figures {
     }
 }
 
-/// Fills in each case's figures, and returns those of `/bin/true`.
-pub fn all(cases: &mut [Case]) -> Figures {
-    let world = Rc::clone(&cases[0].ours.world);
-    let mut floor = Subject {
-        name: "/bin/true",
-        command: world.command("/bin/true").as_a_client(),
-        world,
+/// The figures of programs that do nothing.
+pub struct Floors {
+    pub bin_true: Figures,
+    /// Linked as kubecred is, so no build of kubecred can be faster.
+    pub empty: Figures,
+}
+
+/// Fills in each case's figures, and times `/bin/true` and the program `empty` beside them.
+pub fn all(cases: &mut [Case], empty: &Path) -> Floors {
+    let world = &cases[0].ours.world;
+    let mut floors = [Path::new("/bin/true"), empty].map(|program| Subject {
+        name: "a program that does nothing",
+        command: world.command(program).as_a_client(),
+        world: Rc::clone(world),
         is_valid: Rc::new(str::is_empty),
         upstream: Upstream::Each(0),
         cache: None,
         figures: Figures::default(),
-    };
+    });
     let of_cases = cases
         .iter_mut()
         .flat_map(|case| [&mut case.ours].into_iter().chain(&mut case.other));
-    let mut subjects: Vec<_> = of_cases.chain([&mut floor]).collect();
+    let mut subjects: Vec<_> = of_cases.chain(&mut floors).collect();
     for subject in &mut subjects {
         subject.check(subject.command.run().ok());
     }
@@ -82,7 +89,8 @@ pub fn all(cases: &mut [Case]) -> Figures {
             .for_each(|subject| subject.take_a_turn());
     }
     subjects.iter_mut().for_each(|subject| subject.finish());
-    floor.figures
+    let [bin_true, empty] = floors.map(|floor| floor.figures);
+    Floors { bin_true, empty }
 }
 
 impl Subject {

@@ -4,11 +4,14 @@ use std::path::Path;
 
 use crate::{cases, chart, discovery, measure, table};
 
-pub fn benchmark(shipped: &Path, installed: &Path, page: &Path) {
-    let mut cases = cases::all(shipped, installed);
-    let floor = measure::all(&mut cases);
+/// `binaries` is the folder that `tests/benchmark` fills.
+pub fn benchmark(binaries: &Path, page: &Path) {
+    let [shipped, installed, empty] =
+        ["shipped/kubecred", "installed/kubecred", "empty"].map(|name| binaries.join(name));
+    let mut cases = cases::all(&shipped, &installed);
+    let floors = measure::all(&mut cases, &empty);
 
-    let tables = table::draw(&cases, &floor) + "\n" + &discovery::table(shipped);
+    let tables = table::draw(&cases, &floors) + "\n" + &discovery::table(&shipped);
     println!("{tables}");
     let text = std::fs::read_to_string(page).unwrap();
     let [before, _, after] = *text.split("<!-- figures -->").collect::<Vec<_>>() else {
@@ -19,5 +22,9 @@ pub fn benchmark(shipped: &Path, installed: &Path, page: &Path) {
         format!("{before}<!-- figures -->\n{tables}<!-- figures -->{after}"),
     )
     .unwrap();
-    std::fs::write(page.with_extension("svg"), chart::draw(&cases, &floor)).unwrap();
+    std::fs::write(
+        page.with_extension("svg"),
+        chart::draw(&cases, &floors.bin_true),
+    )
+    .unwrap();
 }

@@ -1,20 +1,22 @@
 //! The figures, in Markdown.
 
 use crate::cases::{Case, Target};
-use crate::measure::Figures;
+use crate::measure::{Figures, Floors};
 
 pub fn milliseconds(time: f64) -> String {
     let decimals = [100.0, 10.0].iter().filter(|bound| time < **bound).count();
     format!("{time:.decimals$}")
 }
 
-pub fn draw(cases: &[Case], floor: &Figures) -> String {
+pub fn draw(cases: &[Case], floors: &Floors) -> String {
+    let Floors { bin_true, empty } = floors;
     let mut lines = vec![
         machine(),
         String::new(),
         "| Case | Command | Median ms | Middle 80% | Peak MiB | Requests / runs |".to_owned(),
         "|---|---|--:|--:|--:|--:|".to_owned(),
-        row("Starting a process", "`/bin/true`", floor),
+        row("Starting a process", "`/bin/true`", bin_true),
+        row("", "an empty static musl program", empty),
     ];
     for case in cases {
         lines.push(row(case.title, case.ours.name, &case.ours.figures));
@@ -36,7 +38,7 @@ pub fn draw(cases: &[Case], floor: &Figures) -> String {
         let results: Vec<_> = case
             .targets
             .iter()
-            .map(|target| judge(*target, case, floor))
+            .map(|target| judge(*target, case, bin_true))
             .collect();
         let texts: Vec<_> = results.iter().map(|(text, _)| text.as_str()).collect();
         let verdict = if results.iter().all(|(_, is_met)| *is_met) {
@@ -44,7 +46,7 @@ pub fn draw(cases: &[Case], floor: &Figures) -> String {
         } else {
             "**missed**"
         };
-        let ratio = case.ours.figures.median() / floor.median();
+        let ratio = case.ours.figures.median() / bin_true.median();
         lines.push(format!(
             "| {} | {ratio:.2} | {} | {verdict} |",
             case.title,
@@ -65,7 +67,7 @@ fn row(title: &str, name: &str, figures: &Figures) -> String {
     format!("| {title} | {name} | {median} | {low}–{high} | {peak_mib:.1} | {requests} / {runs} |")
 }
 
-fn judge(target: Target, case: &Case, floor: &Figures) -> (String, bool) {
+fn judge(target: Target, case: &Case, bin_true: &Figures) -> (String, bool) {
     let ours = case.ours.figures.median();
     let (name, other) =
         (case.other.as_ref()).map_or(("", f64::NAN), |it| (it.name, it.figures.median()));
@@ -77,8 +79,8 @@ fn judge(target: Target, case: &Case, floor: &Figures) -> (String, bool) {
                 times >= least,
             )
         }
-        Target::TimesTheFloor(most) => {
-            let times = ours / floor.median();
+        Target::TimesTrue(most) => {
+            let times = ours / bin_true.median();
             (
                 format!("{times:.2} times `/bin/true` ({most})"),
                 times <= most,
