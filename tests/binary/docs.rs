@@ -285,8 +285,11 @@ impl Reader {
                     let args: Vec<_> = words.map(String::as_str).collect();
                     self.check_command(line, &args.join(" "));
                 }
-                // These build or test the project, or need a cluster, so they are only parsed.
-                Some("az" | "cargo" | "docker" | "gcloud" | "kubectl") | None => {}
+                // These build or download the project, or need a cluster, so they are only parsed.
+                Some(
+                    "az" | "cargo" | "curl" | "docker" | "gcloud" | "gh" | "kubectl" | "scoop",
+                )
+                | None => {}
                 Some(script) => assert!(Path::new(ROOT).join(script).is_file(), "{line}"),
             }
         }
