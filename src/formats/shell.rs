@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use kubecred_core::text::shell_word;
+use kubecred_core::Shell;
 
 /// Prose among commands or configuration. It is a comment to a shell, to HCL and to YAML alike.
 pub(crate) fn note(text: impl Display) -> String {
@@ -15,8 +15,5 @@ pub(crate) fn example(command: impl Display) -> String {
 }
 
 pub(crate) fn command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let words: Vec<_> = (words.into_iter())
-        .map(|word| shell_word(word.as_ref()))
-        .collect();
-    words.join(" ")
+    Shell::NATIVE.command(words)
 }

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use kubecred_core::text::shell_word;
+use kubecred_core::Shell;
 
 use super::{Cluster, Entry, KubeContext, StaticCredential, User};
 use crate::formats::exec_credential::ApiVersion;
@@ -148,11 +148,8 @@ impl<T> Entry<T> {
         self.if_writable(command([&["kubectl", "config", &file], words].concat()))
     }
 
-    /// The copy gets a new name each time, and only its owner can read it.
     fn back_up(&self) -> String {
-        let file = self.file.display().to_string();
-        let template = shell_word(&format!("{file}.bak-XXXXXX"));
-        self.if_writable(format!("cp {} \"$(mktemp {template})\"", shell_word(&file)))
+        self.if_writable(Shell::NATIVE.back_up(&self.file.to_string_lossy()))
     }
 
     fn if_writable(&self, command: String) -> String {

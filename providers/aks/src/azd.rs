@@ -67,7 +67,7 @@ impl Azd {
         })?;
         if !output.status.success() {
             let lines: Vec<_> = output.stderr.lines().map(message_in).collect();
-            return Err(AZD.failure(cx, &lines.join("\n"), ""));
+            return Err(AZD.failure(cx, &lines.join("\n"), &[]));
         }
         let output: Output = AZD.parse(output.stdout)?;
         AZD.token(cx, &output.token, timestamp(&output.expires_on))
@@ -120,7 +120,7 @@ impl Inspect for Azd {
                 directory: AZD.directory(cx),
                 account: None,
                 state: State::Unknown,
-                login_flags: String::new(),
+                login_flags: Vec::new(),
             })),
         })
     }

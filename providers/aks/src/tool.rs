@@ -2,8 +2,8 @@
 
 use kubecred_core::cache::{Owner, Summary};
 use kubecred_core::{
-    Context, Error, ErrorKind, LoginMethod, Result, Secret, SignIn, SignedOut, State, Timestamp,
-    Token, text,
+    Context, Error, ErrorKind, LoginMethod, Result, Secret, Shell, SignIn, SignedOut, State,
+    Timestamp, Token, text,
 };
 use serde::de::DeserializeOwned;
 
@@ -41,7 +41,7 @@ pub(crate) struct ToolSignIn {
     pub(crate) directory: Option<String>,
     pub(crate) account: Option<String>,
     pub(crate) state: State,
-    pub(crate) login_flags: String,
+    pub(crate) login_flags: Vec<String>,
 }
 
 impl SignIn for ToolSignIn {
@@ -76,7 +76,7 @@ impl SignIn for ToolSignIn {
         if self.state == State::SignInNeeded {
             return Ok(SignedOut::Already);
         }
-        let command = (self.tool).command(self.directory.as_deref(), self.tool.logout);
+        let command = (self.tool).command(self.directory.as_deref(), self.tool.logout, &[]);
         Ok(SignedOut::Elsewhere { command })
     }
 
@@ -102,15 +102,13 @@ impl Tool {
     }
 
     /// A stanza may set the directory, and the person's shell would not.
-    fn command(&self, directory: Option<&str>, words: &str) -> String {
-        match directory.map(text::shell_word) {
-            Some(directory) => format!("{}={directory} {words}", self.directory_variable),
-            None => words.to_owned(),
-        }
+    fn command(&self, directory: Option<&str>, line: &'static str, flags: &[String]) -> String {
+        let words = line.split(' ').chain(flags.iter().map(String::as_str));
+        Shell::NATIVE.with_variables(directory.map(|it| (self.directory_variable, it)), words)
     }
 
-    fn login_hint(&self, directory: Option<&str>, flags: &str) -> String {
-        format!("run `{}{flags}`", self.command(directory, self.login))
+    fn login_hint(&self, directory: Option<&str>, flags: &[String]) -> String {
+        format!("run `{}`", self.command(directory, self.login, flags))
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, stdout: Vec<u8>) -> Result<T> {
@@ -128,7 +126,7 @@ impl Tool {
     }
 
     /// `login_flags` follow the sign-in command in a hint.
-    pub(crate) fn failure(&self, cx: &Context, stderr: &str, login_flags: &str) -> Error {
+    pub(crate) fn failure(&self, cx: &Context, stderr: &str, login_flags: &[String]) -> Error {
         let lines = || {
             stderr
                 .lines()

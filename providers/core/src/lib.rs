@@ -32,6 +32,7 @@ pub use files::near_miss::similar_file;
 pub use files::read::looks_like_a_path;
 pub use files::stored::{Stored, StoredGuard};
 pub use formats::rsa_key::RsaKey;
+pub use formats::shell::Shell;
 pub use formats::size::Size;
 pub use formats::{ini, jwt, spelling, text};
 pub use memo::Memo;

@@ -2,7 +2,7 @@
 
 use kubecred_core::cache::{Owner, Summary};
 use kubecred_core::{
-    Context, Error, ErrorKind, LoginMethod, Result, SignIn, SignedOut, State, text,
+    Context, Error, ErrorKind, LoginMethod, Result, Shell, SignIn, SignedOut, State,
 };
 
 use crate::PROVIDER;
@@ -83,17 +83,14 @@ impl GcloudSignIn {
             (DIRECTORY_VARIABLE, &self.directory),
             (CONFIGURATION_VARIABLE, &self.configuration),
         ];
-        let assignment = |(name, value): (&str, &Option<String>)| {
-            Some(format!("{name}={} ", text::shell_word(value.as_ref()?)))
+        let variables =
+            (variables.into_iter()).filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        let words = match (self.kind, self.account.as_deref()) {
+            (Kind::Account, Some(account)) => vec![verb, account],
+            (Kind::Account, None) => vec![verb],
+            (Kind::DefaultCredentials, _) => vec!["application-default", verb],
         };
-        let variables: String = variables.into_iter().filter_map(assignment).collect();
-        match (self.kind, self.account.as_deref().map(text::shell_word)) {
-            (Kind::Account, Some(account)) => format!("{variables}gcloud auth {verb} {account}"),
-            (Kind::Account, None) => format!("{variables}gcloud auth {verb}"),
-            (Kind::DefaultCredentials, _) => {
-                format!("{variables}gcloud auth application-default {verb}")
-            }
-        }
+        Shell::NATIVE.with_variables(variables, ["gcloud", "auth"].into_iter().chain(words))
     }
 }
 

@@ -90,7 +90,7 @@ impl Settings {
                 bytes.ok().and_then(text::decode).ok_or_else(|| {
                     Error::unusable(
                         "--certificate-authority-data is not PEM in base64",
-                        "encode the CA's whole PEM file, as `base64 -w0 ca.pem` does",
+                        "encode the CA's whole PEM file in base64, on one line",
                     )
                 })
             }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use kubecred_core::cache::Summary;
-use kubecred_core::text::shell_word;
 use kubecred_core::{
-    Context, Error, ErrorKind, LoginMethod, Prompt, Result, SignIn, SignedOut, State, Timestamp,
+    Context, Error, ErrorKind, LoginMethod, Prompt, Result, Shell, SignIn, SignedOut, State,
+    Timestamp,
 };
 
 use crate::address::Target;
@@ -176,16 +176,12 @@ impl KeySignIn {
             _ => flags.push(("--key", Some(self.name.clone()))),
         }
         flags.push(("--ca-file", self.ca_file.as_ref().map(text)));
-        let spell = |pairs: Vec<(&str, Option<String>)>, separator: char| -> Vec<String> {
-            let word = |(name, value): (&str, Option<String>)| {
-                Some(format!("{name}{separator}{}", shell_word(&value?)))
-            };
-            pairs.into_iter().filter_map(word).collect()
-        };
-        let program = vec![format!("{} rancher login", cx.program)];
-        [spell(variables, '='), program, spell(flags, ' ')]
-            .concat()
-            .join(" ")
+        let flags = (flags.iter()).filter_map(|(flag, value)| Some([*flag, value.as_deref()?]));
+        let words = [cx.program, "rancher", "login"]
+            .into_iter()
+            .chain(flags.flatten());
+        let variables = (variables.into_iter()).filter_map(|(name, value)| Some((name, value?)));
+        Shell::NATIVE.with_variables(variables, words)
     }
 
     fn place(&self) -> Place {

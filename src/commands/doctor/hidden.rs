@@ -1,7 +1,9 @@
 //! A context that gets another file's user or cluster, because the two have the same name.
 
+use kubecred_core::Shell;
+
 use super::check::Check;
-use crate::formats::shell::{command, note};
+use crate::formats::shell::note;
 use crate::kubeconfig::{Hidden, Kind};
 use crate::platforms::finding::{Id, Severity};
 
@@ -21,7 +23,7 @@ pub(super) fn report(hidden: &Hidden, check: &mut Check) {
     if hidden.works_alone {
         fix.extend([
             note("until then, this uses that file alone, with its own users and its current context:"),
-            command(["export", &format!("KUBECONFIG={}", hidden.file.display())]),
+            Shell::NATIVE.export("KUBECONFIG", &hidden.file.to_string_lossy()),
         ]);
     }
     check.find(

@@ -46,6 +46,15 @@ impl PluginRun<'_> {
             vec![note(
                 "it needs a shell, so put the line in a script, and name that as the command",
             )]
+        } else if is_an_assignment && !is_installed {
+            // Windows has no `env`.
+            return Some((
+                "starts with a variable, but clients use no shell".to_owned(),
+                vec![note(
+                    "move the variables to the stanza's env and the arguments to the start of \
+                     args, and keep only the program in command",
+                )],
+            ));
         } else if secrets::masked_user(&exec) == exec {
             let commands = self.subject.context.user.set_plugin_commands(first, &args);
             [vec![note("this moves the other words to args:")], commands].concat()

@@ -8,7 +8,7 @@ use chrono::{Local, NaiveDateTime, TimeZone};
 use kubecred_core::cache::{Fetched, Key};
 use kubecred_core::{
     Basis, Child, Context, Error, ErrorKind, Identity, Inspection, Result, Secret, State,
-    TerminalAccess, Timestamp, Token, host, text,
+    TerminalAccess, Timestamp, Token, host,
 };
 use kubecred_oauth::Number;
 use serde::Deserialize;
@@ -105,9 +105,9 @@ impl AzureCli {
         }
     }
 
-    fn login_flags(&self) -> String {
-        let tenant = self.tenant().map(text::shell_word);
-        tenant.map_or(String::new(), |tenant| format!(" --tenant {tenant}"))
+    fn login_flags(&self) -> Vec<String> {
+        let flag = |tenant: &str| vec!["--tenant".to_owned(), tenant.to_owned()];
+        self.tenant().map(flag).unwrap_or_default()
     }
 
     fn args(&self) -> Vec<String> {

@@ -1,12 +1,13 @@
 //! Decoding text, and making it safe to print.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::{Size, spelling};
+use crate::{Shell, Size, spelling};
 
 /// How a file was saved, so that it can be written back the same way.
 #[derive(Clone, Copy)]
@@ -107,17 +108,18 @@ pub fn some_of(items: &[impl AsRef<str>], shown: usize) -> String {
     }
 }
 
-/// Quotes a word of a command that a hint asks the user to paste into a shell.
-///
-/// The shlex and shell-words crates both quote every `--flag=value`, and shell-words leaves
-/// `{a,b}` and `!` for the shell to expand.
-pub fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
+/// A path as people write it. Resolving one on Windows puts `\\?\` before it.
+pub fn shown_path(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    match text.strip_prefix(r"\\?\UNC\") {
+        Some(share) => format!(r"\\{share}"),
+        None => text.trim_start_matches(r"\\?\").to_owned(),
     }
+}
+
+/// Quotes a word of a command that a hint asks the user to paste into a shell.
+pub fn shell_word(word: &str) -> String {
+    Shell::NATIVE.word(word)
 }
 
 #[cfg(test)]
@@ -159,15 +161,6 @@ mod tests {
         assert_eq!(problem, "it has an unexpected value at line 1, column 9");
         let problem = parse_json::<std::ops::Range<u8>>(br#"{"start": 1}"#).unwrap_err();
         assert_eq!(problem, "it has no `end`");
-    }
-
-    #[test]
-    fn shell_words_stay_text() {
-        assert_eq!(shell_word("arn:aws:iam::1:role/a"), "arn:aws:iam::1:role/a");
-        assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
-        assert_eq!(shell_word(""), "''");
-        assert_eq!(shell_word("--flag=value"), "--flag=value");
-        assert_eq!(shell_word("{a,b}!"), "'{a,b}!'");
     }
 
     #[test]

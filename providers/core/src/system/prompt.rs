@@ -12,9 +12,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::http::Url;
-use crate::text::{one_line, printable, shell_word};
+use crate::text::{one_line, printable};
 use crate::time::deadline::spawn;
-use crate::{Context, Deadline, DeferredSignals, Error, ErrorKind, Result, Secret};
+use crate::{Context, Deadline, DeferredSignals, Error, ErrorKind, Result, Secret, Shell};
 
 /// Whether a person may be asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,15 +74,9 @@ impl Context<'_> {
         let settings = variables
             .iter()
             .chain(&["KUBECRED_CACHE_DIR", "KUBECRED_DATA_DIR"])
-            .filter_map(|name| {
-                let value = self.env.get(name).ok()??;
-                Some(format!("{name}={}", shell_word(value)))
-            });
-        let arguments = (self.rerun_command)()
-            .into_iter()
-            .map(|arg| shell_word(&arg));
-        let words: Vec<_> = settings.chain(arguments).collect();
-        format!("run this once in a terminal: {}", words.join(" "))
+            .filter_map(|name| Some((*name, self.env.get(name).ok()??)));
+        let command = Shell::NATIVE.with_variables(settings, (self.rerun_command)());
+        format!("run this once in a terminal: {command}")
     }
 }
 

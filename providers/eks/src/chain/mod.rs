@@ -385,7 +385,7 @@ impl<'a> Resolver<'a> {
                 self.selected.name
             ),
             misspelt.as_deref().unwrap_or(
-                "set AWS_PROFILE or --profile, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
+                "set AWS_PROFILE or --profile, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
                  or see `kubecred eks login --help`",
             ),
         );

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kubecred_core::cache::Summary;
-use kubecred_core::text::shell_word;
-use kubecred_core::{Cause, Context, Error, ErrorKind, LockedFile, Result, Timestamp, text};
+use kubecred_core::{Cause, Context, Error, ErrorKind, LockedFile, Result, Shell, Timestamp, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -34,14 +33,13 @@ impl TokenFile {
         [flag, value]: [&str; 2],
     ) -> Self {
         // A stanza may set these, and the shell in which the command is run may not.
-        let variables = ["AWS_CONFIG_FILE", "AWS_LOGIN_CACHE_DIRECTORY"].map(|name| {
-            let value = cx.env.get(name).ok().flatten();
-            value.map_or_else(String::new, |it| format!("{name}={} ", shell_word(it)))
-        });
-        let (variables, value) = (variables.concat(), shell_word(value));
+        let variables = ["AWS_CONFIG_FILE", "AWS_LOGIN_CACHE_DIRECTORY"]
+            .into_iter()
+            .filter_map(|name| Some((name, cx.env.get(name).ok()??)));
+        let words = [cx.program, "eks", "login", flag, value];
         Self {
             path: directory.join(format!("{hash}.json")),
-            login_command: format!("{variables}{} eks login {flag} {value}", cx.program),
+            login_command: Shell::NATIVE.with_variables(variables, words),
         }
     }
 

@@ -1,10 +1,12 @@
 //! The credentials that silently switch a provider's exec block off.
 
+use kubecred_core::Shell;
+
 use super::content::Presence;
 use super::kubeconfig::KubeconfigUser;
 use super::provider::Nested;
 use super::rules::{KUBECONFIG_SETTINGS, Rules, Setting};
-use crate::formats::shell::{command, note};
+use crate::formats::shell::note;
 use crate::kubeconfig::StaticCredential;
 use crate::platforms::finding::{Id, Severity};
 
@@ -42,7 +44,7 @@ impl Rules<'_> {
             Some(_) => note(format!(
                 "remove {key} from {provider}, and give host and cluster_ca_certificate"
             )),
-            None => command(["unset", variable]),
+            None => Shell::NATIVE.unset([variable]),
         };
         self.report(severity, Id::ExecShadowed, field, message, [fix]);
     }
@@ -84,7 +86,7 @@ impl Rules<'_> {
                 Id::ExecShadowed,
                 provider.field("exec"),
                 format!("{variable} is set, which silently switches the plugin off in {provider}"),
-                [command(["unset"].into_iter().chain(variables))],
+                [Shell::NATIVE.unset(variables)],
             );
         }
     }
