@@ -145,7 +145,12 @@ pub(crate) fn create(cx: &Context, path: &Path) -> Result<()> {
         })
 }
 
-const WRITE_HINT: &str = "check that this user may write to its directory";
+const WRITE_HINT: &str = if cfg!(windows) {
+    "check that it is neither read-only nor open in another program, and that this user may write \
+     to its directory"
+} else {
+    "check that this user may write to its directory"
+};
 
 fn cannot_write(file: &File, error: &io::Error) -> String {
     format!("cannot write {}: {}", file.path.display(), error.kind())

@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use kubecred_core::text::shown_path;
 use kubecred_core::{Context, Error, Result};
 
 /// kubectl holds its lock for moments, and never removes one that a crash left.
@@ -40,7 +41,7 @@ impl Locks {
                 }
                 cx.pause(Duration::from_millis(20), "").map_err(|_| {
                     Error::unavailable(
-                        format!("{} is held by another program", lock.display()),
+                        format!("{} is held by another program", shown_path(&lock)),
                         "if no kubectl is running, remove that file",
                     )
                 })?;

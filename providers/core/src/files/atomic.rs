@@ -70,8 +70,35 @@ pub fn stage(path: &Path, mut contents: impl Read, mode: Mode) -> io::Result<Sta
 }
 
 impl Staged {
+    #[cfg(not(windows))]
     pub fn commit(self) -> io::Result<()> {
         Ok(self.temporary.persist(self.path)?)
+    }
+
+    /// `persist` fails while anyone has the file open, and `rename` only if they forbid it. kubectl
+    /// and virus scanners do, but not for long.
+    #[cfg(windows)]
+    pub fn commit(self) -> io::Result<()> {
+        use std::time::{Duration, Instant};
+        const ERROR_ACCESS_DENIED: i32 = 5;
+        const ERROR_SHARING_VIOLATION: i32 = 32;
+        const PATIENCE: Duration = Duration::from_secs(2);
+
+        let (temporary, started) = (self.temporary.keep()?, Instant::now());
+        loop {
+            let Err(error) = fs::rename(&temporary, &self.path) else {
+                return Ok(());
+            };
+            let is_open = matches!(
+                error.raw_os_error(),
+                Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
+            );
+            if !is_open || started.elapsed() > PATIENCE {
+                let _ = fs::remove_file(temporary);
+                return Err(error);
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::text::shown_path;
 use crate::{Context, Error, Result, atomic};
 
 pub(super) const LOCK_EXTENSION: &str = "kubecred-lock";
@@ -73,7 +74,7 @@ impl Context<'_> {
                 }
                 Err(TryLockError::Error(error)) => return Err(cannot_lock(error)),
                 Err(TryLockError::WouldBlock) => {
-                    let awaited = format!("another kubecred to finish with {}", path.display());
+                    let awaited = format!("another kubecred to finish with {}", shown_path(&path));
                     self.pause(Duration::from_millis(10), &awaited)?;
                 }
             }
@@ -129,8 +130,13 @@ impl LockedFile {
 
 pub(super) fn cannot_write(path: &Path, error: &io::Error) -> Error {
     Error::unusable(
-        format!("cannot write {}: {error}", path.display()),
-        "check that this user may write to its directory, and that the disk is not full",
+        format!("cannot write {}: {error}", shown_path(path)),
+        if cfg!(windows) {
+            "check that it is neither read-only nor open in another program, that this user may \
+             write to its directory, and that the disk is not full"
+        } else {
+            "check that this user may write to its directory, and that the disk is not full"
+        },
     )
 }
 
