@@ -136,7 +136,7 @@ impl AzureCli {
     fn run(&self, cx: &Context) -> Result<(Token, Option<String>)> {
         let output = cx.run(&Child {
             name: AZ.name,
-            program: if cfg!(windows) { "az.cmd" } else { "az" }.into(),
+            program: AZ.name.into(),
             args: self.args(),
             install_hint: "install the Azure CLI and put it on PATH, or use another --login",
             terminal: TerminalAccess::Unused,

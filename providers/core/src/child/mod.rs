@@ -5,13 +5,14 @@ mod tree;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::{self, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::time::deadline::{spawn, timed_out};
-use crate::{Context, Error, Person, Result};
+use crate::{Context, Env, Error, Person, Result};
 
 const OUTPUT_LIMIT: usize = 8 << 20;
 const POLL: Duration = Duration::from_millis(2);
@@ -97,7 +98,8 @@ impl Context<'_> {
     }
 
     fn start(&self, child: &Child) -> io::Result<tree::Tree> {
-        let mut command = Command::new(&child.program);
+        let found = cfg!(windows).then(|| with_its_extension(self.env, child.program.as_ref()));
+        let mut command = Command::new(found.flatten().unwrap_or_else(|| (&child.program).into()));
         command.args(&child.args).env_clear().envs(self.env.vars());
         command
             .stdin(Stdio::null())
@@ -113,6 +115,21 @@ impl Context<'_> {
         }
         tree::Tree::start(command)
     }
+}
+
+/// The file that Windows' shells and Go would run. `Command` tries only `.exe`, but `az`, for one,
+/// is `az.cmd` from Microsoft's installer and `az.bat` from pip.
+fn with_its_extension(env: &Env, program: &Path) -> Option<PathBuf> {
+    let in_folder = |folder: PathBuf| {
+        let files =
+            ["com", "exe", "bat", "cmd"].map(|it| folder.join(program).with_added_extension(it));
+        files.into_iter().find(|file| file.is_file())
+    };
+    if program.components().count() > 1 {
+        return in_folder(PathBuf::new());
+    }
+    let folders = std::env::split_paths(env.raw("PATH")?);
+    folders.filter(|it| it.is_absolute()).find_map(in_folder)
 }
 
 /// A process outside the foreground process group is stopped if it reads the terminal.

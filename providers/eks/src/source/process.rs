@@ -10,6 +10,12 @@ use crate::config::Profile;
 use crate::keys::{Credentials, Keys, parse_time};
 use crate::{Dialect, words};
 
+const SHELL_HINT: &str = if cfg!(windows) {
+    "put the line in a .cmd file, and name that with its extension"
+} else {
+    "write it as sh -c '…', which every AWS tool accepts"
+};
+
 pub(crate) struct Process {
     pub(super) name: String,
     program: PathBuf,
@@ -45,16 +51,18 @@ impl Process {
         let Some((program, args)) = words.as_deref().and_then(<[_]>::split_first) else {
             let (problem, hint) = match words::split(command, cfg!(windows)) {
                 None => ("has an open quote", "close the quote"),
-                Some(_) => (
-                    "needs a shell, and kubecred starts none",
-                    "write it as sh -c '…', which every AWS tool accepts",
-                ),
+                Some(_) => ("needs a shell, and kubecred starts none", SHELL_HINT),
             };
             return Err(profile.invalid(KEY, &format!("{KEY} {problem}"), hint));
         };
+        let mut program = cx.env.expand_home(Path::new(program));
+        // The AWS CLI starts no shell, so it never takes `keys` for `keys.cmd`.
+        if cfg!(windows) && !dialect.is_go() && program.extension().is_none() {
+            program.set_extension("exe");
+        }
         Ok(Self {
             name: format!("the credential_process of profile {}", profile.name),
-            program: cx.env.expand_home(Path::new(program)),
+            program,
             args: args.to_vec(),
         })
     }
