@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Stanza, Unwrapped, beside, program, schema};
+use super::{Stanza, Unwrapped, beside, schema};
 use crate::formats::json::{is_on, list_in, text_in};
 use crate::formats::shape::Shape;
 use crate::formats::yaml::Node;
@@ -14,7 +14,7 @@ pub(crate) struct Exec {
     pub(crate) api_version: Option<String>,
     /// As it is written.
     pub(crate) command: String,
-    /// As client-go takes it: a name to look for on `PATH`, or an absolute path.
+    /// As client-go takes it: a name to look for on `PATH`, or a path.
     pub(crate) resolved_command: String,
     pub(crate) stanza: Stanza,
     pub(crate) install_hint: Option<String>,
@@ -60,7 +60,8 @@ impl Exec {
 }
 
 fn resolve(command: &str, file: &Path) -> String {
-    if program::is_bare(command) {
+    // On Windows too, client-go looks only for the system's own separator.
+    if !command.contains(std::path::MAIN_SEPARATOR) {
         return command.to_owned();
     }
     let path = beside(file, command);

@@ -62,7 +62,7 @@ pub(crate) fn paths(env: &Env, flag: Option<&Path>) -> Vec<PathBuf> {
             // On Windows, kubectl looks under HOME first.
             let under_home = env
                 .path("HOME")
-                .map(|home| home.join(".kube/config"))
+                .map(|home| home.join(".kube").join("config"))
                 .filter(|path| path.exists());
             vec![under_home.unwrap_or_else(|| env.expand_home(Path::new("~/.kube/config")))]
         }

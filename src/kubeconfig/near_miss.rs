@@ -15,8 +15,12 @@ pub(super) fn of_paths(cx: &Context, paths: &[PathBuf]) -> Option<String> {
 
 fn wrong_separator(path: &Path) -> Option<String> {
     let right = if cfg!(windows) { ';' } else { ':' };
-    let (first, _) = path.to_str()?.split_once([',', ';', ':', ' '])?;
-    (Path::new(first).is_file())
+    // The first of these may follow a drive's letter, or be part of a name.
+    let list = path.to_str()?;
+    let mut starts =
+        (list.match_indices([',', ';', ':', ' '])).filter_map(|(end, _)| list.get(..end));
+    starts
+        .any(|first| Path::new(first).is_file())
         .then(|| format!("list several files in KUBECONFIG, with `{right}` between them"))
 }
 

@@ -21,11 +21,24 @@ pub(crate) fn name_of(command: &str) -> String {
 /// A command as it may be shown. People write a whole command line there, secrets included.
 pub(crate) fn shown(command: &str) -> String {
     match command.trim().split_once(char::is_whitespace) {
-        Some((first, _)) if !Path::new(command).exists() => {
+        Some((first, _)) if !Path::new(command).exists() && !is_a_windows_path(command) => {
             format!("{} …", first.split('=').next().unwrap_or(first))
         }
         _ => command.to_owned(),
     }
+}
+
+/// Like `C:\Program Files\Amazon\AWSCLIV2\aws.exe`, which has a space and yet no arguments.
+fn is_a_windows_path(command: &str) -> bool {
+    let command = command.to_lowercase();
+    let path = (command.get(1..).and_then(|it| it.strip_prefix(":\\")))
+        .and_then(|it| it.strip_suffix(".exe").or(it.strip_suffix(".cmd")));
+    let signs_of_arguments = [".exe", ".cmd", " -", " \\", "/", ":", "="];
+    path.and_then(|it| it.rsplit_once('\\'))
+        .is_some_and(|(folders, name)| {
+            !name.contains(char::is_whitespace)
+                && !signs_of_arguments.iter().any(|it| folders.contains(it))
+        })
 }
 
 /// What the user types to run this.
@@ -75,4 +88,23 @@ pub(crate) fn look_up(env: &Env, command: &str) -> Option<PathBuf> {
     let folders = std::env::split_paths(env.path("PATH")?).filter(|folder| folder.is_absolute());
     let folders = std::env::join_paths(folders).ok()?;
     which::which_in_global(command, Some(folders)).ok()?.next()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_with_spaces_is_shown_but_no_argument() {
+        let path = r"C:\Program Files (x86)\Lab\AWS.EXE";
+        assert_eq!(shown(path), path);
+        for rest in [
+            "s3cret",
+            r"s3cret D:\b.exe",
+            r"--key s3cret b\c.exe",
+            "s3cret b.exe",
+        ] {
+            assert_eq!(shown(&format!(r"C:\lab\a {rest}")), r"C:\lab\a …");
+        }
+    }
 }

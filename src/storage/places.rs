@@ -9,7 +9,7 @@ pub(crate) fn cache(env: &Env, flag: Option<&Path>) -> Option<PathBuf> {
     named_or(
         env,
         flag.or_else(|| env.path("KUBECRED_CACHE_DIR")),
-        ProjectDirs::cache_dir,
+        ("cache", ProjectDirs::cache_dir),
     )
 }
 
@@ -18,7 +18,7 @@ pub(crate) fn data(env: &Env) -> Option<PathBuf> {
     named_or(
         env,
         env.path("KUBECRED_DATA_DIR"),
-        ProjectDirs::data_local_dir,
+        ("data", ProjectDirs::data_local_dir),
     )
 }
 
@@ -33,10 +33,13 @@ pub(crate) fn with_data<T>(env: &Env, command: impl FnOnce(&Context) -> T) -> T 
 fn named_or(
     env: &Env,
     named: Option<&Path>,
-    default: fn(&ProjectDirs) -> &Path,
+    (folder, default): (&str, fn(&ProjectDirs) -> &Path),
 ) -> Option<PathBuf> {
-    match named {
-        Some(named) => Some(env.expand_home(named)),
-        None => Some(default(&ProjectDirs::from("", "", "kubecred")?).to_owned()),
+    // `directories` ignores this variable, which is how a job gets a profile of its own.
+    let local = cfg!(windows).then(|| env.path("LOCALAPPDATA")).flatten();
+    match (named, local.filter(|it| it.is_absolute())) {
+        (Some(named), _) => Some(env.expand_home(named)),
+        (None, Some(local)) => Some(local.join("kubecred").join(folder)),
+        (None, None) => Some(default(&ProjectDirs::from("", "", "kubecred")?).to_owned()),
     }
 }

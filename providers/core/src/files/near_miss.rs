@@ -8,13 +8,15 @@ use crate::{Context, spelling};
 
 /// Those that editors and downloads add to a name, or that people take for one another.
 const EXTENSIONS: [&str; 8] = ["conf", "crt", "ini", "json", "pem", "txt", "yaml", "yml"];
+/// How shells write the home directory.
+const HOMES: [&str; 5] = ["~", "$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE"];
 /// A larger directory is not searched to its end.
 const MOST_ENTRIES: usize = 1000;
 
 impl Context<'_> {
     /// A hint for a file that does not exist, if there is one like it.
     pub fn near_miss(&self, path: &Path) -> Option<String> {
-        let expanded = ["~", "$HOME", "${HOME}"].into_iter().find_map(|home| {
+        let expanded = HOMES.into_iter().find_map(|home| {
             let mut parts = path.iter();
             parts.find(|part| *part == home)?;
             let whole = Some(self.env.home()?.join(parts)).filter(|it| it.exists())?;

@@ -134,7 +134,8 @@ impl Env {
     /// Expands a leading `~`, which kubectl passes on from the kubeconfig unexpanded.
     pub fn expand_home(&self, path: &Path) -> PathBuf {
         match (path.strip_prefix("~"), self.home()) {
-            (Ok(rest), Some(home)) => home.join(rest),
+            // Part by part, so that on Windows each `/` becomes a `\`.
+            (Ok(rest), Some(home)) => home.iter().chain(rest).collect(),
             _ => path.to_owned(),
         }
     }

@@ -152,7 +152,7 @@ impl Found {
 /// The provider takes a token, or the path of a file that holds one.
 fn token_in(cx: &Context, value: &str) -> Result<Secret> {
     let path = cx.env.expand_home(Path::new(value));
-    let is_a_path = path.exists() || path.is_absolute() && looks_like_a_path(&path);
+    let is_a_path = path.exists() || path.has_root() && looks_like_a_path(&path);
     if !is_a_path {
         return Ok(value.into());
     }

@@ -38,15 +38,20 @@ pub(crate) struct Config {
 impl Config {
     pub(crate) fn read(cx: &Context) -> Result<Self> {
         let directory = directory(cx.env).ok_or_else(|| {
-            let hint = "set HOME or CLOUDSDK_CONFIG";
+            let home = if cfg!(windows) { "APPDATA" } else { "HOME" };
+            let hint = format!("set {home} or CLOUDSDK_CONFIG");
             Error::unusable("there is no home directory for gcloud's files", hint)
         })?;
         let name = active_name(cx, &directory)?;
         let program = find_program(cx);
         let installation = program.as_deref().and_then(installation_of);
         let paths = [
-            Some(directory.join(format!("configurations/config_{name}")))
-                .filter(|_| name != "NONE"),
+            Some(
+                directory
+                    .join("configurations")
+                    .join(format!("config_{name}")),
+            )
+            .filter(|_| name != "NONE"),
             installation.map(|root| root.join("properties")),
         ];
         let paths: Vec<_> = paths.into_iter().flatten().collect();
