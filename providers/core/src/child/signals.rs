@@ -6,6 +6,10 @@ use std::sync::{Arc, LazyLock, Mutex, Once, PoisonError};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
+/// How Ctrl-C ends a process on Windows. Raising the signal again would give exit code 3, which here
+/// means that no credentials were found.
+const STATUS_CONTROL_C_EXIT: i32 = 0xC000_013A_u32.cast_signed();
+
 #[derive(Default)]
 struct State {
     holders: Mutex<usize>,
@@ -24,7 +28,12 @@ static STATE: LazyLock<State> = LazyLock::new(|| {
 
 impl State {
     fn catch(&self, signal: i32) {
-        let _ = flag::register_conditional_default(signal, Arc::clone(&self.is_idle));
+        let is_idle = Arc::clone(&self.is_idle);
+        let _ = if cfg!(windows) {
+            flag::register_conditional_shutdown(signal, STATUS_CONTROL_C_EXIT, is_idle)
+        } else {
+            flag::register_conditional_default(signal, is_idle)
+        };
         let _ = flag::register_usize(
             signal,
             Arc::clone(&self.arrived),
@@ -37,6 +46,9 @@ impl State {
         *holders = holders.saturating_add_signed(change);
         self.is_idle.store(*holders == 0, Ordering::SeqCst);
         if let (0, Ok(signal @ 1..)) = (*holders, self.arrived.load(Ordering::SeqCst).try_into()) {
+            if cfg!(windows) {
+                low_level::exit(STATUS_CONTROL_C_EXIT);
+            }
             let _ = low_level::emulate_default_handler(signal);
         }
     }

@@ -44,7 +44,8 @@ pub struct CtrlCWatch {
 impl Context<'_> {
     /// The person who ran this, if there is one and they may be asked.
     pub fn person(&self) -> Option<Person> {
-        let terminal = || platform::terminal().filter(|(input, _)| !platform::is_raw(input));
+        let is_usable = |input: &File| !platform::is_raw(input) && platform::is_watched(self.env);
+        let terminal = || platform::terminal().filter(|(input, _)| is_usable(input));
         let (input, output) = match self.prompt {
             Prompt::Auto => terminal()?,
             Prompt::Always => terminal().or_else(platform::standard_streams)?,
@@ -129,7 +130,7 @@ impl Person {
         let read = if is_hidden {
             platform::read_hidden
         } else {
-            read_line
+            platform::read_shown
         };
         self.show(&format!("{}: ", one_line(question)));
         let answer = self.deadline.for_a_person(|deadline| {
@@ -191,7 +192,7 @@ impl Person {
     fn show(&self, text: &str) {
         if !self.is_taken() {
             // If the terminal has gone, the read that follows says so.
-            let _ = (&self.output).write_all(text.as_bytes());
+            let _ = platform::write(&self.output, text);
         }
     }
 }
@@ -220,13 +221,23 @@ fn read_line(input: File) -> io::Result<String> {
 #[cfg(unix)]
 mod platform {
     use std::fs::File;
-    use std::io;
+    use std::io::{self, Write};
     use std::os::fd::AsFd;
 
     use rustix::process::{Signal, getpgrp, kill_current_process_group};
     use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 
-    pub(super) use super::read_line as read_hidden;
+    pub(super) use super::{read_line as read_hidden, read_line as read_shown};
+    use crate::Env;
+
+    pub(super) fn write(mut output: &File, text: &str) -> io::Result<()> {
+        output.write_all(text.as_bytes())
+    }
+
+    /// A CI job has no terminal unless someone asked for one.
+    pub(super) fn is_watched(_: &Env) -> bool {
+        true
+    }
 
     pub(super) fn terminal() -> Option<(File, File)> {
         let tty = File::options()
@@ -313,8 +324,31 @@ mod platform {
 #[cfg(windows)]
 mod platform {
     use std::fs::File;
-    use std::io::{self, IsTerminal};
+    use std::io::{self, IsTerminal, Write};
     use std::os::windows::io::AsHandle;
+
+    use winapi_util::console;
+
+    use crate::Env;
+
+    const ENABLE_PROCESSED_INPUT: u32 = 0x1;
+    const ENABLE_LINE_INPUT: u32 = 0x2;
+    const ENABLE_ECHO_INPUT: u32 = 0x4;
+
+    /// A console takes bytes in its own code page, which is seldom UTF-8.
+    pub(super) fn write(mut output: &File, text: &str) -> io::Result<()> {
+        if output.is_terminal() {
+            rtoolbox::print_tty::print_tty(text)
+        } else {
+            output.write_all(text.as_bytes())
+        }
+    }
+
+    /// A CI job has a console that nobody sees. Its streams all lead elsewhere.
+    pub(super) fn is_watched(env: &Env) -> bool {
+        let is_ci = ["CI", "TF_BUILD"].iter().any(|it| env.path(it).is_some());
+        !is_ci || io::stdin().is_terminal() || io::stderr().is_terminal()
+    }
 
     pub(super) fn terminal() -> Option<(File, File)> {
         let open = |name| File::options().read(true).write(true).open(name).ok();
@@ -322,10 +356,8 @@ mod platform {
     }
 
     /// A hidden prompt turns off line input too, but leaves Ctrl-C to the console.
-    pub(super) fn is_raw(console: &File) -> bool {
-        const ENABLE_PROCESSED_INPUT: u32 = 0x1;
-        const ENABLE_LINE_INPUT: u32 = 0x2;
-        winapi_util::console::mode(console)
+    pub(super) fn is_raw(input: &File) -> bool {
+        console::mode(input)
             .is_ok_and(|mode| mode & (ENABLE_PROCESSED_INPUT | ENABLE_LINE_INPUT) == 0)
     }
 
@@ -347,6 +379,15 @@ mod platform {
         }
     }
 
+    /// Only through stdin does the standard library read a console as Unicode.
+    pub(super) fn read_shown(input: File) -> io::Result<String> {
+        if input.is_terminal() && io::stdin().is_terminal() {
+            io::stdin().lines().next().unwrap_or(Ok(String::new()))
+        } else {
+            super::read_line(input)
+        }
+    }
+
     /// The console itself gives each line to one reader.
     pub(super) fn terminal_lock(_: &File) -> Option<File> {
         None
@@ -355,16 +396,27 @@ mod platform {
     /// The console has already sent Ctrl-C to every process on it.
     pub(super) fn interrupt_foreground() {}
 
-    /// Here `read_hidden` turns echo off itself.
-    pub(super) struct HiddenInput;
+    /// Turns echo off until it is dropped. `read_hidden` does too, but if time runs out it never
+    /// returns to turn it on again.
+    pub(super) struct HiddenInput<'a> {
+        input: &'a File,
+        before: u32,
+    }
 
-    impl HiddenInput {
-        pub(super) fn new(_: &File) -> Self {
-            Self
+    impl<'a> HiddenInput<'a> {
+        pub(super) fn new(input: &'a File) -> Option<Self> {
+            let before = console::mode(input).ok()?;
+            console::set_mode(input, before & !ENABLE_ECHO_INPUT).ok()?;
+            Some(Self { input, before })
         }
     }
 
-    impl Drop for HiddenInput {
-        fn drop(&mut self) {}
+    impl Drop for HiddenInput<'_> {
+        fn drop(&mut self) {
+            // A full-screen program that has started meanwhile needs the mode that it set.
+            if !is_raw(self.input) {
+                let _ = console::set_mode(self.input, self.before);
+            }
+        }
     }
 }
