@@ -1,5 +1,13 @@
 //! Telling whose command line this is, and parsing it. Nothing behind the parser sees arguments.
 
+#![cfg_attr(
+    windows,
+    allow(
+        clippy::missing_const_for_thread_local,
+        reason = "a false alarm with MinGW"
+    )
+)]
+
 use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::BTreeMap;

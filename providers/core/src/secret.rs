@@ -1,3 +1,11 @@
+#![cfg_attr(
+    windows,
+    allow(
+        clippy::missing_const_for_thread_local,
+        reason = "a false alarm with MinGW"
+    )
+)]
+
 use std::cell::Cell;
 use std::fmt;
 
