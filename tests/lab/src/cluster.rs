@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::net::TcpListener;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
@@ -217,14 +216,16 @@ pub(crate) fn supervise(scratch: &Path, program: &Path, args: &[String]) -> Chil
             .with_extension("log"),
     )
     .unwrap();
-    Command::new("/bin/sh")
+    let mut supervisor = Command::new("/bin/sh");
+    // Ctrl-C must not end the supervisor before it has ended the server.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut supervisor, 0);
+    supervisor
         .args(["-c", UNTIL_STDIN_CLOSES, "sh"])
         .args([scratch, program])
         .args(args)
         .env_clear()
         .env("PATH", "/usr/bin:/bin")
-        // Ctrl-C must not end the supervisor before it has ended the server.
-        .process_group(0)
         .stdin(Stdio::piped())
         .stdout(log.try_clone().unwrap())
         .stderr(log)

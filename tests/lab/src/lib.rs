@@ -6,7 +6,6 @@
 pub mod aws;
 pub mod azure;
 mod clock;
-#[cfg(unix)]
 pub mod cluster;
 #[cfg(unix)]
 pub mod consul;
@@ -22,8 +21,8 @@ pub mod proxy;
 pub mod rancher;
 mod report;
 mod run;
+mod script;
 pub mod server;
-#[cfg(unix)]
 pub mod terminal;
 mod world;
 pub mod yaml;

@@ -32,7 +32,8 @@ impl Ca {
     }
 
     pub fn pem(&self) -> String {
-        self.0.pem()
+        // rcgen ends lines as the system does.
+        self.0.pem().replace("\r\n", "\n")
     }
 
     /// A certificate for `name`, good for loopback and for the made-up host `lab.test`.

@@ -62,12 +62,10 @@ impl Report {
 
     #[track_caller]
     pub fn says(&self, words: &[&str]) -> &Self {
+        // JSON doubles each backslash of a Windows path.
+        let text = self.0.to_string().replace(r"\\", r"\");
         for word in words {
-            assert!(
-                self.0.to_string().contains(word),
-                "no {word:?} in {:#}",
-                self.0
-            );
+            assert!(text.contains(word), "no {word:?} in {:#}", self.0);
         }
         self
     }

@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use crate::clock::Clock;
 
+#[cfg(windows)]
+const DETACHED_PROCESS: u32 = 0x8;
+
 /// A command whose whole environment is spelled out. Get one from a [`World`](crate::World).
 #[derive(Clone)]
 pub struct Cmd {
@@ -39,6 +42,7 @@ impl Cmd {
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self = self.without(name);
         self.vars.insert(name.into(), value.as_ref().to_owned());
         self
     }
@@ -48,8 +52,14 @@ impl Cmd {
             .fold(self, |cmd, (name, value)| cmd.env(name, value))
     }
 
+    /// Sets a variable such as `KUBECONFIG` to a list of paths.
+    pub fn env_list(self, name: &str, paths: &[&str]) -> Self {
+        self.env(name, std::env::join_paths(paths).unwrap())
+    }
+
     pub fn without(mut self, name: &str) -> Self {
-        self.vars.remove(OsStr::new(name));
+        let is_it = |key: &OsStr| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);
+        self.vars.retain(|key, _| !is_it(key));
         self
     }
 
@@ -72,17 +82,27 @@ impl Cmd {
         self
     }
 
+    /// macOS and Windows have a display except in CI. There too, a command gets one only with
+    /// `DISPLAY`, so that no test opens the browser of whoever runs it.
+    pub(crate) fn environment(&self) -> BTreeMap<OsString, OsString> {
+        let display = self.vars.get(OsStr::new("DISPLAY"));
+        let needs_ci = !cfg!(target_os = "linux") && display.is_none_or(|it| it.is_empty());
+        let cmd = self.clone().envs(needs_ci.then_some(("CI", "true")));
+        cmd.envs(self.clock.variable()).vars
+    }
+
     pub fn to_command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command
             .args(&self.args)
             .env_clear()
-            .envs(&self.vars)
-            .envs(self.clock.variable())
+            .envs(self.environment())
             .current_dir(&self.directory);
-        // Outside the foreground group, it cannot prompt whoever runs the tests.
+        // Outside the foreground group, or with no console, it cannot prompt whoever runs the tests.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_PROCESS);
         command
     }
 

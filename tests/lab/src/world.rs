@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::atomic::Ordering;
 
 use tempfile::TempDir;
@@ -39,11 +39,7 @@ impl World {
         let home = scratch.path().join("home");
         fs::create_dir(&home).unwrap();
         let world = Self {
-            home: if cfg!(unix) {
-                home.canonicalize().unwrap()
-            } else {
-                home
-            },
+            home: real_path(&home),
             sts: aws::Sts::start(),
             sso: aws::SignIn::start(),
             aws_metadata: aws::Metadata::start(),
@@ -78,12 +74,8 @@ impl World {
     /// The one place where a child's environment is made. It starts empty, every default that
     /// leads to a cloud or a metadata address points at the lab, and the proxy is a closed port.
     pub fn command(&self, program: impl Into<PathBuf>) -> Cmd {
-        let folders = [
-            self.path("bin"),
-            self.kubecred.parent().unwrap().into(),
-            "/usr/bin".into(),
-            "/bin".into(),
-        ];
+        let own = [self.path("bin"), self.kubecred.parent().unwrap().into()];
+        let folders = own.into_iter().chain(system_folders());
         let cmd = Cmd {
             program: program.into(),
             args: Vec::new(),
@@ -131,12 +123,39 @@ impl World {
             // Otherwise the keyring of whoever runs the tests would be found.
             .env("DBUS_SESSION_BUS_ADDRESS", self.bus_address())
             .env("CHECKPOINT_DISABLE", "1")
-            // Windows has no sockets without it.
-            .envs(std::env::var_os("SystemRoot").map(|root: OsString| ("SystemRoot", root)))
+            .envs(self.windows_variables())
     }
 
+    /// Windows has no sockets without `SystemRoot`. The profile's folders are where Linux has them,
+    /// so that a test's files have the same names on every system.
+    fn windows_variables(&self) -> Vec<(&'static str, OsString)> {
+        let Some(root) = windows_root() else {
+            return Vec::new();
+        };
+        vec![
+            ("SystemRoot", root.into()),
+            ("PATHEXT", ".COM;.EXE;.BAT;.CMD".into()),
+            ("APPDATA", self.path(".config").into()),
+            ("LOCALAPPDATA", self.path(".local").into()),
+        ]
+    }
+
+    /// `command` on a desktop whose browser only adds the address to the file `tabs`.
+    pub fn on_a_desktop(&self, command: Cmd) -> Cmd {
+        let command = command.env("DISPLAY", ":0");
+        // The opener of Windows is not looked for on `PATH`.
+        if cfg!(windows) {
+            return self.with_a_browser(command);
+        }
+        for opener in ["xdg-open", "open"] {
+            self.script(opener, r#"echo "$1" >> "$HOME/tabs""#);
+        }
+        command
+    }
+
+    /// `name` may have `/` in it on every system.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.home.join(name)
+        self.home.join(name.replace('/', MAIN_SEPARATOR_STR))
     }
 
     pub fn cache(&self) -> PathBuf {
@@ -163,22 +182,6 @@ impl World {
         fs::read_to_string(self.path(name)).unwrap_or_default()
     }
 
-    /// Puts a shell script on `PATH`.
-    #[cfg(unix)]
-    pub fn script(&self, name: &str, body: &str) -> PathBuf {
-        // A file written here may still be open in another test's forked child, and then cannot be
-        // run.
-        let source = self.write(&format!("{name}.source"), format!("#!/bin/sh\n{body}\n"));
-        let script = self.path("bin").join(name);
-        fs::create_dir_all(self.path("bin")).unwrap();
-        self.command("/usr/bin/install")
-            .line("-m 755")
-            .args([&source, &script])
-            .run()
-            .ok();
-        script
-    }
-
     /// The cache's files whose names end in `ending`.
     pub fn cache_files(&self, ending: &str) -> Vec<PathBuf> {
         let mut files = files_in(&self.cache());
@@ -196,6 +199,23 @@ impl World {
     pub fn cache_text(&self) -> String {
         let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
         self.cache_files("").into_iter().map(read).collect()
+    }
+}
+
+/// Without links or short names, and without the `\\?\` that Windows adds.
+fn real_path(path: &Path) -> PathBuf {
+    let real = path.canonicalize().unwrap();
+    real.to_str().unwrap().trim_start_matches(r"\\?\").into()
+}
+
+fn windows_root() -> Option<PathBuf> {
+    cfg!(windows).then(|| std::env::var_os("SystemRoot").unwrap().into())
+}
+
+fn system_folders() -> Vec<PathBuf> {
+    match windows_root() {
+        Some(root) => vec![root.join("System32")],
+        None => vec!["/usr/bin".into(), "/bin".into()],
     }
 }
 

@@ -1,7 +1,5 @@
 //! The Azure CLI: the real one pointed at the lab, and a fast script that imitates it.
 
-#![cfg(unix)]
-
 use serde_json::json;
 
 use super::{AKS_SERVER, TENANT, access_token, secret_of};

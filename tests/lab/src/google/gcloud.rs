@@ -1,7 +1,5 @@
 //! gcloud: the real one, and a fast script that imitates it. Each run adds a line to `gcloud.log`.
 
-#![cfg(unix)]
-
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
@@ -55,7 +53,10 @@ impl World {
             format!("[core]\naccount = {account}\n"),
         );
         self.make_gcloud_print(&account, json!({"core": {"account": account}}));
-        if !self.path("bin/gcloud").exists() {
+        if !["bin/gcloud", "bin/gcloud.cmd"]
+            .iter()
+            .any(|it| self.path(it).exists())
+        {
             self.script("gcloud", &format!("{LOG}\ncat \"$HOME/gcloud.output\""));
         }
     }

@@ -119,7 +119,6 @@ impl Rancher {
     }
 
     /// Makes [`CLUSTER_ID`] lead to a real API server, where Rancher impersonates the user.
-    #[cfg(unix)]
     pub fn attach(&self, cluster: &'static crate::cluster::Cluster) {
         self.state().forward = Some(Arc::new(move |request, path, user| {
             let mut headers = request.headers.clone();

@@ -133,7 +133,6 @@ impl SignIn {
 
 impl World {
     /// `command` with a browser that only adds the address to the file `tabs`.
-    #[cfg(unix)]
     pub fn with_a_browser(&self, command: crate::Cmd) -> crate::Cmd {
         command.env(
             "BROWSER",
@@ -142,7 +141,6 @@ impl World {
     }
 
     /// Runs `command`, and follows the tab that it opens to AWS and back.
-    #[cfg(unix)]
     pub fn in_the_browser(&self, command: &crate::Cmd) -> crate::Run {
         let get = |url: &str| crate::server::fetch(&crate::pki::LAB_CA, "GET", url, &[], b"");
         let earlier = self.read("tabs");
