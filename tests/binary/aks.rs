@@ -2,6 +2,7 @@
 
 use kubecred_lab::azure::{self, AKS_SERVER, APP, SYSTEM_IDENTITY, TENANT, USER_IDENTITY};
 use kubecred_lab::server::Fault;
+#[cfg(unix)]
 use serde_json::json;
 
 use crate::{azure_identity, spn, world};
@@ -155,6 +156,8 @@ fn az_gets_its_arguments_as_text() {
     assert!(!world.path("x").exists());
 }
 
+/// Windows has no `TZ`.
+#[cfg(unix)]
 #[test]
 fn an_old_az_gives_its_expiry_in_local_time() {
     let world = world();

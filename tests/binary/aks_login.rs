@@ -4,12 +4,14 @@ use std::net::TcpListener;
 
 use kubecred_lab::azure::{self, AKS_SERVER, APP, Entra, TENANT};
 use kubecred_lab::server::Fault;
-use kubecred_lab::{Cmd, World, wait_until};
+#[cfg(unix)]
+use kubecred_lab::wait_until;
+use kubecred_lab::{Cmd, World};
 use serde_json::{Value, json};
 
 use crate::aks_people::{ADA, BO, browser, device, get, visit_last_tab};
 use crate::sign_in::{self, running};
-use crate::{azure_identity, world};
+use crate::{azure_identity, with_variable, world};
 
 /// Without a display, so it shows a code, on stderr if there is no terminal.
 pub(crate) fn login(world: &World) -> Cmd {
@@ -72,6 +74,7 @@ fn a_login_uses_the_browser_or_a_code_and_serves_both_modes() {
     world.kubecred("aks login").run().fails(2, &["--tenant-id"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_hinted_login_makes_the_call_work() {
     let world = world();
@@ -224,9 +227,13 @@ fn the_other_modes_are_another_tools_sign_in_or_need_none() {
     let elsewhere = world
         .kubecred("login --force")
         .env("AZD_CONFIG_DIR", "/my azd");
-    elsewhere
-        .run()
-        .fails(5, &["`AZD_CONFIG_DIR='/my azd' azd auth login`"]);
+    elsewhere.run().fails(
+        5,
+        &[&format!(
+            "`{}`",
+            with_variable("AZD_CONFIG_DIR", "/my azd", "azd auth login")
+        )],
+    );
 
     world.install_fake_az(ADA);
     assert_eq!(states()[1], "unknown");
@@ -298,6 +305,7 @@ fn a_port_that_is_busy_on_either_address_is_named() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_login_that_cannot_be_stored_fails() {
     ada_outlasts(|world| {
@@ -307,6 +315,7 @@ fn a_login_that_cannot_be_stored_fails() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn ctrl_c_says_that_nothing_was_changed() {
     let cancel = |terminal: &mut kubecred_lab::terminal::Terminal| {

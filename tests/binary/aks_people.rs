@@ -1,7 +1,5 @@
 //! The AKS modes in which a person signs in.
 
-use std::os::unix::fs::PermissionsExt;
-
 use kubecred_lab::azure::{self, APP, ARM_ID, OTHER_SERVER, TENANT};
 use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::{Fault, Response, fetch};
@@ -30,13 +28,11 @@ pub(crate) fn get(url: &str) -> Response {
 
 /// An interactive sign-in with a display, and a browser that only records the URL it was given.
 pub(crate) fn browser(world: &World) -> Cmd {
-    for opener in ["xdg-open", "open"] {
-        world.script(opener, r#"echo "$1" >> "$HOME/tabs""#);
-    }
-    world
-        .kubecred("aks --login interactive --tenant-id")
-        .arg(TENANT)
-        .env("DISPLAY", ":0")
+    world.on_a_desktop(
+        world
+            .kubecred("aks --login interactive --tenant-id")
+            .arg(TENANT),
+    )
 }
 
 /// Where Entra sends the browser back to.
@@ -90,11 +86,9 @@ fn the_refresh_token_is_rotated_privately_and_apart_from_the_cache() {
     for run in device(&world).line("--no-cache").crowd(10) {
         assert_eq!(azure::verify(&run.token()).unwrap(), ADA);
     }
+    #[cfg(unix)]
     for file in world.data().join("entra").read_dir().unwrap() {
-        assert_eq!(
-            file.unwrap().metadata().unwrap().permissions().mode() & 0o777,
-            0o600
-        );
+        assert_eq!(crate::mode_of(file.unwrap().path()), 0o600);
     }
 }
 
@@ -335,6 +329,7 @@ fn an_unreadable_reply_to_a_refresh_is_not_quoted_and_ends_no_sign_in() {
     assert_eq!(azure_identity(&renewing), ADA);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_browser_that_fails_to_open_is_not_waited_for() {
     let world = world();
@@ -348,6 +343,7 @@ fn a_browser_that_fails_to_open_is_not_waited_for() {
         .fails(5, &["no browser could be opened"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_first_graphical_program_in_the_browser_variable_is_used_and_not_waited_for() {
     let world = world();
@@ -374,7 +370,7 @@ fn without_a_display_the_browser_variable_needs_a_terminal() {
     let world = world();
     world.entra.approve_as(ADA);
     let command = browser(&world).env("DISPLAY", "").env("CI", "true");
-    let command = command.env("BROWSER", "open");
+    let command = world.with_a_browser(command);
     command.run().fails(5, &["nobody can be asked"]);
     let mut running = command.in_a_terminal();
     get(&visit_last_tab(&world, 1));

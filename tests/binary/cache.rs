@@ -1,7 +1,5 @@
 //! The cache: whose token it serves, for how long, and its commands.
 
-use std::os::unix::fs::PermissionsExt;
-
 use kubecred_lab::server::Fault;
 use kubecred_lab::{Cmd, MARKER, aws, azure, claims_of, wait_until};
 
@@ -192,6 +190,7 @@ fn a_repeat_from_the_same_client_renews_once() {
     assert_eq!(aws_identity(&role), "alice > deployer");
 }
 
+#[cfg(unix)]
 #[test]
 fn other_repeats_renew_nothing() {
     let world = world();
@@ -235,6 +234,7 @@ fn flags_control_the_cache() {
     assert!(world.path("elsewhere").read_dir().unwrap().count() > 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_default_directory_is_private_from_the_start() {
     let world = world();
@@ -247,12 +247,11 @@ fn the_default_directory_is_private_from_the_start() {
         .wrapped_in("sh", &["-c", r#"umask 0; exec "$@""#, "sh"])
         .run()
         .token();
-    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!(mode(directory), 0o700);
+    assert_eq!(crate::mode_of(directory), 0o700);
     let modes: Vec<_> = directory
         .read_dir()
         .unwrap()
-        .map(|file| mode(&file.unwrap().path()))
+        .map(|file| crate::mode_of(file.unwrap().path()))
         .collect();
     assert_eq!(modes, [0o600; 3]);
 }

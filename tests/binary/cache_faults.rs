@@ -1,6 +1,7 @@
 //! Any fault in the cache is a miss, never a failure; and no secret gets into it.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, chown, symlink};
 
 use kubecred_lab::server::{Fault, Response};
@@ -38,6 +39,7 @@ fn a_damaged_entry_is_a_miss() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn only_regular_files_are_read_or_written() {
     let world = world();
@@ -57,6 +59,7 @@ fn only_regular_files_are_read_or_written() {
     assert_eq!(world.read("victim"), "untouched");
 }
 
+#[cfg(unix)]
 #[track_caller]
 fn assert_caching_is_off(world: &World, change: impl Fn(Cmd) -> Cmd, why: &str) {
     let before = world.entra.count();
@@ -76,6 +79,7 @@ fn assert_caching_is_off(world: &World, change: impl Fn(Cmd) -> Cmd, why: &str) 
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_home_that_cannot_be_written_turns_caching_off() {
     let world = world();
@@ -88,6 +92,7 @@ fn a_home_that_cannot_be_written_turns_caching_off() {
     assert_caching_is_off(&world, change, "Not a directory");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_full_disk_turns_caching_off() {
     let world = world();
@@ -102,6 +107,7 @@ fn a_full_disk_turns_caching_off() {
     assert!(world.cache_files(".tmp").is_empty());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_directory_that_others_can_write_to_is_not_trusted() {
     let world = world();
@@ -112,6 +118,7 @@ fn a_directory_that_others_can_write_to_is_not_trusted() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_directory_of_another_users_is_not_trusted() {
     let world = world();

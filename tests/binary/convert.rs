@@ -1,6 +1,7 @@
 //! `kubecred convert`.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use kubecred_lab::{MARKER, World};
@@ -95,6 +96,7 @@ fn a_dry_run_shows_the_change_without_secrets_and_writes_nothing() {
     assert!(world.read(CONFIG) == ORIGINAL && !world.data().exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn encoding_line_ends_mode_and_links_survive() {
     let world = world();
@@ -111,7 +113,6 @@ fn encoding_line_ends_mode_and_links_survive() {
 
     let run = world.kubecred("convert --kubeconfig link").run();
     assert_eq!(fs::read(&real).unwrap(), as_powershell(&converted()));
-    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
     let backup = run
         .ok()
         .lines()
@@ -120,8 +121,8 @@ fn encoding_line_ends_mode_and_links_survive() {
         .1;
     assert_eq!(
         (
-            mode(&real),
-            mode(backup.as_ref()),
+            crate::mode_of(&real),
+            crate::mode_of(backup),
             world.path("link").is_symlink()
         ),
         (0o640, 0o600, true)
@@ -152,7 +153,7 @@ fn a_backup_of_format_1_still_opens() {
     let path = world.write(CONFIG, converted());
     let folder = format!(
         ".local/share/kubecred/kubeconfig-backups-1/{}",
-        kubecred_core::sha256_hex(path.to_str().unwrap().as_bytes())
+        kubecred_core::sha256_hex(path.canonicalize().unwrap().to_str().unwrap().as_bytes())
     );
     world.write(&format!("{folder}/1.before"), ORIGINAL);
     world.write(&format!("{folder}/1.after"), converted());
@@ -172,7 +173,10 @@ fn the_first_file_of_a_list_to_define_a_user_wins() {
     world.write("second", &second);
     let command = world
         .kubecred("convert")
-        .env("KUBECONFIG", ".kube/config::missing:second:./second")
+        .env_list(
+            "KUBECONFIG",
+            &[".kube/config", "", "missing", "second", "./second"],
+        )
         .env("PATH", "/usr/bin");
     command.run().says(&[
         "left alone aws: its definition in second is hidden",
@@ -180,7 +184,7 @@ fn the_first_file_of_a_list_to_define_a_user_wins() {
     ]);
     let by_path = user("more").replace("aws-iam-authenticator", &crate::binary());
     assert_eq!(
-        world.read("second").replace('"', ""),
+        world.read("second").replace('"', "").replace(r"\\", r"\"),
         second.replace(&user("more"), &by_path)
     );
 }

@@ -105,6 +105,7 @@ fn a_wrapper_stays_in_terraform_and_is_no_identity_for_a_pod() {
         .fails(2, &["--role-arn or --pod-identity"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_script_with_a_tools_name_is_converted_only_if_it_just_runs_the_tool() {
     let world = world();

@@ -1,7 +1,6 @@
 //! What `discover` writes, and what it leaves alone.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -141,14 +140,11 @@ fn a_new_file_is_private_and_has_exactly_these_entries() {
         .discover("--write")
         .run()
         .says(&["the current context is now prod"]);
-    let mode = |name| {
-        fs::metadata(company.world.path(name))
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777
-    };
-    assert_eq!([mode(".kube"), mode(CONFIG)], [0o700, 0o600]);
+    #[cfg(unix)]
+    assert_eq!(
+        [".kube", CONFIG].map(|name| crate::mode_of(company.world.path(name))),
+        [0o700, 0o600]
+    );
     let written = company.world.read(CONFIG);
     assert_eq!(written, include_str!("../fixtures/discover/kubeconfig"));
 }
@@ -469,9 +465,10 @@ fn with_several_files_new_entries_go_into_the_first_and_others_change_where_they
         json!({"endpoint": "https://moved.lab.test"}),
     );
     aws.add(SEARCH, REGION, "index");
+    let empty = if cfg!(unix) { "/dev/null" } else { "" };
     let command = company.discover("--write");
     command
-        .env("KUBECONFIG", "absent:/dev/null:first:second")
+        .env_list("KUBECONFIG", &["absent", empty, "first", "second"])
         .run()
         .ok();
     let [first, second] = ["first", "second"].map(|name| world.read(name));

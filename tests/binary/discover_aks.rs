@@ -1,16 +1,19 @@
 //! `discover aks`.
 
-use kubecred_lab::azure::{
-    self, AKS_SERVER, APP, OTHER_APP, OTHER_TENANT, OWN_CLIENT, ResourceManager, TENANT,
-};
+use kubecred_lab::azure::{self, APP, OTHER_APP, OWN_CLIENT, ResourceManager, TENANT};
+#[cfg(unix)]
+use kubecred_lab::azure::{AKS_SERVER, OTHER_TENANT};
 use kubecred_lab::server::{Fault, Response, Server};
 use kubecred_lab::{Cmd, World};
 use serde_json::json;
 
-use crate::aks_people::{ADA, BO};
-use crate::discover::{args_of, column, entry, plugin_of, report_of};
+use crate::aks_people::ADA;
+use crate::discover::{column, entry, plugin_of, report_of};
+#[cfg(unix)]
+use crate::{aks_people::BO, discover::args_of};
 use crate::{azure_identity, world};
 
+#[cfg(unix)]
 const THIRD_TENANT: &str = "aaaaaaaa-0000-4000-8000-00000000000c";
 
 fn azure() -> (World, ResourceManager) {
@@ -33,6 +36,7 @@ fn as_app(command: Cmd, app: &str) -> Cmd {
 
 /// An `az` that is signed in as `name`, in a cloud whose Resource Manager is `arm`. It has tokens for
 /// two tenants, and wants a sign-in for any other.
+#[cfg(unix)]
 pub(crate) fn install_az(world: &World, arm: &ResourceManager, name: &str) {
     world.install_fake_az(name);
     let clouds = format!("[AzureCloud]\nendpoint_resource_manager = {}/\n", arm.url);
@@ -94,6 +98,7 @@ fn a_principal_finds_every_cluster_that_uses_entra_and_is_pinned() {
         .fails(2, &["no subscription matches"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn az_searches_each_tenant_that_it_has_a_token_for() {
     let (world, arm) = azure();

@@ -460,6 +460,7 @@ fn only_a_usable_cluster_gets_a_context() {
     assert!(args_of(&company.world, "outpost").starts_with("eks --cluster-name 5a1e-id "));
 }
 
+#[cfg(unix)]
 #[test]
 fn progress_is_shown_on_a_terminal_only() {
     let company = Company::new();

@@ -120,6 +120,7 @@ fn the_stanza_pins_the_identity_that_searched() {
     assert!(
         world
             .read(".kube/config")
+            .replace(r"\\", r"\")
             .contains(world.path("ci.json").to_str().unwrap())
     );
     assert_eq!(who(&plugin_of(&world, "web")), "ci > deployer");

@@ -217,6 +217,7 @@ fn the_last_failure_is_shown_and_kept_even_without_a_kubeconfig() {
         .fails(2, &["cannot be used with"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn colour_is_only_for_terminals_and_escapes_in_input_are_removed() {
     let world = world();
@@ -272,7 +273,7 @@ fn what_kubectl_cannot_load_is_named_with_its_line_wherever_it_is() {
     let world = world();
     let server = Server::https(welcome);
     use_server(&world, &server, token());
-    let doctor = world.kubecred("doctor").env("KUBECONFIG", ".kube/config:other");
+    let doctor = world.kubecred("doctor").env_list("KUBECONFIG", &[".kube/config", "other"]);
     for (text, words) in [
         ("users:\n- name: it\n  user: {token: 12345}", "other: at line 3, users[0].user.token is a number"),
         ("contexts:\n- name: no", "contexts[0].name is a boolean"),

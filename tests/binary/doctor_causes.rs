@@ -30,7 +30,7 @@ fn write_with_me(world: &World, file: &str, server: &str, user: Value) {
 fn doctor_for_two(world: &World) -> Cmd {
     world
         .kubecred("doctor --context two")
-        .env("KUBECONFIG", "one:two")
+        .env_list("KUBECONFIG", &["one", "two"])
 }
 
 #[test]
@@ -59,7 +59,12 @@ fn a_user_that_another_file_hides_is_the_cause_and_its_namesake_is_left_alone() 
         .filter(|it| !it.starts_with('#'))
         .map(str::to_owned)
         .collect();
-    assert_eq!(commands, ["export KUBECONFIG=two"]);
+    let expected = if cfg!(windows) {
+        "$env:KUBECONFIG = 'two'"
+    } else {
+        "export KUBECONFIG=two"
+    };
+    assert_eq!(commands, [expected]);
 
     write_with_me(&world, "two", &alive.url, token());
     doctor_for_two(&world)
@@ -161,15 +166,19 @@ fn an_aws_section_under_a_wrong_header_is_pointed_out() {
 #[rustfmt::skip]
 fn a_command_that_expects_a_shell_is_not_called_uninstalled() {
     let (world, server) = (world(), Server::https(welcome));
-    world.script("aws-vault", "exit 1");
+    let vault = world.script("aws-vault", "exit 1");
     world.write("bin/unmarked", "");
     for (command, expected) in [
         ("aws-vault exec ops -- aws-iam-authenticator", "--exec-command=aws-vault --exec-arg=exec --exec-arg=ops --exec-arg=-- --exec-arg=aws-iam-authenticator --exec-arg=token"),
+        #[cfg(unix)]
         ("AWS_PROFILE=ops aws-iam-authenticator", "--exec-command=env --exec-arg=AWS_PROFILE=ops"),
+        #[cfg(windows)]
+        ("AWS_PROFILE=ops aws-iam-authenticator", "move the variables to the stanza's env"),
         ("absent --password marker-word", "move the other words to the start of args"),
         ("aws-vault list | head", "it needs a shell"),
-        ("~/bin/aws-vault", "home/bin/aws-vault --exec-arg=token"),
+        ("~/bin/aws-vault", &format!("{} --exec-arg=token", vault.display())),
         ("$HOME/bin/absent", "write the whole path"),
+        #[cfg(unix)]
         ("unmarked", "chmod +x"),
         ("/opt/My Tools/absent", "install it"),
     ] {
@@ -181,6 +190,7 @@ fn a_command_that_expects_a_shell_is_not_called_uninstalled() {
     world.kubecred("doctor").report().says(&["item 2 of args has several words"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_login_mode_that_is_offered_fits_the_evidence() {
     let (world, server) = (world(), Server::https(welcome));
@@ -223,6 +233,7 @@ fn the_login_mode_that_is_offered_fits_the_evidence() {
     );
 }
 
+#[cfg(unix)]
 fn kubecreds_folder() -> std::path::PathBuf {
     std::path::Path::new(&crate::binary()).with_file_name("")
 }

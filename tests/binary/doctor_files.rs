@@ -78,7 +78,11 @@ fn variables_json_and_overrides_count_as_in_terraform() {
     for variable in ["KUBE_TOKEN", "KUBE_USER", "KUBE_CLIENT_CERT_DATA"] {
         terraform(&[("main.tf", &sound)], &[(variable, "marker-it")])
             .finds(&["error exec-shadowed"])
-            .says(&[&format!("unset {variable}")]);
+            .says(&[&if cfg!(windows) {
+                format!("$env:{variable} = ")
+            } else {
+                format!("unset {variable}")
+            }]);
         terraform(&[("main.tf", &sound)], &[(variable, "")]).finds(&[]);
     }
     let json =
@@ -147,7 +151,7 @@ fn a_fix_that_copies_a_block_copies_no_secret() {
       }
     }"#;
     let wrapped = helm
-        .replace("kubecred", "sh")
+        .replace("kubecred", if cfg!(windows) { "cmd" } else { "sh" })
         .replace("--client-secret", "-c");
     terraform(&[("main.tf", &wrapped), ("it.tf", RESOURCE)], &[])
         .finds(&["error terraform-unconfigured"]);

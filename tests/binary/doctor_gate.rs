@@ -2,7 +2,9 @@
 
 use kubecred_lab::World;
 use kubecred_lab::server::Server;
-use serde_json::{Value, json};
+use serde_json::Value;
+#[cfg(unix)]
+use serde_json::json;
 
 use crate::doctor::{plugin, use_server, welcome};
 use crate::doctor_files::RESOURCE;
@@ -90,6 +92,7 @@ fn the_gate_applies_to_contexts_too() {
     world.kubecred("doctor").report().finds(&[]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_comment_silences_one_finding_of_one_secret() {
     let world = world();
@@ -185,6 +188,7 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
     world.write("json/main.tf.json", "{\"provider\": {\n\"helm\": {}}}");
     world.write("json/app.tf", "resource \"helm_release\" \"it\" {}");
     world.write("envs/dev/.terraform/modules/x/main.tf", "{");
+    #[cfg(unix)]
     std::os::unix::fs::symlink(world.path("envs"), world.path("envs/loop")).unwrap();
 
     assert_eq!(
@@ -202,7 +206,7 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["subject"])
+        .map(|it| it["subject"].as_str().unwrap())
         .collect();
     assert_eq!(
         subjects,
@@ -214,13 +218,17 @@ fn every_root_under_a_folder_is_checked_and_each_finding_is_said_once() {
             "modules/unused",
             "snippet"
         ]
+        .map(crate::native)
     );
     let text = doctor.run().stdout;
     assert!(
         text.ends_with("6 root modules: 3 errors, 1 warning\n"),
         "{text}"
     );
-    assert!(!text.contains("terraform envs/prod"), "{text}");
+    assert!(
+        !text.contains(&crate::native("terraform envs/prod")),
+        "{text}"
+    );
     world
         .kubecred("doctor --terraform envs")
         .run()
@@ -269,6 +277,7 @@ fn a_search_passes_over_an_unused_block_and_allows_for_terragrunt() {
     doctor.report().finds(&warning);
 }
 
+#[cfg(unix)]
 #[test]
 fn each_pre_commit_hook_checks_the_whole_repository() {
     let hooks: Vec<Value> =

@@ -1,7 +1,9 @@
 //! How doctor runs plugins: one that is broken, one that asks, and many at once.
 
-use kubecred_lab::server::{Fault, Server};
-use kubecred_lab::{World, azure, wait_until};
+use kubecred_lab::server::Server;
+use kubecred_lab::{World, azure};
+#[cfg(unix)]
+use kubecred_lab::{server::Fault, wait_until};
 use serde_json::{Value, json};
 
 use crate::doctor::{plugin, token, use_server, welcome};
@@ -26,7 +28,10 @@ fn a_plugin_that_is_missing_blocked_or_broken_is_named() {
     use_server(
         &world,
         &server,
-        plugin("../bin/plugin", &["--client-secret", "marker-flag"]),
+        plugin(
+            &crate::native("../bin/plugin"),
+            &["--client-secret", "marker-flag"],
+        ),
     );
     for (script, words) in [
         (
@@ -72,6 +77,7 @@ fn use_contexts(world: &World, contexts: &[(&str, &Server, Value)]) {
     world.write(".kube/config", config.to_string());
 }
 
+#[cfg(unix)]
 #[test]
 fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
     let world = world();
@@ -135,6 +141,7 @@ fn all_contexts_are_checked_at_once_and_nobody_is_asked() {
     some.finds(&["error plugin-failed"]).says(&["d-meets"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn ending_one_plugin_spares_the_others_and_ctrl_c_ends_all() {
     let world = world();

@@ -255,11 +255,13 @@ fn odd_files_and_variables_give_the_signer_that_the_original_gives() {
         (GO, profile, format!("[profile p]\n{role}[profile  p]\n{alice}"), "alice > deployer"),
         (GO, None, format!("[profile default]\n{alice}[default]\n{bob}"), "alice"),
         (GO, None, format!("[default]\n{alice}output = # note\n  {role}"), "alice"),
+        #[cfg(unix)]
         (GO, None, "[default]\ncredential_process = cat ~/a.json".into(), "dave"),
         (GO, None, format!("\u{FEFF}# note\n[default]\n{alice}"), "alice"),
         (CLI, profile, format!("[profile p]\n{alice}[profile p #old]\n{bob}"), "alice"),
         (CLI, None, format!("[default]\n{alice}[ default ]\n{bob}"), "alice"),
         (CLI, file("~/other"), format!("[default]\n{alice}"), "carol"),
+        #[cfg(unix)] // Windows ignores a space at the end of a file's name.
         (CLI, file("other "), format!("[default]\n{alice}"), "alice"),
         (CLI, file("${NONE:-other}"), format!("[default]\n{alice}"), "alice"),
     ];
@@ -283,6 +285,7 @@ fn what_cannot_be_followed_is_refused_by_file_and_line() {
     let go = ["token -i lab", "aws --cluster-name lab"].as_slice();
     let cli = ["eks get-token --cluster-name lab"].as_slice();
     world.write("a.json", "");
+    let for_a_shell = if cfg!(windows) { "%FILE%" } else { "*.json" };
     let all = [go, cli, &["eks --cluster-name lab"]].concat();
     #[rustfmt::skip]
     let cases: [(&[&str], Vec<u8>, [&str; 2]); 7] = [
@@ -290,7 +293,7 @@ fn what_cannot_be_followed_is_refused_by_file_and_line() {
         (go, utf16(&format!("\u{FEFF}\n{keys}")), ["config, line 1", "UTF-16"]),
         (go, format!("\u{FEFF}{keys}").into(), ["config, line 1", "byte-order mark"]),
         (go, keys.replace('\n', "\r").into(), ["config, line 1", "CR alone"]),
-        (go, "[default]\n\ncredential_process = cat *.json".into(), ["config, line 3", "shell"]),
+        (go, format!("[default]\n\ncredential_process = cat {for_a_shell}").into(), ["config, line 3", "shell"]),
         (go, "[default]\naws_secret_access_key = marker-s".into(), ["config, line 2", "missing"]),
         (cli, "\n[ default ]".into(), ["config, line 2", "spaces"]),
     ];

@@ -73,7 +73,8 @@ fn a_silent_instance_is_asked_as_often_as_the_settings_say() {
 #[test]
 fn a_process_may_write_its_output_in_any_form_that_an_original_reads() {
     let world = world();
-    world.write(".aws/config", "[default]\ncredential_process = cat keys");
+    world.script("vault", "cat keys");
+    world.write(".aws/config", "[default]\ncredential_process = vault");
     let keys = aws::session("process", "r", "s", 3600);
     let in_ten_minutes = kubecred_lab::time_in(600);
     let output = serde_json::json!({

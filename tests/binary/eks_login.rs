@@ -1,6 +1,8 @@
 //! `kubecred eks login`, and a token call that signs in by itself.
 
+#[cfg(unix)]
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use kubecred_lab::server::{Fault, Response, Server};
@@ -35,6 +37,7 @@ fn configure_console(world: &World) {
 fn a_browser_sign_in_serves_every_role_and_replaces_the_earlier_person() {
     let world = world();
     configure_sso(&world);
+    #[cfg_attr(windows, expect(unused_variables))]
     let file = world.aws_sso_login("corp", "dana", 3600);
     let roles = ["--profile admin", "--profile chained", ROLE_FLAGS].map(|it| eks(&world, it));
     assert!(
@@ -65,8 +68,8 @@ fn a_browser_sign_in_serves_every_role_and_replaces_the_earlier_person() {
         ["Admin", "Admin > deployer", "Viewer"].map(|role| format!("sso eli > {role}"))
     );
     assert_eq!(of_the_cli.map(|path| path.exists()), [false, false, true]);
-    let mode = world.path(&file).metadata().unwrap().permissions().mode();
-    assert_eq!(mode & 0o777, 0o600);
+    #[cfg(unix)]
+    assert_eq!(crate::mode_of(world.path(&file)), 0o600);
     world.advance_clock(2 * 3600);
     assert_eq!(aws_identity(&roles[0]), "sso eli > Admin");
 }
@@ -106,6 +109,7 @@ fn a_profile_without_a_session_signs_in_by_its_start_url() {
     assert_eq!(world.read(".aws/config"), before);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_new_session_is_appended_and_every_other_byte_stays() {
     let section = format!(
@@ -137,10 +141,7 @@ fn a_new_session_is_appended_and_every_other_byte_stays() {
         .ok();
         assert!(!world.in_the_browser(&command).ok().contains("added"));
         assert_eq!(fs::read(&target).unwrap(), expected, "{before:?}");
-        assert_eq!(
-            target.metadata().unwrap().permissions().mode() & 0o777,
-            0o640
-        );
+        assert_eq!(crate::mode_of(&target), 0o640);
         assert_eq!(aws_identity(&eks(&world, ROLE_FLAGS)), "sso dana > Viewer");
     }
 }
@@ -208,6 +209,7 @@ fn bad_input_changes_nothing() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_config_that_cannot_be_added_to_is_refused_before_the_sign_in() {
     let world = world();
@@ -270,9 +272,12 @@ fn a_sign_in_that_fails_leaves_the_earlier_one() {
     let before = world.read(&file);
     let command = login(&world, "--sso-session corp");
 
-    let mut cancelled = command.in_a_terminal();
-    cancelled.wait_for("LABC-0DE5").type_in("\x03");
-    assert_ne!(cancelled.finish().code, Some(0));
+    #[cfg(unix)]
+    {
+        let mut cancelled = command.in_a_terminal();
+        cancelled.wait_for("LABC-0DE5").type_in("\x03");
+        assert_ne!(cancelled.finish().code, Some(0));
+    }
     let mut late = command.in_a_terminal();
     late.wait_for("LABC-0DE5");
     world.advance_clock(601);
@@ -286,12 +291,15 @@ fn a_sign_in_that_fails_leaves_the_earlier_one() {
     get(&back);
     no_token.finish().fails(6, &["no token"]);
     // No file may grow, as on a full disk. The messages go through a pipe, which has no size.
-    let full = r#"set -o pipefail; (trap "" XFSZ; ulimit -f 0; exec "$@") 2>&1 | cat"#;
-    let run = command
-        .clone()
-        .wrapped_in("bash", &["-c", full, "bash"])
-        .run();
-    assert_eq!(run.says(&["cannot write", "disk"]).code, Some(3));
+    #[cfg(unix)]
+    {
+        let full = r#"set -o pipefail; (trap "" XFSZ; ulimit -f 0; exec "$@") 2>&1 | cat"#;
+        let run = command
+            .clone()
+            .wrapped_in("bash", &["-c", full, "bash"])
+            .run();
+        assert_eq!(run.says(&["cannot write", "disk"]).code, Some(3));
+    }
 
     world.sso.decline();
     command.in_a_terminal().finish().fails(4, &["not approved"]);
@@ -301,6 +309,7 @@ fn a_sign_in_that_fails_leaves_the_earlier_one() {
     assert_eq!(aws_identity(&eks(&world, ROLE_FLAGS)), "sso dana > Viewer");
 }
 
+#[cfg(unix)]
 #[test]
 fn parallel_token_calls_on_a_terminal_sign_in_once() {
     let six = r#"for p in admin viewer chained; do
@@ -348,7 +357,9 @@ fn a_token_call_opens_no_tab_without_a_terminal_or_after_a_refusal() {
     let never = command.clone().line("--prompt never");
     never.in_a_terminal().finish().fails(5, &[hint]);
     let elsewhere = command.clone().env("AWS_CONFIG_FILE", "~/.aws/config");
-    (elsewhere.run()).fails(5, &["`AWS_CONFIG_FILE='~/.aws/config' kubecred eks login"]);
+    let line = "kubecred eks login --sso-session corp";
+    let line = crate::with_variable("AWS_CONFIG_FILE", "~/.aws/config", line);
+    elsewhere.run().fails(5, &[&format!("`{line}`")]);
     assert_eq!(world.sso.count(), 0);
 
     world.sso.decline();
@@ -372,6 +383,7 @@ fn a_token_call_opens_no_tab_without_a_terminal_or_after_a_refusal() {
     assert_eq!(aws_identity(&command), "sso dana > Admin");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_session_is_not_carried_over_to_a_person_who_signs_in_during_a_refresh() {
     let world = world();

@@ -43,6 +43,7 @@ fn one_code_serves_every_cluster_and_caller() {
     assert_eq!(world.sts.count(), 1);
 }
 
+#[cfg(unix)]
 #[test]
 fn with_nobody_to_ask_it_names_the_command_that_helps() {
     let world = world();
@@ -94,10 +95,13 @@ fn an_unanswered_prompt_ends_and_restores_the_terminal() {
         .fails(6, &["time ran out waiting for an answer"]);
     assert!(ignored.echoes());
 
-    let mut cancelled = with_mfa(&world).in_a_terminal();
-    cancelled.wait_for("MFA code").type_in("12\x03");
-    assert_ne!(cancelled.finish().code, Some(0));
-    assert!(cancelled.echoes());
+    #[cfg(unix)]
+    {
+        let mut cancelled = with_mfa(&world).in_a_terminal();
+        cancelled.wait_for("MFA code").type_in("12\x03");
+        assert_ne!(cancelled.finish().code, Some(0));
+        assert!(cancelled.echoes());
+    }
 }
 
 #[test]
@@ -120,6 +124,7 @@ fn a_credential_process_can_talk_to_the_person() {
     eks(&world, "").run().fails(3, &["Passphrase"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn two_prompts_on_one_terminal_take_turns() {
     let world = world();

@@ -1,7 +1,5 @@
 //! Each source of AWS credentials against its stand-in: success, throttling, expiry, bad replies.
 
-use std::os::unix::fs::PermissionsExt;
-
 use kubecred_lab::server::{Fault, Response, Server};
 use kubecred_lab::{Cmd, World, aws};
 use serde_json::{Value, json};
@@ -164,10 +162,8 @@ fn parallel_callers_refresh_the_sso_file_once_and_keep_its_other_keys() {
         let is_renewed = ["accessToken", "refreshToken", "expiresAt"].contains(&key.as_str());
         assert_eq!(read()[key] != *value, is_renewed, "{key}");
     }
-    assert_eq!(
-        world.path(&file).metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    #[cfg(unix)]
+    assert_eq!(crate::mode_of(world.path(&file)), 0o600);
 }
 
 #[test]
@@ -232,9 +228,10 @@ fn process(world: &World) -> Cmd {
         "keys",
         r#"echo "$@" >> "$HOME/keys.log"; cat "$HOME/keys.json""#,
     );
+    let quoted = if cfg!(windows) { r#""a b""# } else { "'a b'" };
     world.write(
         ".aws/config",
-        "[default]\ncredential_process = keys 'a b' $HOME\n",
+        format!("[default]\ncredential_process = keys {quoted} $HOME\n"),
     );
     eks(world, "")
 }

@@ -139,7 +139,12 @@ fn a_user_that_another_file_hides_is_not_exported_in_silence() {
         });
         world.write(name, config.to_string());
     }
-    let export = |line| world.kubecred(line).env("KUBECONFIG", "one:two").run();
+    let export = |line| {
+        world
+            .kubecred(line)
+            .env_list("KUBECONFIG", &["one", "two"])
+            .run()
+    };
     let hidden = "the user \"me\" in two is hidden";
     let run = export("export argocd --all --pod-identity");
     assert_eq!(

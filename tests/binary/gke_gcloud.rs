@@ -158,7 +158,7 @@ fn nothing_is_cached_unless_the_files_show_what_gcloud_used() {
     world.kubecred("cache clear").run().ok();
 
     // The account is the expected one, but it comes from files that are not in the key.
-    for (own, other) in [(".config/gcloud", "elsewhere"), ("default", "work")] {
+    for (own, other) in [(".config", "elsewhere"), ("default", "work")] {
         world.install_fake_gcloud("ada");
         world.write(
             "gcloud.output",
@@ -257,7 +257,11 @@ fn each_failure_of_gcloud_has_its_exit_code() {
         .env("CLOUDSDK_ACTIVE_CONFIG_NAME", "default");
     let login = "Please run:\n  $ gcloud auth login";
     let refresh = "There was a problem refreshing your current auth tokens:";
-    let hint = "CLOUDSDK_ACTIVE_CONFIG_NAME=default gcloud auth login ada@lab.test";
+    let hint = &*crate::with_variable(
+        "CLOUDSDK_ACTIVE_CONFIG_NAME",
+        "default",
+        "gcloud auth login ada@lab.test",
+    );
     for (said, code, word) in [
         (
             format!("{refresh} Reauthentication failed.\n{login}"),

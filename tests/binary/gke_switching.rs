@@ -103,6 +103,20 @@ fn convert_keeps_a_stanzas_variables_and_a_named_configuration() {
     }
 }
 
+/// A script on `PATH` that sets a variable and runs another program, and why `convert` refuses it.
+fn wrapper(world: &World, name: &str, variable: &str) -> (std::path::PathBuf, String) {
+    if cfg!(windows) {
+        let text = format!("@echo off\r\nset {variable}=other\r\nreal.exe %*\r\n");
+        (
+            world.write(&format!("bin/{name}.cmd"), text),
+            format!("does more than run {name} (line 2)"),
+        )
+    } else {
+        let script = world.script(name, &format!("{variable}=other exec true \"$@\""));
+        (script, format!("sets {variable}"))
+    }
+}
+
 #[test]
 fn convert_leaves_alone_what_could_become_someone_else() {
     for (user, why) in [
@@ -138,24 +152,22 @@ fn convert_leaves_alone_what_could_become_someone_else() {
         assert!(!run.ok().contains(MARKER));
     }
     let world = with_user(plugin(""));
-    world.script(PLUGIN, "CLOUDSDK_CORE_ACCOUNT=other exec true \"$@\"");
+    let (_, why) = wrapper(&world, PLUGIN, "CLOUDSDK_CORE_ACCOUNT");
     world
         .kubecred("convert")
         .run()
-        .says(&["left alone it", "sets CLOUDSDK_CORE_ACCOUNT"]);
+        .says(&["left alone it", &why]);
 }
 
 #[test]
 fn convert_tells_an_auth_providers_wrapper_from_an_installed_gcloud() {
     let world = world();
     let mut user = with_gcloud(HELPER);
-    let script = world.script("gcloud", "CLOUDSDK_CONFIG=/work exec true \"$@\"");
+    let (script, why) = wrapper(&world, "gcloud", "CLOUDSDK_CONFIG");
     user["auth-provider"]["config"]["cmd-path"] = json!(script);
     write_contexts(&world, &[("it", user)]);
     let convert = world.kubecred("convert");
-    convert
-        .run()
-        .says(&["left alone it", "sets CLOUDSDK_CONFIG"]);
+    convert.run().says(&["left alone it", &why]);
     // gcloud's own launcher is a script that sets variables too.
     world.write(".install/core.manifest", "");
     convert.run().says(&["converted it"]);

@@ -9,6 +9,7 @@ use kubecred_lab::{Cmd, World};
 use crate::world;
 
 /// With no room for any file, the system ends the command at its first write.
+#[cfg(unix)]
 fn kill_while_writing(command: &Cmd) {
     let script = r#"ulimit -c 0; ulimit -f 0; exec "$@""#;
     let limited = command.clone().wrapped_in("/bin/sh", &["-c", script, "sh"]);
@@ -29,6 +30,7 @@ fn rancher_login(world: &World) -> Cmd {
         .input(&world.rancher.key("ada"))
 }
 
+#[cfg(unix)]
 #[test]
 fn a_killed_rancher_login_leaves_nothing_after_the_next_login_or_logout() {
     let world = world();
@@ -62,6 +64,7 @@ fn entras_leftovers_go_at_the_next_sign_in_or_logout() {
     assert_eq!(hidden_files(&world.data().join("entra")), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn beside_an_aws_sign_in_only_kubecreds_own_leftover_is_removed() {
     let world = world();
@@ -90,6 +93,7 @@ fn a_write_that_is_under_way_is_left_alone() {
     assert!(temporary.exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_killed_conversions_copy_of_the_kubeconfig_goes_at_the_next_one() {
     let world = crate::convert::with_kubeconfig();

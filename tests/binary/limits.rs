@@ -14,10 +14,14 @@ fn capped(command: Cmd) -> Run {
 
 /// Only Linux enforces the memory limit.
 fn capped_at(mib: usize, command: Cmd) -> Run {
+    if cfg!(windows) {
+        return command.run();
+    }
     let script = format!("ulimit -d {}; exec \"$@\"", mib << 10);
     command.wrapped_in("/bin/sh", &["-c", &script, "sh"]).run()
 }
 
+#[cfg(unix)]
 #[test]
 fn huge_and_endless_files_are_refused() {
     let world = world();

@@ -1,12 +1,11 @@
 //! The real binary against the lab's stand-ins. These need no other program.
 
-#![cfg(unix)]
 #![expect(
     clippy::indexing_slicing,
-    clippy::panic,
     clippy::unwrap_used,
     reason = "a panic is how a test fails"
 )]
+#![cfg_attr(unix, expect(clippy::panic, reason = "as above"))]
 
 mod aks;
 mod aks_auto;
@@ -22,6 +21,7 @@ mod convert_anchors;
 mod convert_commands;
 mod convert_login;
 mod convert_properties;
+#[cfg(unix)]
 mod convert_safety;
 mod crowds;
 mod discover;
@@ -29,6 +29,7 @@ mod discover_aks;
 mod discover_eks;
 mod discover_gke;
 mod discover_rancher;
+#[cfg(unix)]
 mod docs;
 mod doctor;
 mod doctor_argocd;
@@ -52,6 +53,7 @@ mod gke_cache_keys;
 mod gke_federation;
 mod gke_gcloud;
 mod gke_switching;
+#[cfg(unix)]
 mod install;
 mod keychain;
 mod lab;
@@ -65,6 +67,7 @@ mod oidc_keys;
 mod oidc_kubelogin;
 mod oidc_people;
 mod oidc_refresh;
+#[cfg(unix)]
 mod packaging;
 mod prompts;
 mod protocol;
@@ -87,6 +90,30 @@ fn binary() -> String {
 
 fn world() -> World {
     World::new(binary())
+}
+
+#[cfg(unix)]
+fn mode_of(path: impl AsRef<std::path::Path>) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(&path.as_ref().metadata().unwrap()) & 0o777
+}
+
+/// A path with this system's separator.
+fn native(path: &str) -> String {
+    path.replace('/', std::path::MAIN_SEPARATOR_STR)
+}
+
+/// How a hint sets one variable for a command. `value` has no quote in it.
+fn with_variable(name: &str, value: &str, command: &str) -> String {
+    if cfg!(windows) {
+        let name = format!("$env:{name}");
+        format!(
+            "$was = {name}; try {{ {name} = '{value}'; {command} }} finally {{ {name} = $was }}"
+        )
+    } else if value.contains([' ', '~']) {
+        format!("{name}='{value}' {command}")
+    } else {
+        format!("{name}={value} {command}")
+    }
 }
 
 /// `kubecred eks` for the lab's cluster, with no credentials yet.

@@ -7,7 +7,7 @@ use kubecred_lab::{MARKER, aws};
 use serde_json::json;
 
 use crate::doctor::{plugin, token, use_server, welcome};
-use crate::{eks, world};
+use crate::{eks, native, world};
 
 #[test]
 #[rustfmt::skip]
@@ -51,17 +51,18 @@ fn a_file_under_a_similar_name_is_pointed_out() {
     eks(&world, "--profile dev").run().fails(3, &["credentials.txt does"]);
 
     world.write("token.txt", MARKER);
-    world.kubecred("rancher --token-file ./token").run().fails(3, &["did you mean ./token.txt?"]);
+    world.kubecred("rancher --token-file ./token").run().fails(3, &[&native("did you mean ./token.txt?")]);
     world.kubecred("rancher --token-file ./other").run().fails(3, &["check the path"]);
 
     world.write(".kube/config.yaml", "");
-    world.kubecred("doctor").report().says(&["did you mean", ".kube/config.yaml?"]);
+    world.kubecred("doctor").report().says(&["did you mean", &native(".kube/config.yaml?")]);
     use_server(&world, &server, json!({"tokenFile": "~/token.txt"}));
-    world.kubecred("doctor").report().says(&["~ is not expanded", "home/token.txt"]);
+    world.kubecred("doctor").report().says(&["~ is not expanded", &native("home/token.txt")]);
+    let separator = if cfg!(windows) { ';' } else { ':' };
     for (list, expected) in [
         ("~/.kube/config", "~ is not expanded"),
-        (".kube/config,other", "with `:` between them"),
-        (".kube/config.yaml:$HOME/.kube/config", "does not exist: $HOME is not expanded"),
+        (".kube/config,other", &format!("with `{separator}` between them")),
+        (&format!(".kube/config.yaml{separator}$HOME/.kube/config"), "does not exist: $HOME is not expanded"),
     ] {
         world.kubecred("doctor").env("KUBECONFIG", list).report().says(&[expected]);
     }
@@ -90,8 +91,8 @@ fn a_part_of_a_kubeconfig_that_kubectl_does_not_read_is_pointed_out() {
 #[test]
 fn a_command_that_is_installed_under_another_path_is_not_called_uninstalled() {
     let (world, server) = (world(), Server::https(welcome));
-    world.script("lab-helper", "exit 1");
-    let moved = "bin/lab-helper --exec-arg=token";
+    let helper = world.script("lab-helper", "exit 1");
+    let moved = &*format!("{} --exec-arg=token", helper.display());
     for (command, expected) in [
         ("/opt/homebrew/bin/lab-helper", moved),
         (r"C:\Program Files\Lab\Lab-Helper.exe", moved),

@@ -2,9 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use kubecred_lab::azure;
 use kubecred_lab::pki::Ca;
 use kubecred_lab::server::{Fault, Response, Server};
-use kubecred_lab::{azure, wait_until};
+#[cfg(unix)]
+use kubecred_lab::wait_until;
 
 use crate::{aws_identity, azure_identity, eks_role, spn, world};
 
@@ -198,6 +200,7 @@ fn an_invalid_reply_is_neither_a_token_nor_a_refusal() {
     assert!(spn(&world).run().seconds_left() <= 48 * 3600);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_child_that_never_ends_is_killed_with_all_that_it_started() {
     let world = world();
@@ -246,6 +249,7 @@ fn a_child_that_never_ends_is_killed_with_all_that_it_started() {
         .fails(6, &["8 MiB"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_file_that_never_ends_is_cut_off() {
     let world = world();

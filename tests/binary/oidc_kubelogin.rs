@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::aks_people::{get, visit_last_tab};
 use crate::oidc::{claims, oidc};
-use crate::oidc_people::{in_the_browser, last_authorization, on_a_desktop};
+use crate::oidc_people::{in_the_browser, last_authorization};
 use crate::world;
 
 pub(crate) fn get_token(world: &World, flags: &str) -> Cmd {
@@ -163,7 +163,8 @@ fn pkce_follows_the_flag_and_the_discovery_document() {
 fn the_wait_for_the_browser_has_kubelogins_limit() {
     let world = world();
     let command = get_token(&world, "--authentication-timeout-sec=1").line(&own_port());
-    on_a_desktop(&world, &command)
+    world
+        .on_a_desktop(command.clone())
         .run()
         .fails(6, &["time ran out"]);
 }
@@ -172,7 +173,7 @@ fn the_wait_for_the_browser_has_kubelogins_limit() {
 fn a_sign_in_that_outlasts_the_calls_own_timeout_is_finished_and_kept() {
     let world = world();
     let command = get_token(&world, "--authentication-timeout-sec=600").line(&own_port());
-    let desktop = on_a_desktop(&world, &command);
+    let desktop = world.on_a_desktop(command.clone());
     let running = desktop.env("KUBECRED_TIMEOUT", "3s").start();
     let redirect = visit_last_tab(&world, 1);
     std::thread::sleep(Duration::from_secs(3));
@@ -200,7 +201,7 @@ fn the_device_flow_opens_the_browser_without_a_terminal() {
         &world,
         "--grant-type=device-code --oidc-auth-request-extra-params=a=1",
     );
-    let running = on_a_desktop(&world, &command).start();
+    let running = world.on_a_desktop(command.clone()).start();
     wait_until("a tab opens", || {
         world.read("tabs").contains("/activate?code=LABC0DE")
     });

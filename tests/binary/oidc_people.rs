@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use kubecred_lab::cluster::kubeconfig;
-use kubecred_lab::oidc::{ANY_PORT, CLIENT, CONFIDENTIAL, FORM_ONLY, SECRET, password_of};
+use kubecred_lab::oidc::{ANY_PORT, CLIENT, CONFIDENTIAL, FORM_ONLY, password_of};
 use kubecred_lab::pki::LAB_CA;
 use kubecred_lab::server::{Fault, Request};
 use kubecred_lab::{Cmd, Run, World, claims_of, wait_until};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::aks_people::{get, visit_last_tab};
 use crate::doctor::plugin;
-use crate::oidc::{claims, job_token, oidc};
+use crate::oidc::{claims, oidc};
 use crate::world;
 
 /// With a redirect address for which tests that run at once need not share a port.
@@ -19,18 +19,10 @@ pub(crate) fn person(world: &World, flags: &str) -> Cmd {
     oidc(world, CLIENT, flags).args(["--redirect-url", ANY_PORT])
 }
 
-/// With a display, and a browser that only records the address that it was given.
-pub(crate) fn on_a_desktop(world: &World, command: &Cmd) -> Cmd {
-    for opener in ["xdg-open", "open"] {
-        world.script(opener, r#"echo "$1" >> "$HOME/tabs""#);
-    }
-    command.clone().env("DISPLAY", ":0")
-}
-
 /// Runs a command, and follows the one tab that it opens.
 pub(crate) fn in_the_browser(world: &World, command: &Cmd) -> Run {
     world.write("tabs", "");
-    let running = on_a_desktop(world, command).start();
+    let running = world.on_a_desktop(command.clone()).start();
     get(&visit_last_tab(world, 1));
     running.finish()
 }
@@ -55,11 +47,12 @@ pub(crate) fn use_contexts(world: &World, contexts: &[(&str, &Cmd)]) {
 }
 
 /// Sets up the reader of the manual's page, and returns their variables.
+#[cfg(unix)]
 pub(crate) fn for_the_manual(world: &World) -> Vec<(&'static str, String)> {
     in_the_browser(world, &person(world, "--scope email --scope groups")).token();
-    world.write("secrets/client", SECRET);
+    world.write("secrets/client", kubecred_lab::oidc::SECRET);
     let mut variables = world.entra.github_variables().to_vec();
-    variables.push(("CLUSTER_TOKEN", job_token("kubernetes", 600)));
+    variables.push(("CLUSTER_TOKEN", crate::oidc::job_token("kubernetes", 600)));
     variables
 }
 
@@ -72,7 +65,7 @@ fn one_tab_serves_a_crowd_and_every_cluster_with_the_same_scopes() {
         .fails(5, &["a sign-in to https://", "run this once in a terminal"]);
     assert_eq!(world.oidc.count(), 0);
 
-    let desktop = on_a_desktop(&world, &command);
+    let desktop = world.on_a_desktop(command.clone());
     let crowd: Vec<_> = (0..10).map(|_| desktop.start()).collect();
     get(&visit_last_tab(&world, 1));
     for running in crowd {
@@ -126,7 +119,8 @@ fn the_default_redirect_is_kubelogins_and_so_is_its_second_port() {
         CLIENT,
         &format!("--sign-in b --redirect-url http://{address}/callback"),
     );
-    on_a_desktop(&world, &fixed)
+    world
+        .on_a_desktop(fixed.clone())
         .run()
         .fails(3, &[&format!("on {address}"), "--device-code"]);
 }
@@ -142,7 +136,7 @@ fn a_reply_for_another_sign_in_is_refused() {
     }
     world.oidc.set(|it| it.claims = json!({}));
     world.write("tabs", "");
-    let running = on_a_desktop(&world, &person(&world, "")).start();
+    let running = world.on_a_desktop(person(&world, "")).start();
     let redirect = visit_last_tab(&world, 1);
     assert_eq!(get(&redirect.replace("state=", "state=x")).status, 400);
     get(&redirect.replace("realms%2Flab", "realms%2Fother"));
@@ -155,7 +149,7 @@ fn a_reply_for_another_sign_in_is_refused() {
 #[test]
 fn unanswered_tabs_pause_a_client_but_not_the_command_that_its_hint_names() {
     let world = world();
-    let desktop = on_a_desktop(&world, &person(&world, ""));
+    let desktop = world.on_a_desktop(person(&world, ""));
     let background = desktop.clone().as_a_client().line("--refresh");
     let abandoned = background.start();
     visit_last_tab(&world, 1);
@@ -304,7 +298,7 @@ fn a_token_call_renews_a_sign_in_only_as_the_same_account() {
 
         // The browser has been signed in as Bo since, and comes straight back.
         world.oidc.set(|it| it.person = Some("bo"));
-        let running = on_a_desktop(&world, &command).start();
+        let running = world.on_a_desktop(command.clone()).start();
         get(&visit_last_tab(&world, 2));
         world.oidc.set(|it| it.person = Some(second));
         get(&visit_last_tab(&world, 3));

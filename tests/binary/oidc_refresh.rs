@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -51,8 +50,9 @@ fn a_hundred_callers_share_one_refresh() {
     let tokens: HashSet<_> = command.crowd(100).iter().map(|run| run.token()).collect();
     assert_eq!((tokens.len(), world.oidc.refreshes()), (1, 1));
     assert!(!world.cache_text().contains("marker"));
+    #[cfg(unix)]
     for file in stored_files(&world) {
-        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(crate::mode_of(file), 0o600);
     }
 }
 
@@ -222,6 +222,7 @@ fn a_token_is_not_sent_with_too_little_time_for_the_reply() {
     assert_eq!(world.oidc.refreshes(), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_signal_waits_until_the_successor_is_saved() {
     let (world, command) = due_for_a_refresh();
@@ -271,6 +272,7 @@ fn a_kill_at_any_moment_leaves_a_store_that_works() {
     assert_eq!(stored_files(&world).len(), 2, "the file and its lock");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_token_is_not_spent_if_its_successor_could_not_be_saved() {
     let (world, command) = due_for_a_refresh();

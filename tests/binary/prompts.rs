@@ -1,12 +1,17 @@
 //! When a person is not asked: on a terminal in raw mode, and after unanswered browser tabs.
 
+#[cfg(unix)]
+use kubecred_lab::Cmd;
+use kubecred_lab::World;
 use kubecred_lab::azure::{self, TENANT};
-use kubecred_lab::{Cmd, World};
 
 use crate::aks_login::login;
-use crate::aks_people::{ADA, browser, device, get, visit_last_tab};
+#[cfg(unix)]
+use crate::aks_people::device;
+use crate::aks_people::{ADA, browser, get, visit_last_tab};
 use crate::world;
 
+#[cfg(unix)]
 fn after_stty(command: Cmd, modes: &str) -> Cmd {
     command.wrapped_in("sh", &["-c", &format!(r#"stty {modes}; exec "$@""#), "sh"])
 }
@@ -15,6 +20,7 @@ fn tabs(world: &World) -> usize {
     world.read("tabs").lines().count()
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminal_in_raw_mode_counts_as_none() {
     let world = world();
@@ -34,6 +40,7 @@ fn a_terminal_in_raw_mode_counts_as_none() {
     assert_eq!(terminal.screen(), "");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_error_is_not_written_over_a_full_screen_client() {
     let world = world();
@@ -50,6 +57,7 @@ fn an_error_is_not_written_over_a_full_screen_client() {
     assert!(shown_under("raw", device(&world)));
 }
 
+#[cfg(unix)]
 #[test]
 fn no_tab_keeps_a_full_screen_client_waiting() {
     let world = world();
@@ -61,6 +69,7 @@ fn no_tab_keeps_a_full_screen_client_waiting() {
     assert_eq!(tabs(&world), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn another_callers_hidden_prompt_is_not_raw_mode() {
     let world = world();
@@ -69,6 +78,7 @@ fn another_callers_hidden_prompt_is_not_raw_mode() {
         .wait_for("enter the code");
 }
 
+#[cfg(unix)]
 #[test]
 fn prompt_always_uses_stderr_under_a_terminal_in_raw_mode() {
     let world = world();
@@ -80,6 +90,7 @@ fn prompt_always_uses_stderr_under_a_terminal_in_raw_mode() {
     assert_eq!(terminal.screen(), "");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_program_that_takes_the_terminal_during_a_prompt_keeps_its_modes() {
     let world = world();

@@ -117,7 +117,12 @@ fn a_user_that_is_no_clusters_name_has_its_own_sign_in() {
         assert_needs_a_sign_in(&world, flags);
     }
     let elsewhere = token(&world, "--user=admin").env("RANCHER_CONFIG_DIR", "~/other");
-    elsewhere.run().fails(5, &["RANCHER_CONFIG_DIR="]);
+    let setting = if cfg!(windows) {
+        "$env:RANCHER_CONFIG_DIR = "
+    } else {
+        "RANCHER_CONFIG_DIR="
+    };
+    elsewhere.run().fails(5, &[setting]);
     let default = token(&world, "--user=admin").env("RANCHER_CONFIG_DIR", "~/.rancher");
     assert_eq!(user(&world, &default), "admin");
 }
@@ -226,7 +231,7 @@ fn a_password_is_asked_for_as_the_cli_does_and_cacerts_is_kept() {
 fn entra_uses_the_clis_default_flow_and_github_takes_a_key() {
     let world = world();
     world.rancher.use_entra().answer_with(Ok("ada"));
-    let command = crate::rancher_sso::with_a_browser(&world, token(&world, "--user=a"));
+    let command = world.on_a_desktop(token(&world, "--user=a"));
     command.run().fails(5, &["nobody is signed in"]);
     let mut terminal = command.in_a_terminal();
     terminal.wait_for("RANCH3R").finish().token();

@@ -1,6 +1,5 @@
 //! `kubecred rancher login`, `list` and `logout`.
 
-use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use kubecred_lab::cluster::kubeconfig;
@@ -67,10 +66,8 @@ fn a_key_is_read_without_echo_checked_and_stored_with_its_expiry() {
             "89d 23h",
             "ada",
         ]);
-        assert_eq!(
-            world.path(STORE).metadata().unwrap().permissions().mode() & 0o777,
-            0o600
-        );
+        #[cfg(unix)]
+        assert_eq!(crate::mode_of(world.path(STORE)), 0o600);
     }
 }
 
@@ -439,8 +436,9 @@ fn a_login_that_fails_says_why_and_leaves_no_token() {
     }
     world.rancher.set_outages(&[]);
     // Pipes take the output, since no file may grow.
-    let full_disk = r#"(trap '' XFSZ; ulimit -f 0; exec "$@") 2>&1 | cat"#;
+    #[cfg(unix)]
     for command in [with_password(&world, "ada"), login("ada", CLUSTER_ID)] {
+        let full_disk = r#"(trap '' XFSZ; ulimit -f 0; exec "$@") 2>&1 | cat"#;
         command
             .wrapped_in("/bin/sh", &["-c", full_disk, "sh"])
             .run()

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use crate::convert::args_of;
 use crate::doctor::plugin;
-use crate::rancher_sso::{STORE, rancher, signed_in, take_tab, user, with_a_browser, with_okta};
+use crate::rancher_sso::{STORE, rancher, signed_in, take_tab, user, with_okta};
+#[cfg(unix)]
 use crate::world;
 
 /// Writes a kubeconfig with a context for each cluster id and user, named `c0`, `c1` and so on.
@@ -79,6 +80,7 @@ fn login_rotates_a_converted_key_for_its_contexts_and_no_others() {
     assert_eq!(status(&world, "sign_ins", "state"), ["ready", "ready"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_hints_command_rotates_the_key_which_stays_that_stanzas_own() {
     let world = world();
@@ -104,7 +106,7 @@ fn a_login_as_another_person_says_so_even_without_a_terminal() {
         let world = with_okta();
         let old = world.rancher.key("ada");
         convert(&world, &[(CLUSTER_ID, &old)]);
-        let running = with_a_browser(&world, world.kubecred("login --force")).start();
+        let running = world.on_a_desktop(world.kubecred("login --force")).start();
         let page = take_tab(&world);
         world.rancher.sign_in_with_saml(&page, person).unwrap();
         let run = running.finish();

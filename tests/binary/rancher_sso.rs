@@ -46,18 +46,10 @@ pub(crate) fn signed_in(world: &World, command: &Cmd, user: &str) -> Terminal {
     terminal
 }
 
-/// Gives a command a display but no terminal, and a browser that only records its address.
-pub(crate) fn with_a_browser(world: &World, command: Cmd) -> Cmd {
-    for opener in ["xdg-open", "open"] {
-        world.script(opener, r#"echo "$1" > "$HOME/tab""#);
-    }
-    command.env("DISPLAY", ":0")
-}
-
 pub(crate) fn take_tab(world: &World) -> String {
-    wait_until("a tab opens", || world.read("tab").ends_with('\n'));
-    let tab = world.read("tab");
-    world.write("tab", "");
+    wait_until("a tab opens", || world.read("tabs").ends_with('\n'));
+    let tab = world.read("tabs");
+    world.write("tabs", "");
     tab.trim().to_owned()
 }
 
@@ -81,7 +73,7 @@ fn saml_signs_in_on_both_generations_and_leaves_one_token() {
         assert!(!first.screen().contains(MARKER));
         assert_eq!(user(&world, &rancher(&world, "")), "ada");
 
-        let second = with_a_browser(&world, rancher(&world, "login")).start();
+        let second = world.on_a_desktop(rancher(&world, "login")).start();
         let page = take_tab(&world);
         world.rancher.sign_in_with_saml(&page, "bo").unwrap();
         (second
@@ -125,9 +117,12 @@ fn a_saml_sign_in_that_fails_leaves_the_earlier_one() {
     let mut unanswered = login.clone().line("--timeout 3").in_a_terminal();
     unanswered.finish().fails(6, &["time ran out"]);
 
-    let mut cancelled = login.in_a_terminal();
-    page_on(&mut cancelled);
-    assert_ne!(cancelled.type_in("\x03").finish().code, Some(0));
+    #[cfg(unix)]
+    {
+        let mut cancelled = login.in_a_terminal();
+        page_on(&mut cancelled);
+        assert_ne!(cancelled.type_in("\x03").finish().code, Some(0));
+    }
 
     let mut garbled = login.in_a_terminal();
     page_on(&mut garbled);
@@ -194,7 +189,7 @@ fn entra_signs_in_by_code_and_by_browser_on_every_generation() {
         let world = world();
         world.rancher.set_minor_version(minor);
         let entra = world.rancher.use_entra();
-        let login = with_a_browser(&world, rancher(&world, "login"));
+        let login = world.on_a_desktop(rancher(&world, "login"));
         let mut terminal = login.clone().line("--device-code").in_a_terminal();
         terminal.wait_for("enter the code RANCH3R");
         entra.answer_with(Ok("ada"));
@@ -228,7 +223,7 @@ fn an_entra_sign_in_that_fails_says_why_and_leaves_the_earlier_one() {
         login.in_a_terminal().finish().fails(4, &[words]);
     }
 
-    let login = with_a_browser(&world, login);
+    let login = world.on_a_desktop(login);
     entra.answer_with(Err("access_denied"));
     let running = login.start();
     follow(&take_tab(&world));
@@ -264,7 +259,7 @@ fn a_provider_without_a_flow_is_named_and_an_api_key_is_taken() {
 #[test]
 fn keys_and_passwords_still_work_on_a_server_with_single_sign_on() {
     let world = with_okta();
-    let login = |flags| with_a_browser(&world, rancher(&world, "login --key k").line(flags));
+    let login = |flags| world.on_a_desktop(rancher(&world, "login --key k").line(flags));
     for flags in ["--token-stdin", "--prompt always"] {
         let key = world.rancher.key("ada");
         login(flags).input(&format!("{key}\n")).run().ok();
@@ -282,7 +277,7 @@ fn keys_and_passwords_still_work_on_a_server_with_single_sign_on() {
     (local.wait_for("Password for cy: ")).type_in(&format!("{}\n", password_of("cy")));
     local.finish().ok();
     assert_eq!(user(&world, &rancher(&world, "")), "cy");
-    assert_eq!(world.read("tab"), "");
+    assert_eq!(world.read("tabs"), "");
 
     let mixed = login("--username ada --auth-provider okta");
     mixed.run().fails(2, &["takes a password"]);

@@ -223,7 +223,10 @@ fn commands_about_the_program_itself_still_work() {
     }
     for (command, file) in [
         ("man out", "out/kubecred.1"),
-        ("copy-to out", "out/kubecred"),
+        (
+            "copy-to out",
+            &format!("out/kubecred{}", std::env::consts::EXE_SUFFIX),
+        ),
     ] {
         world.kubecred(command).run().ok();
         assert!(world.path(file).is_file(), "{file}");

@@ -1,9 +1,12 @@
 //! Files that the release at commit 70e5045 wrote must keep opening. Its Rancher keys are tested
 //! in `rancher_login.rs`, and its Entra sign-ins in `aks_people.rs`.
 
+#[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 
-use kubecred_lab::{World, azure, sha256_hex};
+#[cfg(unix)]
+use kubecred_lab::azure;
+use kubecred_lab::{World, sha256_hex};
 
 use crate::world;
 
@@ -25,7 +28,7 @@ const ORIGINAL: &str = BACKUPS[0][0];
 fn converted_by_the_release(steps: usize) -> World {
     let world = world();
     let config = world.write(CONFIG, BACKUPS[steps - 1][1]);
-    let name = sha256_hex(config.as_os_str().as_encoded_bytes());
+    let name = sha256_hex(config.canonicalize().unwrap().to_str().unwrap());
     let folder = format!(".local/share/kubecred/kubeconfig-backups-1/{name}");
     for (step, [before, after]) in (1..=steps).zip(BACKUPS) {
         world.write(&format!("{folder}/{step}.before"), before);
@@ -65,6 +68,7 @@ fn undo_takes_back_a_new_conversion_together_with_a_released_one() {
     assert_eq!(world.read(CONFIG), ORIGINAL);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_password_key_is_used_and_not_rewritten() {
     const NAME: &str = ".local/share/kubecred/password-key.json";

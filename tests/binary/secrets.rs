@@ -168,8 +168,11 @@ fn no_part_of_a_stanza_that_a_failing_plugin_repeats_is_shown() {
         )
     };
     for (user, repeated) in [
+        #[cfg(unix)]
         (running("env API_TOKEN=SECRET_HERE plug x"), SECRET),
+        #[cfg(unix)]
         (running("env -u A API_TOKEN=SECRET_HERE plug x"), SECRET),
+        #[cfg(unix)]
         (
             plugin("/bin/sh", &["-c", &format!("plug --token '{SECRET}'")]),
             SECRET,
