@@ -81,6 +81,8 @@ mod release;
 mod release_files;
 mod secrets;
 mod sign_in;
+#[cfg(windows)]
+mod windows;
 
 use kubecred_lab::{Cmd, World, aws, azure, programs};
 

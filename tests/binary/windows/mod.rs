@@ -1,0 +1,7 @@
+//! What only Windows has.
+
+mod children;
+mod console;
+mod files;
+mod hints;
+mod paths;
