@@ -34,7 +34,7 @@ fn gcloud_is_keyed_by_all_that_chooses_its_account() {
         );
         write("credentials.db", accounts.into());
         world.write("properties", format!("[core]\nproject = {installations}"));
-        if !world.path("bin/gcloud").exists() {
+        if !world.path(".install").exists() {
             world.script("gcloud", "exit 1");
             world.write(".install/core.manifest", "");
         }
