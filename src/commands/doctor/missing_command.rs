@@ -157,7 +157,8 @@ impl PluginRun<'_> {
             return Some([found].into_iter().chain(commands).collect());
         }
         let mut folders = std::env::split_paths(env.path("PATH")?);
-        let near = folders.find_map(|folder| similar_file(&folder.join(&name)))?;
+        let file = name + std::env::consts::EXE_SUFFIX;
+        let near = folders.find_map(|folder| similar_file(&folder.join(&file)))?;
         Some(vec![note(format!(
             "install it; or if you mean {}, write that as the stanza's command",
             near.display()
