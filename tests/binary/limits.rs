@@ -195,7 +195,8 @@ fn terraform_values_and_modules_that_double_stay_small() {
             calls(1)
         ),
     );
-    capped(world.kubecred("doctor --terraform 0")).says(&["past the limits", "no errors"]);
+    capped(world.kubecred("doctor --terraform 0 --timeout 5m"))
+        .says(&["past the limits", "no errors"]);
 }
 
 #[test]
@@ -205,7 +206,8 @@ fn endless_replies_are_refused() {
     for server in [&*world.sts, &*world.entra, &server] {
         server.fail(Fault::Flood);
     }
-    world.write(".aws/config", "[default]\ncredential_process = yes");
+    world.script("flood", "yes");
+    world.write(".aws/config", "[default]\ncredential_process = flood");
     let process = eks(&world, "");
     for command in [eks_role(&world), spn(&world), process] {
         capped(command).fails(6, &["8 MiB"]);

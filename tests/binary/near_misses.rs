@@ -96,7 +96,10 @@ fn a_command_that_is_installed_under_another_path_is_not_called_uninstalled() {
     for (command, expected) in [
         ("/opt/homebrew/bin/lab-helper", moved),
         (r"C:\Program Files\Lab\Lab-Helper.exe", moved),
-        ("~/bin/lab-helper token", moved),
+        (
+            "~/bin/lab-helper token",
+            &native("bin/lab-helper --exec-arg=token"),
+        ),
         ("lab_hepler", "if you mean"),
     ] {
         use_server(&world, &server, plugin(command, &["token"]));
