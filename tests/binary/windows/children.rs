@@ -94,6 +94,7 @@ fn only_the_go_tools_take_a_bare_name_for_a_batch_file() {
     set_process(&world, "keys");
     let authenticator = world.kubecred("token -i lab --region eu-west-1");
     assert_eq!(aws_identity(&authenticator), "carol");
+    world.batch_file("keys.exe.bat", &print_keys("alice"));
     eks(&world, "").run().fails(3, &["install keys.exe"]);
 
     set_process(&world, "keys | more");

@@ -120,9 +120,13 @@ impl Context<'_> {
 /// The file that Windows' shells and Go would run. `Command` tries only `.exe`, but `az`, for one,
 /// is `az.cmd` from Microsoft's installer and `az.bat` from pip.
 fn with_its_extension(env: &Env, program: &Path) -> Option<PathBuf> {
+    const EXTENSIONS: [&str; 4] = ["com", "exe", "bat", "cmd"];
+    let own = program.extension().unwrap_or_default();
+    if EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it)) {
+        return None;
+    }
     let in_folder = |folder: PathBuf| {
-        let files =
-            ["com", "exe", "bat", "cmd"].map(|it| folder.join(program).with_added_extension(it));
+        let files = EXTENSIONS.map(|it| folder.join(program).with_added_extension(it));
         files.into_iter().find(|file| file.is_file())
     };
     if program.components().count() > 1 {
