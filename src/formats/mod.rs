@@ -10,5 +10,5 @@ pub(crate) mod shell;
 pub(crate) mod terraform;
 pub(crate) mod yaml;
 
-/// For a kubeconfig, a manifest or a `.tf.json` file, in bytes.
+/// For a kubeconfig or a manifest, in bytes.
 pub(crate) const FILE_LIMIT: u64 = 32 << 20;
