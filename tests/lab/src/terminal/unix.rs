@@ -1,6 +1,7 @@
 //! A command on a pty.
 
 use std::io::{Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 use std::process::Child;
 use std::sync::{Arc, Mutex, Once};
@@ -17,7 +18,7 @@ pub(super) struct Session {
     screen: Arc<Mutex<Vec<u8>>>,
     child: Child,
     /// Keeps the terminal, and its settings, alive after the command.
-    _pts: pty_process::blocking::Pts,
+    _pts: OwnedFd,
 }
 
 /// A shell's background job ignores SIGINT, and so would its children. A handler is not inherited.
@@ -34,14 +35,15 @@ impl Session {
         let_ctrl_c_reach_children();
         let (pty, pts) = open().unwrap();
         let file = |name| std::fs::File::create(output.join(name)).unwrap();
-        let mut command = Command::new(&cmd.program)
+        let command = Command::new(&cmd.program)
             .args(&cmd.args)
             .env_clear()
             .envs(cmd.environment())
             .current_dir(&cmd.directory)
             .stdout(file("stdout"))
             .stderr(file("stderr"));
-        let child = command.spawn_borrowed(&pts).unwrap();
+        let kept = pts.as_fd().try_clone_to_owned().unwrap();
+        let child = command.spawn(pts).unwrap();
         let (pty, screen) = (Arc::new(pty), Arc::<Mutex<Vec<u8>>>::default());
         let (reader, shown) = (pty.clone(), screen.clone());
         thread::spawn(move || {
@@ -54,7 +56,7 @@ impl Session {
             pty,
             screen,
             child,
-            _pts: pts,
+            _pts: kept,
         }
     }
 
