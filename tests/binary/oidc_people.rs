@@ -158,9 +158,11 @@ fn unanswered_tabs_pause_a_client_but_not_the_command_that_its_hint_names() {
         .run()
         .fails(5, &["no new tab opens", "kubecred oidc"]);
     // The npm client, in a terminal, shows itself only by the pipe.
-    let piped = (desktop.clone()).wrapped_in("sh", &["-c", r#": | "$@""#, "sh"]);
-    let run = piped.in_a_terminal().finish();
-    run.fails(5, &["no new tab opens"]);
+    if cfg!(unix) {
+        let piped = (desktop.clone()).wrapped_in("sh", &["-c", r#": | "$@""#, "sh"]);
+        let run = piped.in_a_terminal().finish();
+        run.fails(5, &["no new tab opens"]);
+    }
     let mut terminal = desktop.in_a_terminal();
     get(&visit_last_tab(&world, 2));
     terminal.finish().token();

@@ -216,7 +216,8 @@ fn doctor_is_as_strict_as_kubectl_with_an_address_a_directive_and_a_plugins_outp
     let config = format!("---\n{}", kubeconfig(&server.url, &LAB_CA, user));
     let url = server.url.as_str();
     for (right, wrong, works) in [
-        ("05Z", "05.5+01:00", true),
+        // Without the colon, the random CA's base64 sometimes matches too.
+        (":05Z", ":05.5+01:00", true),
         ("\"2099-01-02T03:04:05Z\"", "null", true),
         ("---\n", "%YAML 1.1\n---\n", true),
         ("---\n", "%YAML 1.2\n---\n", false),
